@@ -1,0 +1,31 @@
+"""Perfect play, from the optional `solver` extra (BitBully, which is AGPL)."""
+
+import bitbully
+
+from c4league.game.bitboard import CELLS, COLUMNS
+from c4league.game.position import Position
+
+
+class Solver:
+    def __init__(self) -> None:
+        self._solver = bitbully.BitBully()
+
+    def score(self, position: Position) -> int:
+        """For the player to move: above 0 wins, 0 draws. The larger, the sooner it ends."""
+        return int(self._solver.mtdf(_board(position)))
+
+    def scores(self, position: Position) -> list[int | None]:
+        """The same for each column; None for a full one."""
+        scores = self._solver.score_all_moves(_board(position))
+        return [scores.get(action) for action in range(COLUMNS)]
+
+    def moves_left(self, position: Position) -> int:
+        score = self.score(position)
+        if score == 0:
+            return CELLS - position.ply
+        winner_began = (score > 0) == (position.to_move == 1)
+        return 2 * (CELLS // 2 + 1 - abs(score)) - winner_began - position.ply
+
+
+def _board(position: Position) -> bitbully.Board:
+    return bitbully.Board([int(column) - 1 for column in position.moves or ""])

@@ -1,0 +1,5 @@
+import sys
+
+from c4league.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Everything that chooses a move, behind one `Agent` interface."""

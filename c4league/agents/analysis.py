@@ -1,0 +1,52 @@
+"""A game, move by move, in one agent's judgement."""
+
+import numpy as np
+
+from c4league.agents.player import Player, known, seeds_for
+from c4league.errors import BadRequest
+from c4league.game.position import Position, as_boards
+from c4league.schemas import AnalysedMove, AnalysisReply
+
+# Values nearer to a win or a loss than to a draw count as one. The least drop keeps a wobble
+# across that line from being called a mistake.
+DECIDED = 0.5
+LEAST_DROP = 0.3
+
+
+def positions_of(game: Position) -> list[Position]:
+    """From the empty board to the last position."""
+    if game.moves is None:
+        raise BadRequest("analysis needs the order of the moves: send moves or actions", "board")
+    positions = [Position()]
+    for column in game.moves:
+        positions.append(positions[-1].play(int(column) - 1))
+    return positions
+
+
+def analyse(player: Player, game: Position, seed: int | None = None) -> AnalysisReply:
+    positions = positions_of(game)
+    boards = as_boards([position for position in positions if position.status == "playing"])
+    evaluation, best = player.decide(boards, seeds_for(boards, seed or 0), temperature=0)
+    values = evaluation.values.tolist()
+    if game.status != "playing":
+        values.append(0.0 if game.status == "draw" else -1.0)
+
+    moves = []
+    for ply, column in enumerate(map(int, game.moves or "")):
+        # The next position has had a whole search; the move played may have had one visit.
+        before, afterwards = values[ply], -values[ply + 1]
+        worse = _outcome(afterwards) < _outcome(before) and before - afterwards >= LEAST_DROP
+        moves.append(
+            AnalysedMove(
+                column=column,
+                value=known(before),
+                best_column=int(best[ply]) + 1,
+                mistake=bool(worse and column != best[ply] + 1),
+                value_after=known(afterwards),
+            )
+        )
+    return AnalysisReply(agent=player.name, moves=moves, status=game.status)
+
+
+def _outcome(value: float) -> float:
+    return float(np.sign(value) * (abs(value) > DECIDED))

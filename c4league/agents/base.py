@@ -1,0 +1,53 @@
+"""The `Agent` interface, and how a move is drawn from an evaluation."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from c4league.game.bitboard import Boards, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """An agent's view of B live games. Values are -1 to 1, for the player about to move."""
+
+    probabilities: Floats  # [B, 7]; 0 on full columns, and each row sums to 1.
+    values: Floats  # [B]; NaN where the agent has none.
+    action_values: Floats  # [B, 7]; NaN where no search went.
+    best: Ints  # [B]; the move at temperature 0. No other has a higher probability.
+
+
+class Agent(Protocol):
+    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        """Row i depends on `boards[i]` and `seeds[i]` alone; a member's on the board alone."""
+
+
+def softmax(logits: Floats) -> Floats:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def mix(seeds: Ints, salt: Ints | int) -> Ints:
+    """New seeds, unrelated to these and to any other salt's (the SplitMix64 finaliser)."""
+    bits = seeds.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
+    bits += np.asarray(salt).astype(np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
+
+
+def draw(weights: np.ndarray, seeds: Ints) -> Ints:
+    """One action a row, in proportion to its weight. One of weight 0 is never drawn."""
+    totals = np.cumsum(weights, axis=1, dtype=np.float64)
+    fractions = (mix(seeds, 0) >> 11) / 2.0**52
+    return (totals <= (fractions * totals[:, -1])[:, None]).sum(axis=1)
+
+
+def choose(evaluation: Evaluation, temperature: float, seeds: Ints) -> Ints:
+    if temperature == 0:
+        return evaluation.best
+    probabilities = evaluation.probabilities.astype(np.float64)
+    # With the largest at 1, no temperature can turn a whole row to zeros.
+    relative = probabilities / probabilities.max(axis=1, keepdims=True)
+    return draw(np.where(relative > 0, relative ** (1 / temperature), 0), seeds)

@@ -1,0 +1,56 @@
+"""`random`, and OpenSpiel's own MCTS bot."""
+
+import numpy as np
+
+from c4league.agents.base import Evaluation, draw, mix
+from c4league.game.bitboard import COLUMNS, Boards, Ints, legal_mask
+from c4league.game.history import find_history
+
+UCT_CONSTANT = 2.0  # As in OpenSpiel's own examples.
+TREE_MEGABYTES = 1000
+
+
+class RandomAgent:
+    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        legal = legal_mask(boards)
+        return Evaluation(
+            probabilities=(legal / legal.sum(axis=1, keepdims=True)).astype(np.float32),
+            values=np.full(len(boards), np.nan, np.float32),
+            action_values=np.full(legal.shape, np.nan, np.float32),
+            best=draw(legal, seeds),
+        )
+
+
+class OpenSpielMctsAgent:
+    """One random rollout a simulation, with OpenSpiel's backing up of proven results."""
+
+    def __init__(self, simulations: int) -> None:
+        self.simulations = max(simulations, 2)  # The bot lists the root's moves on its second.
+
+    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        import pyspiel
+
+        game = pyspiel.load_game("connect_four")
+        visits = np.zeros((len(boards), COLUMNS), np.float32)
+        action_values = np.full_like(visits, np.nan)
+        best = np.empty(len(boards), np.int64)
+        for row, seed in enumerate((mix(seeds, 1) % 2**31).tolist()):
+            state = game.new_initial_state()
+            for action in find_history(*boards[row]):
+                state.apply_action(action)
+            rollouts = pyspiel.RandomRolloutEvaluator(1, seed)
+            bot = pyspiel.MCTSBot(
+                game, rollouts, UCT_CONSTANT, self.simulations, TREE_MEGABYTES, True, seed, False
+            )
+            root = bot.mcts_search(state)
+            for child in root.children:
+                visits[row, child.action] = child.explore_count
+                if child.outcome:
+                    action_values[row, child.action] = child.outcome[child.player]
+                elif child.explore_count:
+                    action_values[row, child.action] = child.total_reward / child.explore_count
+            best[row] = root.best_child().action
+            if visits[row, best[row]] < visits[row].max():  # A proof outweighed the visits.
+                visits[row] = np.arange(COLUMNS) == best[row]
+        values = action_values[np.arange(len(boards)), best]
+        return Evaluation(visits / visits.sum(axis=1, keepdims=True), values, action_values, best)

@@ -1,0 +1,70 @@
+"""The one tree search: many positions in lockstep, one batch to the network at each step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from c4league.agents import tree
+from c4league.agents.base import softmax
+from c4league.game.bitboard import Boards, Flags, Floats
+from c4league.game.tactics import UNPROVEN
+from c4league.nets.compiled import Network
+
+PLAY = tree.Tuning(exploration=1.5, first_play_penalty=0.2, prior_temperature=1.2, sharpness=0.3)
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """Values are for the player to move at each root."""
+
+    shares: Floats  # [B, 7] of the visits, without moves proven lost; all on a proven best move.
+    action_values: Floats  # [B, 7]; NaN where nothing is known.
+    values: Floats  # [B] of the best move.
+    best: np.ndarray  # [B] actions.
+    proven: Flags  # [B]
+    priors: Floats  # [B, 7] before noise.
+    simulations: int  # Run in all: a tree stops early once its root is proven.
+
+
+def search(
+    network: Network,
+    boards: Boards,
+    simulations: int,
+    *,
+    tuning: tree.Tuning = PLAY,
+    leaves_per_step: int = 1,
+    noise: Floats | None = None,
+) -> SearchResult:
+    """Search live games. A tree's result doesn't depend on the others in the batch.
+
+    `noise` [B, 7] is added to the roots' priors.
+    """
+    forest = np.zeros((len(boards), simulations + 1), tree.NODE)
+    tables = np.zeros((len(boards), 2 << simulations.bit_length()), np.int32)
+    trees = np.zeros(len(boards), tree.TREE)
+    paths = np.zeros(len(boards) * leaves_per_step, tree.PATH)
+
+    logits, values = network(boards)
+    priors = softmax(logits / tuning.prior_temperature)
+    tree.plant(forest, trees, boards, priors if noise is None else priors + noise, values, tuning)
+    while len(leaves := tree.collect_leaves(forest, tables, trees, paths, simulations, tuning)):
+        tree.expand_leaves(forest, paths, *network(leaves), tuning)
+    return _read_roots(forest, softmax(logits), int(trees["simulations"].sum()))
+
+
+def _read_roots(forest: tree.Records, priors: Floats, simulations: int) -> SearchResult:
+    roots = forest[:, 0]
+    action_values = tree.root_action_values(forest)
+    proven = roots["score"] != UNPROVEN
+    candidates = np.where(
+        proven[:, None], roots["scores"] == roots["score"][:, None], roots["scores"] >= 0
+    )
+    visits = np.where(proven[:, None], 1, roots["visits"]) * candidates
+    # Every move tried may have been refuted; the untried ones then go by their priors.
+    weights = np.where(visits.any(axis=1, keepdims=True), visits, (priors + 1e-9) * candidates)
+    shares = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+    known_values = np.where(np.isnan(action_values), roots["value"][:, None], action_values)
+    best = np.lexsort((priors, known_values, shares))[:, -1]
+    values = known_values[np.arange(len(best)), best]
+    return SearchResult(shares, action_values, values, best, proven, priors, simulations)

@@ -1,0 +1,81 @@
+"""Keeping results: storing a match, rating a newcomer, and passing on `best`."""
+
+import zlib
+
+from c4league.agents.spec import AgentSpec
+from c4league.arena.match import MatchPlan, pair_counts, play_match
+from c4league.arena.statistics import estimate_elo
+from c4league.errors import AgentFailed, MemberUnloadable
+from c4league.league.card import Member
+from c4league.league.matches import Match, Pair, matches_between, store_match
+from c4league.league.store import League, warn_once
+from c4league.league.titles import award_title, best_member, title_holder
+
+RATING_GAMES = 200
+TITLE_GAMES = 600
+# Many newcomers try for the title. At 95%, one equal in forty would take it by luck.
+TITLE_CONFIDENCE = 0.998
+FEWEST_TITLE_PAIRS = 50
+
+
+def keep_match(league: League, plan: MatchPlan, match: Match) -> None:
+    """Store a match between two different named agents, and see whether it moves `best`."""
+    if plan.a.name == plan.b.name or not (plan.a.in_league and plan.b.in_league):
+        return
+    store_match(league, match)
+    if all(spec.member and spec == AgentSpec(spec.member) for spec in (plan.a, plan.b)):
+        for challenger in (plan.a, plan.b):
+            _challenge(league, challenger)
+
+
+def already_played(league: League, plan: MatchPlan) -> list[Pair]:
+    """The longest stored start of this match."""
+    matches = matches_between(league, plan.a.side, plan.b.side)
+    return max((match.pairs for match in matches if match.seed == plan.seed), key=len, default=[])
+
+
+def rate_newcomer(league: League, member: Member) -> None:
+    """A bounded number of games: against `random`, the member's parent, and the holder of `best`."""
+    holder = title_holder(league)
+    others = [other for other in league.members() if other != member]
+    if holder is None:
+        holder = _crown_first(league, member, others)
+
+    opponents = {AgentSpec(baseline="random"): RATING_GAMES}
+    opponents |= {AgentSpec(m): RATING_GAMES for m in others if m.id == member.card.parent}
+    if holder != member:
+        opponents[AgentSpec(holder)] = TITLE_GAMES
+    for opponent, games in opponents.items():
+        # Openings of its own, so that the holder's luck with one set isn't repeated for all.
+        plan = MatchPlan(AgentSpec(member), opponent, games, zlib.crc32(member.id.encode()))
+        try:
+            keep_match(league, plan, play_match(plan))
+        except (MemberUnloadable, AgentFailed) as error:
+            warn_once(f"{member.id} is rated without {opponent.name}: {error.message}")
+
+
+def settle_title(league: League, members: list[Member]) -> None:
+    """After a tournament, let anyone who has clearly beaten the holder take over, in turn."""
+    for _ in members:  # A cycle of clear wins would otherwise never end.
+        if not any(_challenge(league, AgentSpec(member)) for member in members):
+            return
+
+
+def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Member:
+    holder = best_member(league, among=others) if others else newcomer
+    award_title(league, holder, won_from=None)
+    return holder
+
+
+def _challenge(league: League, challenger: AgentSpec) -> bool:
+    holder = title_holder(league)
+    if holder is None or challenger.member is None or challenger.member.id in league.retired():
+        return False
+    matches = matches_between(league, challenger.side, AgentSpec(holder).side)
+    pairs = {pair for match in matches for pair in match.pairs}
+    if len(pairs) < FEWEST_TITLE_PAIRS:
+        return False
+    won = estimate_elo(pair_counts(pairs), TITLE_CONFIDENCE).low > 0
+    if won:
+        award_title(league, challenger.member, won_from=holder)
+    return won

@@ -1,0 +1,160 @@
+"""A match between two agents: what to play, playing it, and what it showed."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from c4league import limits
+from c4league.agents.player import load_player
+from c4league.agents.spec import AgentSpec
+from c4league.arena.games import play_pairs
+from c4league.arena.openings import openings
+from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
+from c4league.errors import BadRequest
+from c4league.game.position import Position, Status
+from c4league.league.matches import Match, Pair
+from c4league.schemas import GameRecord, MatchReply, SprtReply, Tally
+
+DEFAULT_GAMES = 200
+SIMULATIONS_A_BATCH = 300_000  # A few seconds, which is how often progress moves.
+LARGEST_BATCH = 500
+_STATUS_BY_FIRST_PLAYERS_POINTS: tuple[Status, ...] = ("second_wins", "draw", "first_wins")
+
+
+@dataclass(frozen=True)
+class MatchPlan:
+    a: AgentSpec
+    b: AgentSpec
+    games: int  # Even. With a sequential test, the most to play.
+    seed: int = 0
+    sprt: Sprt | None = None
+
+    @property
+    def simulations(self) -> int:
+        """At most."""
+        return self.games * _simulations_a_game(self.a, self.b)
+
+
+# Plays batches of a plan's openings, and yields each batch's pairs in order.
+Runner: TypeAlias = Callable[
+    [MatchPlan, Iterable[Sequence[Position]]], Generator[list[Pair], None, None]
+]
+
+
+def plan_match(
+    a: AgentSpec, b: AgentSpec, games: int | None = None, seed: int = 0, sprt: Sprt | None = None
+) -> MatchPlan:
+    """Checks the limits, and rounds an odd number of games up."""
+    if games is None:
+        affordable = limits.SIMULATIONS_A_MATCH // max(1, _simulations_a_game(a, b)) // 2 * 2
+        games = min(limits.GAMES, affordable) if sprt else DEFAULT_GAMES
+    if games < 1:
+        raise BadRequest(f"games must be 1 or more, not {games}", "games")
+    limits.require_within(games, limits.GAMES, "games", "games")
+    plan = MatchPlan(a, b, games + games % 2, seed, sprt)
+    unit = f"simulations, at {limits.MOVES_A_SIDE} moves a side,"
+    limits.require_within(plan.simulations, limits.SIMULATIONS_A_MATCH, unit, "games")
+    return plan
+
+
+def run_here(
+    plan: MatchPlan,
+    batches: Iterable[Sequence[Position]],
+    check: Callable[[], None] = lambda: None,
+) -> Generator[list[Pair], None, None]:
+    a, b = load_player(plan.a), load_player(plan.b)
+    for batch in batches:
+        yield play_pairs(a, b, batch, plan.seed, check)
+
+
+def play_match(
+    plan: MatchPlan,
+    *,
+    runner: Runner = run_here,
+    played: Sequence[Pair] = (),
+    advance: Callable[[int], None] = lambda _: None,
+) -> Match:
+    """`played` is the start of this same match, which isn't played again.
+
+    `advance` is told how many new games are done. A sequential test ends the match at the pair
+    that decides it, whatever else that pair's batch holds.
+    """
+    pairs: list[Pair] = []
+    counts = [0] * 5
+    with contextlib.closing(runner(plan, _batches(plan, len(played)))) as results:
+        wanted = itertools.chain(played, itertools.chain.from_iterable(results))
+        for pair in itertools.islice(wanted, plan.games // 2):
+            pairs.append(pair)
+            counts[pair.points] += 1
+            advance(2 if len(pairs) > len(played) else 0)
+            if plan.sprt and plan.sprt.verdict(counts) != "undecided":
+                break
+    return Match(a=plan.a.side, b=plan.b.side, seed=plan.seed, pairs=pairs)
+
+
+def pair_counts(pairs: Iterable[Pair]) -> list[int]:
+    points = [pair.points for pair in pairs]
+    return [points.count(total) for total in range(5)]
+
+
+def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
+    counts = pair_counts(match.pairs)
+    estimate = estimate_elo(counts)
+    as_first = [pair.points_first for pair in match.pairs]
+    as_second = [pair.points_second for pair in match.pairs]
+    return MatchReply(
+        a=match.a.name,
+        b=match.b.name,
+        seed=match.seed,
+        games=2 * len(match.pairs),
+        **_tally(as_first + as_second).model_dump(),
+        as_first=_tally(as_first),
+        as_second=_tally(as_second),
+        pairs=counts,
+        distinct_games=len({game.moves for game in records(match)}),
+        score=float(PAIR_SCORES @ counts) / len(match.pairs),
+        elo=estimate.elo,
+        elo_low=estimate.low,
+        elo_high=estimate.high,
+        bound=estimate.bound,
+        sprt=sprt
+        and SprtReply(
+            elo0=sprt.elo0,
+            elo1=sprt.elo1,
+            llr=sprt.log_likelihood_ratio(counts),
+            lower_bound=-sprt.threshold,
+            upper_bound=sprt.threshold,
+            verdict=sprt.verdict(counts),
+        ),
+    )
+
+
+def records(match: Match) -> Iterator[GameRecord]:
+    for pair in match.pairs:
+        for first, second, seat in ((match.a, match.b, pair), (match.b, match.a, pair.for_b())):
+            status = _STATUS_BY_FIRST_PLAYERS_POINTS[seat.points_first]
+            yield GameRecord(
+                first=first.name, second=second.name, moves=seat.moves_a_first, status=status
+            )
+
+
+def records_as_lines(match: Match) -> str:
+    return "".join(game.model_dump_json() + "\n" for game in records(match))
+
+
+def _simulations_a_game(a: AgentSpec, b: AgentSpec) -> int:
+    return limits.MOVES_A_SIDE * (a.simulations + b.simulations)
+
+
+def _batches(plan: MatchPlan, skip: int) -> Iterator[list[Position]]:
+    size = SIMULATIONS_A_BATCH // max(1, 2 * _simulations_a_game(plan.a, plan.b))
+    size = max(1, min(size, 32 if plan.sprt else LARGEST_BATCH))
+    remaining = itertools.islice(openings(plan.seed), skip, plan.games // 2)
+    while batch := list(itertools.islice(remaining, size)):
+        yield batch
+
+
+def _tally(points: list[int]) -> Tally:
+    return Tally(wins=points.count(2), draws=points.count(1), losses=points.count(0))

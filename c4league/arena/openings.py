@@ -1,0 +1,33 @@
+"""Seeded openings for matches: all different, and none decided by a short tactic."""
+
+import random
+from collections.abc import Iterator
+
+from c4league.agents.negamax import action_scores
+from c4league.game.bitboard import COLUMNS, mirrored
+from c4league.game.position import Position, as_boards
+
+SHORTEST, LONGEST = 4, 8  # Eight moves give enough different openings for the longest match.
+TACTIC_DEPTH = 6
+
+
+def openings(seed: int) -> Iterator[Position]:
+    """A longer match with the same seed begins with the same openings."""
+    generator = random.Random(f"openings {seed}")
+    seen = set()
+    while True:
+        position = Position()
+        # Only `random()` is promised to give the same numbers in every Python.
+        for _ in range(SHORTEST + int(generator.random() * (LONGEST - SHORTEST + 1))):
+            action = int(generator.random() * COLUMNS)
+            if action in position.legal_actions:
+                position = position.play(action)
+        # A mirror image would be played the same way, and counted as new evidence.
+        key = min(
+            position.mover + position.occupied,
+            mirrored(position.mover) + mirrored(position.occupied),
+        )
+        if key not in seen and position.status == "playing":
+            seen.add(key)
+            if action_scores(as_boards([position]), TACTIC_DEPTH).max() == 0:
+                yield position

@@ -1,0 +1,59 @@
+"""Spreading a match's batches over Ray, when there is enough work to pay for starting it."""
+
+import contextlib
+import itertools
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+
+from c4league import cluster
+from c4league.arena.match import MatchPlan, Runner, run_here
+from c4league.errors import AgentFailed, LeagueError
+from c4league.game.position import Position
+from c4league.league.matches import Pair
+
+# About half a minute on one core. Starting Ray and loading the members again costs a third of it.
+WORTH_SPREADING = 5_000_000
+
+
+@contextlib.contextmanager
+def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterator[Runner]:
+    """With an address, the games are always played on that cluster."""
+    # A sequential test seldom plays more than a few hundred of the games that it may.
+    work = sum(p.simulations * (min(1, 400 / p.games) if p.sprt else 1) for p in plans)
+    if address is None and (work < WORTH_SPREADING or cluster.cores() < 2):
+        yield run_here
+    else:
+        with cluster.connect(address):
+            yield run_on_ray
+
+
+def run_on_ray(
+    plan: MatchPlan, batches: Iterable[Sequence[Position]]
+) -> Generator[list[Pair], None, None]:
+    import ray
+
+    task = ray.remote(_play_batch)
+    started = (task.remote(plan, batch) for batch in batches)
+    running = deque(itertools.islice(started, 2 * max(1, int(ray.cluster_resources()["CPU"]))))
+    try:
+        while running:
+            result = ray.get(running.popleft())
+            if isinstance(result, LeagueError):
+                raise result
+            running.extend(itertools.islice(started, 1))
+            yield result
+    except ray.exceptions.RayError as error:
+        cause = str(error).strip().splitlines()[-1]
+        raise AgentFailed(
+            f"the games of {plan.a.name} and {plan.b.name} failed: {cause}"
+        ) from error
+    finally:
+        for reference in running:
+            ray.cancel(reference)
+
+
+def _play_batch(plan: MatchPlan, batch: Sequence[Position]) -> list[Pair] | LeagueError:
+    try:
+        return next(run_here(plan, [batch]))
+    except LeagueError as error:  # Raised, it would come back with a traceback for a message.
+        return error

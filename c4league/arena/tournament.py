@@ -1,0 +1,93 @@
+"""Everyone against everyone, and the standings that all stored games give them."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Sequence
+
+from c4league.agents.spec import AgentSpec
+from c4league.arena.cycles import alpha_rank, find_cycles
+from c4league.arena.ladder import already_played, keep_match, settle_title
+from c4league.arena.match import MatchPlan, Runner, pair_counts, plan_match, play_match, run_here
+from c4league.arena.statistics import PAIR_SCORES
+from c4league.errors import BadRequest
+from c4league.league.listing import rating_fields
+from c4league.league.matches import Results, stored_results
+from c4league.league.ratings import fit_ratings
+from c4league.league.store import League
+from c4league.schemas import Pairing, Standing, TournamentReply
+
+
+class Tournament:
+    def __init__(
+        self, league: League, agents: Sequence[AgentSpec], games: int | None = None, seed: int = 0
+    ) -> None:
+        """With no agents: every member that isn't retired, and `random`."""
+        agents = agents or [*map(AgentSpec, league.members()), AgentSpec(baseline="random")]
+        entrants: dict[str, AgentSpec] = {}
+        for agent in agents:
+            if entrants.setdefault(agent.name, agent) != agent:
+                raise BadRequest(f"two different agents are both named {agent.name}")
+        if len(entrants) < 2:
+            raise BadRequest("a tournament needs two or more different agents")
+        self.league = league
+        self.agents = [entrants[name] for name in sorted(entrants)]
+        plans = (plan_match(a, b, games, seed) for a, b in itertools.combinations(self.agents, 2))
+        self._fixtures = [(plan, already_played(league, plan)) for plan in plans]
+
+    @property
+    def remaining(self) -> list[MatchPlan]:
+        """The work still to do: each plan has only the number of games not yet stored."""
+        return [
+            dataclasses.replace(plan, games=plan.games - 2 * len(played))
+            for plan, played in self._fixtures
+            if plan.games > 2 * len(played)
+        ]
+
+    def play(
+        self, runner: Runner = run_here, advance: Callable[[int], None] = lambda _: None
+    ) -> TournamentReply:
+        """Each match is stored as it ends, so a tournament that is cut short loses only one."""
+        fresh: Results = {}
+        for plan, played in self._fixtures:
+            if plan.games > 2 * len(played):
+                match = play_match(plan, runner=runner, played=played, advance=advance)
+                keep_match(self.league, plan, match)
+                fresh[plan.a.name, plan.b.name] = set(match.pairs)
+        settle_title(self.league, [a.member for a in self.agents if a.member and a.in_league])
+
+        # An outside folder may share its id with a member, whose stored games are not its own.
+        outsiders = {agent.name for agent in self.agents if not agent.in_league}
+        stored = stored_results(self.league).items()
+        results = fresh | {names: pairs for names, pairs in stored if outsiders.isdisjoint(names)}
+        new_games = sum(plan.games for plan in self.remaining)
+        return standings(results, [agent.name for agent in self.agents], new_games)
+
+
+def standings(results: Results, names: Sequence[str], games_played: int = 0) -> TournamentReply:
+    """The named agents' places, by a fit over all the results."""
+    ratings = fit_ratings(results)
+    order = sorted(names, key=lambda name: (ratings[name].group, -ratings[name].elo))
+    entered = set(names)
+    counts = {key: pair_counts(pairs) for key, pairs in results.items() if entered.issuperset(key)}
+    scores = {key: float(PAIR_SCORES @ each) / sum(each) for key, each in counts.items()}
+    masses = alpha_rank(order, scores)
+    groups = itertools.groupby(order, key=lambda name: ratings[name].group)
+    return TournamentReply(
+        ratings=[
+            Standing(
+                agent=name,
+                **rating_fields(ratings[name]),
+                games=ratings[name].games,
+                group=ratings[name].group,
+                alpha_rank=masses.get(name),
+            )
+            for name in order
+        ],
+        pairings=[
+            Pairing(a=a, b=b, games=2 * sum(counts[a, b]), score=score)
+            for (a, b), score in sorted(scores.items())
+        ],
+        cycles=find_cycles(counts),
+        unconnected=[list(members) for group, members in groups if group],
+        games_played=games_played,
+    )

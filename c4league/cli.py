@@ -1,0 +1,55 @@
+"""The `c4league` command. Each subcommand imports what it needs only when it runs."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from cyclopts import App, CycloptsError
+
+from c4league.commands import arena, league, play
+from c4league.errors import LeagueError
+from c4serve.command import serve
+from c4train.command import train
+
+app = App(
+    name="c4league",
+    help="Train Connect Four agents by league self-play, measure them, and serve their moves.",
+    version=lambda: metadata.version("connect4-league"),
+    result_action="return_none",
+)
+for order, command in enumerate(
+    (serve, play.move, league.members, league.retire, arena.match, arena.tournament, arena.accuracy)
+):
+    app.command(command, sort_key=order)
+app.command(train)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Bad input is one line on stderr and exit status 2."""
+    _show_warnings()
+    try:
+        app(arguments, print_error=False, exit_on_error=False)
+    except CycloptsError as error:
+        return _fail(str(error), 2)
+    except LeagueError as error:
+        return _fail(error.message, error.exit_code)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # Piped to `head`, say.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        return _fail(str(error), 1)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"c4league: {' '.join(message.splitlines())}", file=sys.stderr)
+    return status
+
+
+def _show_warnings() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("c4league: warning: %(message)s"))
+    logging.getLogger("c4league").handlers = [handler]

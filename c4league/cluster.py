@@ -1,0 +1,152 @@
+"""The one place that starts or joins Ray.
+
+A local Ray talks only to loopback, sends no usage statistics, and leaves no process behind.
+"""
+
+import contextlib
+import logging
+import os
+import secrets
+import socket
+from collections.abc import Iterator
+from typing import Any
+
+import psutil
+
+from c4league import frameworks
+from c4league.errors import BadRequest, RunFailed, quoted
+
+OBJECT_STORE_BYTES = 256 * 1024 * 1024  # Weights and games pass through; nothing stays.
+_ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+_LOCAL = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this means: use the loopback address.
+    "RAY_AUTH_MODE": "token",  # Serve's replicas listen on every interface, whatever is set.
+    "RAY_worker_niceness": "0",  # At Ray's 15, any other busy program starves training and moves.
+}
+
+
+def cores() -> int:
+    """The cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def connect(
+    address: str | None = None, *, cpus: int = 0, tensorflow: bool = False
+) -> Iterator[str]:
+    """Join the cluster at `address`, or run a local one with room for `cpus`. Yields its address.
+
+    `tensorflow` says whether RLlib should import it in Ray's workers. Inside another `connect`,
+    this uses the Ray that is there.
+    """
+    if address is not None:
+        require_reachable(address)
+    os.environ.update(_ALWAYS)
+    import ray
+
+    if ray.is_initialized():
+        yield ray.get_runtime_context().gcs_address
+        return
+    options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+    try:
+        if address is None:
+            _start_local(max(cpus, cores()), tensorflow, options)
+        else:
+            _join(address, tensorflow, options)
+        yield ray.get_runtime_context().gcs_address
+    finally:
+        with _ending_processes_of(ray._private.worker._global_node):
+            ray.shutdown()
+
+
+@contextlib.contextmanager
+def extra_node(cpus: int) -> Iterator[str]:
+    """One more node of the local Ray, on this machine. Yields its id."""
+    import ray
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    settings = RayParams(
+        gcs_address=ray.get_runtime_context().gcs_address,
+        num_cpus=cpus,
+        object_store_memory=OBJECT_STORE_BYTES,
+        min_worker_port=0,
+        max_worker_port=0,
+        dashboard_agent_listen_port=0,
+    )
+    node = Node(settings, head=False, shutdown_at_exit=False, spawn_reaper=False)
+    try:
+        yield node.node_id
+    finally:
+        with _ending_processes_of(node):
+            node.kill_all_processes(check_alive=False, allow_graceful=True)
+
+
+def require_reachable(address: str) -> None:
+    """Ray itself would retry a wrong address for minutes."""
+    if address == "auto":
+        return
+    host, _, port = address.removeprefix("ray://").rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise BadRequest(f'--address takes HOST:PORT or "auto", not {quoted(address)}')
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
+    except (OSError, UnicodeError) as error:
+        raise BadRequest(f"no Ray cluster answers at {address}: {error}") from error
+
+
+def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:
+    import ray
+    from ray._private.authentication_test_utils import reset_auth_token_state
+    from ray._private.node import Node
+
+    os.environ.update(_LOCAL)
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))  # Or Ray writes one in ~/.ray.
+    frameworks.set_environment(tensorflow)
+    reset_auth_token_state()  # Ray read these settings when it was imported.
+    _use_loopback()
+    # The dashboard's process asks cloud metadata addresses where it is, even when it is "off".
+    Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+    ray.init(
+        "local",
+        num_cpus=cpus,
+        include_dashboard=False,
+        object_store_memory=OBJECT_STORE_BYTES,
+        **options,
+    )
+
+
+def _join(address: str, tensorflow: bool, options: dict[str, Any]) -> None:
+    import ray
+
+    if address.startswith(("127.", "localhost:")):
+        _use_loopback()
+    try:
+        ray.init(address, runtime_env={"env_vars": frameworks.variables(tensorflow)}, **options)
+    except (ConnectionError, ray.exceptions.RayError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise RunFailed(f"can't join the Ray cluster at {address}: {cause}") from error
+
+
+def _use_loopback() -> None:
+    from ray._private import ray_constants
+
+    ray_constants.ENABLE_RAY_CLUSTER = False
+
+
+@contextlib.contextmanager
+def _ending_processes_of(node: Any) -> Iterator[None]:
+    """Ray's own shutdown can leave workers as orphans, so they are listed before it."""
+    processes: list[psutil.Process] = []
+    for started in node.all_processes.values() if node else ():
+        for entry in started:
+            with contextlib.suppress(psutil.Error):
+                parent = psutil.Process(entry.process.pid)
+                processes += [parent, *parent.children(recursive=True)]
+    try:
+        yield
+    finally:
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        psutil.wait_procs(processes, timeout=1)

@@ -1,0 +1,204 @@
+"""`match`, `tournament` and `accuracy`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from c4league.files import require_writable, write_atomically
+from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions
+
+if TYPE_CHECKING:
+    from c4league.schemas import MatchReply, TournamentReply
+
+
+def match(
+    a: str,
+    b: str,
+    /,
+    *,
+    games: int | None = None,
+    seed: int = 0,
+    sprt: Annotated[tuple[float, float] | None, Parameter(metavar="LO HI", negative=())] = None,
+    records: Path | None = None,
+    address: Address = None,
+    json: Json = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Play A against B, and report the Elo difference with its 95% interval.
+
+    Parameters
+    ----------
+    a
+        An agent: ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+    b
+        Its opponent.
+    games
+        200 by default. With --sprt, the most to play.
+    seed
+        The same seed gives the same games.
+    sprt
+        Stop as soon as the games tell whether A is stronger by LO or by HI Elo.
+    records
+        Write every game to this file, as JSON Lines.
+    """
+    from c4league.arena import match as matches
+    from c4league.arena.ladder import keep_match
+    from c4league.arena.spread import runner_for
+    from c4league.arena.statistics import Sprt
+    from c4league.commands.output import progress_bar
+
+    league = options.open_for_writing()
+    test = Sprt(*sprt) if sprt else None
+    plan = matches.plan_match(options.resolve(a), options.resolve(b), games, seed, test)
+    if records:
+        require_writable(records, "--records")
+    _mention_rounding(games)
+    with runner_for([plan], address) as runner, progress_bar("games", plan.games) as advance:
+        played = matches.play_match(plan, runner=runner, advance=advance)
+    keep_match(league, plan, played)
+    if records:
+        write_atomically(records, matches.records_as_lines(played))
+    reply = matches.summarise(played, test)
+    if json:
+        print(reply.model_dump_json())
+    else:
+        _print_match(reply)
+
+
+def tournament(
+    *agents: Annotated[str, Parameter(help="By default, every member and random.")],
+    games: int | None = None,
+    seed: int = 0,
+    report: Path | None = None,
+    address: Address = None,
+    json: Json = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Play everyone against everyone, and rate them. Stored matches aren't played again.
+
+    Parameters
+    ----------
+    games
+        For each two agents; 200 by default.
+    seed
+        Another seed gives other games, which add to the stored ones.
+    report
+        Write one self-contained HTML page to this file.
+    """
+    from c4league.arena.spread import runner_for
+    from c4league.arena.tournament import Tournament
+    from c4league.commands.output import progress_bar
+
+    event = Tournament(options.open_for_writing(), list(map(options.resolve, agents)), games, seed)
+    if report:
+        require_writable(report, "--report")
+    _mention_rounding(games)
+    total = sum(plan.games for plan in event.remaining)
+    with runner_for(event.remaining, address) as runner, progress_bar("games", total) as advance:
+        reply = event.play(runner, advance)
+    if report:
+        from c4league.arena.report import render_report
+
+        write_atomically(report, render_report(reply, event.agents))
+    if json:
+        print(reply.model_dump_json())
+    else:
+        _print_tournament(reply)
+
+
+def accuracy(
+    agent: str,
+    /,
+    *files: Annotated[Path, Parameter(help="Labelled positions; by default, the bundled set.")],
+    seed: int = 0,
+    json: Json = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Count an agent's mistakes against perfect play.
+
+    Parameters
+    ----------
+    agent
+        ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+    seed
+        For agents that draw their moves.
+    """
+    from c4league.agents.player import load_player
+    from c4league.arena.accuracy import measure_accuracy
+    from c4league.arena.labelled import BUNDLED_SET, read_labelled
+    from c4league.commands.output import print_table, progress_bar
+
+    spec = options.resolve(agent)
+    sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
+    with progress_bar("positions", sum(len(each.boards) for each in sets)) as advance:
+        reply = measure_accuracy(load_player(spec), sets, seed, advance)
+    if json:
+        print(reply.model_dump_json())
+        return
+    rows = [(each.name, each.positions, each.mistakes, each.rate) for each in reply.sets]
+    if len(rows) > 1:
+        rows.append(("all", reply.positions, reply.mistakes, reply.rate))
+    print_table(
+        [reply.agent, "positions", "mistakes", "rate"],
+        ([name, f"{count:,}", f"{wrong:,}", f"{rate:.2%}"] for name, count, wrong, rate in rows),
+    )
+
+
+def _mention_rounding(games: int | None) -> None:
+    if games and games % 2:
+        note = f"Rounded {games} games up to {games + 1}: each opening is played from both seats."
+        print(note, file=sys.stderr)
+
+
+def _print_match(reply: "MatchReply") -> None:
+    from c4league.commands.output import interval, print_table
+
+    print(f"{reply.a} against {reply.b}: {reply.games:,} games, {reply.distinct_games:,} distinct")
+    seats = {"moving first": reply.as_first, "moving second": reply.as_second, "all": reply}
+    print_table(
+        [reply.a, "wins", "draws", "losses"],
+        (
+            [seat, *(str(getattr(t, n)) for n in ("wins", "draws", "losses"))]
+            for seat, t in seats.items()
+        ),
+    )
+    elo = {
+        None: f"{round(reply.elo):+} (95%: {interval(reply.elo_low, reply.elo_high)})",
+        "lower": f"at least {round(reply.elo_low):+} (a sweep gives only a bound)",
+        "upper": f"at most {round(reply.elo_high):+} (a sweep gives only a bound)",
+    }[reply.bound]
+    print(f"Score {reply.score:.1%}, Elo {elo}")
+    if test := reply.sprt:
+        meaning = {
+            "H1": f"H1 accepted, the difference is nearer {test.elo1:g} Elo or above",
+            "H0": f"H0 accepted, the difference is nearer {test.elo0:g} Elo or below",
+            "undecided": "undecided when the games ran out",
+        }[test.verdict]
+        print(f"SPRT: {meaning} (LLR {test.llr:.2f}, bounds ±{test.upper_bound:.2f})")
+
+
+def _print_tournament(reply: "TournamentReply") -> None:
+    from c4league.commands.output import interval, print_table
+
+    for group in sorted({standing.group for standing in reply.ratings}):
+        if group:
+            print("No games link this group to random. Its Elo counts from its own mean.")
+        print_table(
+            ["agent", "Elo", "95% interval", "games", "alpha-rank"],
+            (
+                [
+                    standing.agent,
+                    str(round(standing.elo)),
+                    interval(standing.elo_low, standing.elo_high),
+                    f"{standing.games:,}",
+                    "-" if standing.alpha_rank is None else f"{standing.alpha_rank:.2f}",
+                ]
+                for standing in reply.ratings
+                if standing.group == group
+            ),
+        )
+    for cycle in reply.cycles:
+        print("Cycle: " + " beats ".join([*cycle, cycle[0]]))
+    print(f"{reply.games_played:,} new games played." + ("" if reply.cycles else " No cycles."))

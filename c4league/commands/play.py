@@ -1,0 +1,46 @@
+"""`move`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+
+
+def move(
+    *position: Annotated[str, Parameter(help="The columns played so far, 1 to 7, as in 4453.")],
+    agent: str = "best",
+    temperature: float | None = None,
+    seed: int | None = None,
+    json: Json = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Ask for one move.
+
+    Parameters
+    ----------
+    agent
+        Who answers: ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+    temperature
+        Above 0, draw the move from the agent's probabilities.
+    seed
+        Repeats a drawn move.
+    """
+    from c4league.agents.player import load_player
+    from c4league.commands.output import print_table
+    from c4league.game.notation import read_position
+
+    game = read_position(" ".join(position))
+    game.require_playing()
+    (reply,) = load_player(options.resolve(agent)).answer([game], temperature, seed)
+    if json:
+        print(reply.model_dump_json())
+        return
+    value = "" if reply.value is None else f" (value {reply.value:+.2f})"
+    ending = {"playing": "", "draw": " and fills the board"}.get(reply.status, " and wins")
+    print(f"{reply.agent} plays column {reply.column}{ending}{value}")
+    columns = reply.columns
+    rows = [["probability", *(f"{c.probability:.0%}" if c.legal else "full" for c in columns)]]
+    if any(column.value is not None for column in columns):
+        rows.append(["value", *("-" if c.value is None else f"{c.value:+.2f}" for c in columns)])
+    print_table(["column", *(str(column.column) for column in columns)], rows)

@@ -1,0 +1,42 @@
+"""Writing files so that a reader, or a crash, never meets half of one."""
+
+import os
+import uuid
+from pathlib import Path
+
+from c4league.errors import BadRequest
+
+
+def temporary_beside(path: Path) -> Path:
+    """A hidden name in the same folder, from which a rename is atomic."""
+    return path.with_name(f".{uuid.uuid4().hex}.partial")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_symlink() or (path.exists() and not path.is_file()):  # /dev/stdout, say.
+        path.write_text(text, encoding="utf-8")
+        return
+    temporary = temporary_beside(path)
+    try:
+        temporary.write_text(text, encoding="utf-8")
+        flush_to_disk(temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+def require_writable(path: Path, flag: str, *, folder: bool = False) -> None:
+    """Refuse, before any work is done, a place where its result couldn't be kept."""
+    if path.exists() and path.is_dir() != folder:
+        raise BadRequest(f"{flag}: {path} is {'not ' if folder else ''}a folder")
+    existing = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if existing != path and not existing.is_dir():
+        raise BadRequest(f"{flag}: {existing} is not a folder")
+    if not os.access(existing, os.W_OK):
+        raise BadRequest(f"{flag}: can't write to {existing}")

@@ -1,0 +1,37 @@
+"""Whether RLlib brings in TensorFlow. It decides when it is imported, once for each process."""
+
+import logging
+import os
+import sys
+
+_NO_TENSORFLOW = "RLLIB_TEST_NO_TF_IMPORT"  # Saves 5 s and 600 MB in each process.
+_QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+
+
+def variables(tensorflow: bool) -> dict[str, str]:
+    return _QUIET | {"TF_USE_LEGACY_KERAS": "1"} if tensorflow else {_NO_TENSORFLOW: "1"}
+
+
+def set_environment(tensorflow: bool) -> None:
+    """For this process, and those that it starts from now on."""
+    os.environ.pop(_NO_TENSORFLOW, None)
+    os.environ.update(variables(tensorflow))
+
+
+def import_rllib(tensorflow: bool = False) -> None:
+    """Call before importing from RLlib. Once RLlib is in, it changes nothing."""
+    if "ray.rllib" in sys.modules:
+        return
+    tensorflow = tensorflow or "tensorflow" in sys.modules
+    set_environment(tensorflow)
+    if tensorflow:
+        import tensorflow as _  # noqa: F401  # First, or RLlib turns eager execution off.
+    # RLlib warns on each of its modules that finds TensorFlow switched off.
+    logging.getLogger("ray.rllib.utils.framework").setLevel(logging.ERROR)
+    import ray.rllib  # noqa: F401
+
+
+def rllib_runs_tf2() -> bool:
+    tf1 = getattr(sys.modules.get("ray.rllib.utils.tf_utils"), "tf1", None)
+    legacy_keras = os.environ.get("TF_USE_LEGACY_KERAS") == "1"
+    return tf1 is not None and legacy_keras and bool(tf1.executing_eagerly())

@@ -1,0 +1,1 @@
+"""The rules, the notations and the observation. Imports no Ray, torch or TensorFlow."""

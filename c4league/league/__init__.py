@@ -1,0 +1,1 @@
+"""A league on disk: members, finished matches, ratings, and who holds `best`."""

@@ -1,0 +1,110 @@
+"""A member's card, `member.json`, and the checks that hold its folder to it."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from c4league.errors import BadRequest, MemberUnloadable, quoted
+
+CARD_FILE = "member.json"
+ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+RESERVED = re.compile(r"best|random|(negamax|mcts)(-[0-9]+)?")
+# Whatever RLlib could take for part of a checkpoint. Other stray files are never read.
+_CHECKPOINT_FILE = re.compile(
+    r".*\.(pkl|pickle|msgpck|msgpack|tune_metadata)|rllib_checkpoint\.json|checkpoint-\d+|policies"
+)
+
+Framework = Literal["torch", "tf2"]
+
+
+class Training(BaseModel, frozen=True):
+    """Where a member's weights came from."""
+
+    run: str
+    parent: str | None = None
+    algorithm: str
+    framework: Framework
+    network: dict[str, int]  # Its size: width and blocks.
+    games: int
+    cpu_seconds: float
+    seed: int
+
+
+class Card(Training, frozen=True):
+    format: Literal[1] = 1
+    id: str
+    published: AwareDatetime
+    observation: Literal["open_spiel"] = "open_spiel"
+    versions: dict[str, str]
+    files: dict[str, str]  # Name -> SHA-256.
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells apart two members that had the same id, so that results stay with the weights."""
+        return hashlib.sha256(str(sorted(self.files.items())).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Member:
+    folder: Path
+    card: Card
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            text = (folder / CARD_FILE).read_text(encoding="utf-8-sig", errors="replace")
+            return cls(folder, Card.model_validate_json(text))
+        except OSError as error:
+            cause = "is missing" if isinstance(error, FileNotFoundError) else "can't be read"
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = f"is not a valid card ({'.'.join(map(str, problem['loc']))} {problem['msg']})"
+            if any(each["loc"] == ("format",) for each in error.errors()):
+                cause = "has a format that this release doesn't know; upgrade connect4-league"
+        raise unloadable(folder.name, f"{CARD_FILE} {cause}")
+
+    def __hash__(self) -> int:
+        return hash((self.folder, self.card.published))
+
+    @property
+    def id(self) -> str:
+        return self.card.id
+
+    def verify(self) -> None:
+        """Refuse a checkpoint that isn't exactly the one published."""
+        try:
+            present = {path.name for path in self.folder.iterdir()}
+            for name, digest in self.card.files.items():
+                if name not in present:
+                    raise unloadable(self.id, f"{name} is missing")
+                if sha256_of(self.folder / name) != digest:
+                    raise unloadable(self.id, f"{name} has been altered since it was published")
+        except OSError as error:
+            raise unloadable(self.id, f"its files can't be read ({error.strerror})") from error
+        for name in sorted(present - set(self.card.files)):
+            if _CHECKPOINT_FILE.fullmatch(name) and not name.startswith("."):
+                raise unloadable(self.id, f"{name} is not listed on its card")
+
+
+def unloadable(member_id: str, cause: str) -> MemberUnloadable:
+    return MemberUnloadable(f"member {member_id} can't be loaded: {cause}", "agent")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def require_run_name(name: str) -> None:
+    """A run's name begins its members' ids, so it leaves room for "-v" and a number."""
+    if not ID.fullmatch(f"{name}-v99999") or not ID.fullmatch(name):
+        raise BadRequest(
+            f"the name {quoted(name)} won't do: use up to 57 lower-case letters, digits, "
+            "- and _, beginning with a letter or a digit"
+        )
+    if RESERVED.fullmatch(name):
+        raise BadRequest(f"the name {name} is reserved for an agent")

@@ -1,0 +1,141 @@
+"""RLlib policy checkpoints: writing one that opens anywhere, and loading a member's.
+
+`Policy` belongs to RLlib's old API stack, which is why Ray is pinned exactly.
+"""
+
+import io
+import subprocess
+import sys
+import threading
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from c4league import frameworks
+from c4league.errors import MemberUnloadable
+from c4league.game.bitboard import Floats
+from c4league.league.card import Member, unloadable
+from c4league.nets.compiled import CompiledNetwork, Network
+
+# What belongs to the machine or the job that trained a policy, not to the policy.
+_JOB_SETTINGS = {
+    "env": None,
+    "env_config": {},
+    "num_gpus": 0,
+    "num_gpus_per_env_runner": 0,
+    "num_env_runners": 0,
+    "seed": None,
+    "callbacks": "ray.rllib.callbacks.callbacks.RLlibCallback",
+    "sample_collector": "ray.rllib.evaluation.collectors.simple_list_collector.SimpleListCollector",
+}
+_loading = threading.Lock()  # Neither importing RLlib nor building a policy is safe in parallel.
+
+
+def write_checkpoint(policy: Any, folder: Path) -> None:
+    """As msgpack, which outlives a Python upgrade, with weights as float16 at half the size."""
+    import tree
+
+    state = policy.get_state()
+    model = type(policy.model)
+    config = _plain_part(dict(policy.config))
+    config["model"]["custom_model"] = f"{model.__module__}.{model.__name__}"
+    policy.export_checkpoint(
+        str(folder),
+        checkpoint_format="msgpack",
+        policy_state={
+            "weights": tree.map_structure(_to_half, state["weights"]),
+            "global_timestep": int(state["global_timestep"]),
+            "policy_spec": state["policy_spec"] | {"config": config | _JOB_SETTINGS},
+        },
+    )
+
+
+def load_policy(member: Member) -> Any:
+    """The member's RLlib policy. A TF2 one needs a process in which RLlib has TensorFlow."""
+    member.verify()
+    with _loading, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        frameworks.import_rllib(tensorflow=member.card.framework == "tf2")
+        from ray.rllib.policy.policy import Policy
+
+        try:
+            return Policy.from_checkpoint(str(member.folder))
+        except Exception as error:
+            raise unloadable(member.id, f"RLlib can't open it ({_summary(error)})") from error
+
+
+def load_weights(member: Member) -> dict[str, Floats]:
+    """The policy's weights, named as `CompiledNetwork` takes them."""
+    if member.card.framework == "tf2" and not frameworks.rllib_runs_tf2():
+        return _weights_from_child(member)
+    return _weights_of(member)
+
+
+def load_network(member: Member) -> Network:
+    try:
+        return CompiledNetwork(load_weights(member))
+    except (KeyError, ValueError) as error:
+        raise unloadable(member.id, _summary(error)) from error
+
+
+def _weights_of(member: Member) -> dict[str, Floats]:
+    model = load_policy(member).model
+    if not hasattr(model, "residual_weights"):
+        raise unloadable(member.id, f"its model, {type(model).__name__}, is not one of ours")
+    return dict(model.residual_weights())
+
+
+def _weights_from_child(member: Member) -> dict[str, Floats]:
+    """TensorFlow's memory goes when the child ends, and members can load in any order."""
+    member.verify()
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", __name__, str(member.folder)],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    if child.returncode:
+        lines = child.stderr.decode(errors="replace").strip().splitlines()
+        cause = lines[-1] if lines else f"its loader ended with status {child.returncode}"
+        raise unloadable(member.id, cause.removeprefix(unloadable(member.id, "").message))
+    return dict(np.load(io.BytesIO(child.stdout)))
+
+
+def _plain_part(config: dict[str, Any]) -> dict[str, Any]:
+    """Without classes and functions, which only a pickle could hold."""
+    return {
+        key: _plain_part(value) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if isinstance(value, dict) or _is_plain(value)
+    }
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, str | int | float)
+
+
+def _to_half(weights: np.ndarray) -> np.ndarray:
+    return weights.astype(np.float16) if weights.dtype == np.float32 else weights
+
+
+def _summary(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
+
+
+def _send_weights(folder: Path) -> None:
+    output, sys.stdout = sys.stdout.buffer, sys.stderr
+    archive = io.BytesIO()
+    try:
+        np.savez(archive, allow_pickle=False, **_weights_of(Member.read(folder)))
+    except MemberUnloadable as error:
+        sys.exit(error.message)
+    output.write(archive.getvalue())
+    output.flush()
+
+
+if __name__ == "__main__":
+    _send_weights(Path(sys.argv[1]))

@@ -1,0 +1,161 @@
+"""A league folder and the bundled members behind it: finding, publishing, retiring."""
+
+import errno
+import functools
+import json
+import logging
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Self
+
+from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
+from c4league.files import flush_to_disk, temporary_beside, write_atomically
+from c4league.league.card import CARD_FILE, ID, Card, Member, Training, sha256_of, unloadable
+
+DEFAULT_FOLDER = Path("checkpoints")
+MANIFEST = "bundled.json"
+MATCHES, TITLES, RETIRED = "matches", "titles", "retired"
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the bundled league inside the package; a clone keeps it beside.
+BUNDLED_FOLDER = next(
+    (place for place in [_PACKAGE / "bundled"] if place.is_dir()), _PACKAGE.parent / "checkpoints"
+)
+
+logger = logging.getLogger(__name__)
+
+
+@functools.cache
+def bundled_paths() -> frozenset[Path]:
+    """The members' folders, match files and titles that ship with the package."""
+    manifest = BUNDLED_FOLDER / MANIFEST
+    names = json.loads(manifest.read_text())["paths"] if manifest.exists() else []
+    return frozenset(BUNDLED_FOLDER / name for name in names)
+
+
+@dataclass(frozen=True)
+class League:
+    folder: Path
+    bundled: bool = True
+
+    @classmethod
+    def open(cls, folder: str | Path | None = None, bundled: bool = True) -> Self:
+        """The folder need not exist yet. Its path is made absolute, since Tune changes folder."""
+        path = Path(DEFAULT_FOLDER if folder is None else folder).expanduser().resolve()
+        if path.exists() and not path.is_dir():
+            raise BadRequest(f"the league {folder} is not a folder")
+        if (path / CARD_FILE).exists():
+            raise BadRequest(f"{folder} is one member; the league is the folder above it")
+        return cls(path, bundled)
+
+    def entries(self, subfolder: str = "") -> list[Path]:
+        """The bundled entries, then the league's own; each once, where the two are one folder."""
+        shipped = bundled_paths()
+        place = self.folder / subfolder
+        own = [path for path in place.glob("[!.]*") if path not in shipped]
+        parent = BUNDLED_FOLDER / subfolder
+        return sorted(path for path in shipped if self.bundled and path.parent == parent) + sorted(
+            own
+        )
+
+    def ids(self) -> list[str]:
+        """Retired and broken members too."""
+        return list(self._member_folders())
+
+    def members(self, *, with_retired: bool = False) -> list[Member]:
+        """Oldest first. One whose card can't be read is left out, with a warning."""
+        retired = set() if with_retired else self.retired()
+        members = []
+        for member_id, folder in self._member_folders().items():
+            try:
+                if member_id not in retired:
+                    members.append(_read_member(folder))
+            except MemberUnloadable as error:
+                warn_once(error.message)
+        return sorted(members, key=lambda member: (member.card.published, member.id))
+
+    def member(self, member_id: str, field: str | None = "agent") -> Member:
+        if ID.fullmatch(member_id):
+            own, shipped = self.folder / member_id, BUNDLED_FOLDER / member_id
+            if own not in bundled_paths() and _holds_member(own):
+                return _read_member(own)
+            if self.bundled and shipped in bundled_paths():
+                return _read_member(shipped)
+        names = ", ".join(nearest(member_id, [*self.ids(), "best", "random"]))
+        raise UnknownAgent(f"no member is named {quoted(member_id)}; the nearest: {names}", field)
+
+    def retired(self) -> set[str]:
+        return {path.stem for path in self.entries(RETIRED)}
+
+    def retire(self, member_id: str) -> Path:
+        """Returns the file that marks it."""
+        if member_id not in self.ids():  # A broken member may be retired too.
+            self.member(member_id, field=None)
+        note = {"format": 1, "retired": datetime.now(UTC).isoformat()}
+        path = self.folder / RETIRED / f"{member_id}.json"
+        write_atomically(path, json.dumps(note) + "\n")
+        return path
+
+    def publish(self, training: Training, write_checkpoint: Callable[[Path], None]) -> Member:
+        """Add the run's next member. It appears whole or not at all, and replaces nothing."""
+        staging = temporary_beside(self.folder / training.run)
+        staging.mkdir(parents=True)
+        try:
+            write_checkpoint(staging)
+            files = {path.name: sha256_of(path) for path in sorted(staging.iterdir())}
+            for name in files:
+                flush_to_disk(staging / name)
+            while True:
+                card = Card(
+                    **training.model_dump(),
+                    id=f"{training.run}-v{self._next_number(training.run)}",
+                    published=datetime.now(UTC),
+                    versions=_library_versions(training.framework),
+                    files=files,
+                )
+                write_atomically(staging / CARD_FILE, card.model_dump_json(indent=2) + "\n")
+                try:
+                    return Member(staging.rename(self.folder / card.id), card)
+                except OSError as error:  # Another run took the number first.
+                    if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                        raise
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+    def _next_number(self, run: str) -> int:
+        taken = [path.name for path in (*self.entries(), *bundled_paths())] + list(self.retired())
+        matches = (re.fullmatch(rf"{re.escape(run)}-v([0-9]+)", name) for name in taken)
+        return 1 + max((int(match[1]) for match in matches if match), default=0)
+
+    def _member_folders(self) -> dict[str, Path]:
+        paths = (path for path in self.entries() if ID.fullmatch(path.name))
+        return {path.name: path for path in paths if _holds_member(path)}
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    logger.warning(message)
+
+
+def _holds_member(folder: Path) -> bool:
+    return (folder / CARD_FILE).exists() or (folder / "rllib_checkpoint.json").exists()
+
+
+def _read_member(folder: Path) -> Member:
+    member = Member.read(folder)
+    if member.id != folder.name:
+        raise unloadable(
+            folder.name, f"its card says {quoted(member.id)}; give the folder that name"
+        )
+    return member
+
+
+def _library_versions(framework: str) -> dict[str, str]:
+    names = ["connect4-league", "ray", "open_spiel", "numpy"]
+    names.append("torch" if framework == "torch" else "tensorflow")
+    return {name: metadata.version(name) for name in names}

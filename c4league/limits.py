@@ -1,0 +1,18 @@
+"""The most work that one request or command may ask for."""
+
+from c4league.errors import OverLimit
+
+BODY_BYTES = 8 * 1024 * 1024
+POSITIONS = 10_000
+SIMULATIONS_A_MOVE = 100_000
+SIMULATIONS_A_REQUEST = 10_000_000
+DEPTH = 10
+GAMES = 100_000
+SIMULATIONS_A_MATCH = 1_000_000_000
+MOVES_A_SIDE = 21
+
+
+def require_within(amount: int, limit: int, unit: str, field: str | None = None) -> None:
+    if amount > limit:
+        shown = f"{amount:,}" if amount < 10**18 else "that many"
+        raise OverLimit(f"{shown} {unit} is over the limit of {limit:,}", field)

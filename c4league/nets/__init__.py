@@ -1,0 +1,1 @@
+"""The models that checkpoints name, and the compiled path that runs their weights."""

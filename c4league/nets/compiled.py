@@ -1,0 +1,168 @@
+"""The residual network's weights, run without torch or TensorFlow.
+
+A BLAS library is slow on the few rows that one search sends, and its rounding depends on the
+batch. Here each row's sums run in one fixed order, so a position's answer is the same to the last
+bit whatever it is batched with. That is what lets a seed repeat a match.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+from numba import njit
+
+from c4league.game.bitboard import COLUMNS, Boards, Floats, column_bits, count_bits, playable_cells
+from c4league.nets.features import FEATURES, MOST_ACTIVE, active_features
+from c4league.nets.simd import LANES, load, multiply_add, spread, store
+
+ILLEGAL_LOGIT = -1e9  # Finite, because an entropy would turn -inf into NaN.
+NORM_EPSILON = 1e-5
+HEAD = COLUMNS + 1  # Seven logits and a value; the last layer has one head for each side to move.
+_TILE = 4  # Rows that share each load of the weights.
+_CHUNK = 64  # Rows that go through all layers together, so that they stay in cache.
+
+
+class Network(Protocol):
+    def __call__(self, boards: Boards, /) -> tuple[Floats, Floats]:
+        """B live games -> logits [B, 7], ILLEGAL_LOGIT on full columns; the mover's values [B]."""
+
+
+def weight_shapes(width: int, blocks: int) -> dict[str, tuple[int, ...]]:
+    """The names and shapes of `ResidualNetwork.state_dict()`."""
+    shapes: dict[str, tuple[int, ...]] = {"table.weight": (FEATURES, width)}
+    for layer in range(2 * blocks):
+        shapes |= {f"layers.{layer}.weight": (width, width), f"layers.{layer}.bias": (width,)}
+    return shapes | {"head.weight": (2 * HEAD, width), "head.bias": (2 * HEAD,)}
+
+
+def configured_size(model_config: Mapping[str, Any]) -> tuple[int, int]:
+    """Width and blocks. A model that is named by its path gets only the inner dictionary."""
+    size = model_config.get("custom_model_config", model_config)
+    return size["width"], size["blocks"]
+
+
+def _size_of(weights: Mapping[str, Floats]) -> tuple[int, int]:
+    return weights["table.weight"].shape[1], sum(k.startswith("layers.") for k in weights) // 4
+
+
+class CompiledNetwork:
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        width, blocks = _size_of(weights)
+        shapes = {name: array.shape for name, array in weights.items()}
+        if width % LANES or shapes != weight_shapes(width, blocks):  # The kernels check nothing.
+            raise ValueError("the weights' shapes are not the residual network's")
+        layers = [f"layers.{layer}" for layer in range(2 * blocks)]
+        self._table = _aligned(weights["table.weight"])
+        self._layers = _aligned(np.stack([_panels(weights[f"{n}.weight"]) for n in layers]))
+        self._biases = _aligned(np.stack([weights[f"{n}.bias"] for n in layers]))
+        self._head = _aligned(_panels(weights["head.weight"]))
+        self._head_bias = _aligned(weights["head.bias"])
+
+    def __call__(self, boards: Boards, /) -> tuple[Floats, Floats]:
+        return _forward(
+            boards, self._table, self._layers, self._biases, self._head, self._head_bias
+        )
+
+
+def _panels(weight: Floats) -> Floats:
+    """[out, in] -> [out / 16, in, 16]: the order in which `_dense` reads it."""
+    return weight.reshape(-1, LANES, weight.shape[1]).transpose(0, 2, 1)
+
+
+def _aligned(array: Floats) -> Floats:
+    """A float32 copy that starts on a cache line, so that no vector load straddles two."""
+    memory = np.empty(array.size + LANES, np.float32)
+    start = -memory.ctypes.data % (4 * LANES) // 4
+    copy = memory[start : start + array.size].reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+@njit(cache=True)
+def _dense(inputs: Floats, rows: int, panels: Floats, bias: Floats, outputs: Floats) -> None:
+    """outputs = inputs @ weights + bias. Both have room for `rows` rounded up to a whole tile."""
+    width, out_width = inputs.shape[1], outputs.shape[1]
+    for panel in range(len(panels)):
+        for row in range(0, rows, _TILE):
+            a = b = c = d = load(bias, panel * LANES)
+            for k in range(width):
+                weights = load(panels, (panel * width + k) * LANES)
+                a = multiply_add(spread(inputs, row * width + k), weights, a)
+                b = multiply_add(spread(inputs, (row + 1) * width + k), weights, b)
+                c = multiply_add(spread(inputs, (row + 2) * width + k), weights, c)
+                d = multiply_add(spread(inputs, (row + 3) * width + k), weights, d)
+            corner = row * out_width + panel * LANES
+            store(outputs, corner, a)
+            store(outputs, corner + out_width, b)
+            store(outputs, corner + 2 * out_width, c)
+            store(outputs, corner + 3 * out_width, d)
+
+
+@njit(cache=True, fastmath=True)
+def _normalise(inputs: Floats, rows: int, outputs: Floats) -> None:
+    width = inputs.shape[1]
+    for row in range(rows):
+        mean = variance = np.float32(0)
+        for k in range(width):
+            mean += inputs[row, k]
+        mean /= np.float32(width)
+        for k in range(width):
+            variance += (inputs[row, k] - mean) * (inputs[row, k] - mean)
+        scale = np.float32(1 / np.sqrt(variance / width + NORM_EPSILON))
+        for k in range(width):
+            outputs[row, k] = (inputs[row, k] - mean) * scale
+
+
+@njit(cache=True)
+def _squared_relu(values: Floats, rows: int) -> None:
+    for row in range(rows):
+        for k in range(values.shape[1]):
+            positive = max(values[row, k], np.float32(0))
+            values[row, k] = positive * positive
+
+
+@njit(cache=True)
+def _add(total: Floats, row: int, values: Floats, source_row: int) -> None:
+    for k in range(total.shape[1]):
+        total[row, k] += values[source_row, k]
+
+
+@njit(cache=True, nogil=True)
+def _forward(
+    boards: Boards, table: Floats, layers: Floats, biases: Floats, head: Floats, head_bias: Floats
+) -> tuple[Floats, Floats]:
+    logits = np.full((len(boards), COLUMNS), ILLEGAL_LOGIT, np.float32)
+    values = np.empty(len(boards), np.float32)
+    room = min(_CHUNK, -(-len(boards) // _TILE) * _TILE)
+    stream = np.zeros((room, table.shape[1]), np.float32)
+    scratch, hidden = np.zeros_like(stream), np.zeros_like(stream)
+    heads = np.empty((room, 2 * HEAD), np.float32)
+    features = np.empty(MOST_ACTIVE, np.int64)
+    flipped = np.empty(room, np.bool_)
+
+    for start in range(0, len(boards), _CHUNK):
+        rows = min(_CHUNK, len(boards) - start)
+        stream[:] = 0
+        for row in range(rows):
+            mover, occupied = boards[start + row, 0], boards[start + row, 1]
+            count, flipped[row] = active_features(mover, occupied, features)
+            for index in range(count):
+                _add(stream, row, table, features[index])
+        for layer in range(0, len(layers), 2):
+            _normalise(stream, rows, scratch)
+            _dense(scratch, rows, layers[layer], biases[layer], hidden)
+            _squared_relu(hidden, rows)
+            _dense(hidden, rows, layers[layer + 1], biases[layer + 1], scratch)
+            for row in range(rows):
+                _add(stream, row, scratch, row)
+        _normalise(stream, rows, scratch)
+        _dense(scratch, rows, head, head_bias, heads)
+        for row in range(rows):
+            occupied = boards[start + row, 1]
+            first = HEAD * (count_bits(occupied) % 2)
+            values[start + row] = np.tanh(heads[row, first + COLUMNS])
+            for action in range(COLUMNS):
+                if playable_cells(occupied) & column_bits(action):
+                    seen_as = COLUMNS - 1 - action if flipped[row] else action
+                    logits[start + row, action] = heads[row, first + seen_as]
+    return logits, values

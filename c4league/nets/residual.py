@@ -1,0 +1,39 @@
+"""The network in plain torch: summed feature rows, residual blocks, and a head for each side."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from c4league.game.bitboard import COLUMNS, Boards, legal_mask, plies
+from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
+from c4league.nets.features import FEATURES, TABLE_SCALE, feature_bags
+
+
+class ResidualNetwork(nn.Module):
+    def __init__(self, width: int, blocks: int) -> None:
+        super().__init__()
+        self.table = nn.EmbeddingBag(FEATURES, width, mode="sum", include_last_offset=True)
+        self.layers = nn.ModuleList(nn.Linear(width, width) for _ in range(2 * blocks))
+        self.head = nn.Linear(width, 2 * HEAD)
+        nn.init.normal_(self.table.weight, std=TABLE_SCALE)
+        nn.init.zeros_(self.head.weight)  # Start from even odds on every move.
+        nn.init.zeros_(self.head.bias)
+
+    def forward(self, boards: Boards) -> tuple[torch.Tensor, torch.Tensor]:
+        """-> logits [B, 7], masked; and [B] numbers whose tanh is the value for the mover."""
+        features, offsets, flipped, second_to_move, legal = (
+            torch.from_numpy(array).to(self.head.weight.device)
+            for array in (*feature_bags(boards), plies(boards) % 2 == 1, legal_mask(boards))
+        )
+        stream = self.table(features, offsets)
+        for inner, outer in zip(self.layers[::2], self.layers[1::2], strict=True):
+            hidden = functional.relu(inner(_normalise(stream)), inplace=True)
+            stream = stream + outer(hidden * hidden)  # Squaring lets a unit say "this and that".
+        heads = self.head(_normalise(stream))
+        head = torch.where(second_to_move[:, None], heads[:, HEAD:], heads[:, :HEAD])
+        logits = torch.where(flipped[:, None], head[:, :COLUMNS].flip(1), head[:, :COLUMNS])
+        return logits.masked_fill(~legal, ILLEGAL_LOGIT), head[:, COLUMNS]
+
+
+def _normalise(stream: torch.Tensor) -> torch.Tensor:
+    return functional.layer_norm(stream, stream.shape[1:], eps=NORM_EPSILON)

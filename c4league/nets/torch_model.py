@@ -1,0 +1,44 @@
+"""The torch model. Checkpoints name it by this path, so neither the module nor the class moves."""
+
+from typing import Any
+
+import torch
+from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
+
+from c4league.game.bitboard import Floats
+from c4league.game.observation import to_boards
+from c4league.nets.compiled import configured_size
+from c4league.nets.residual import ResidualNetwork
+
+
+class ResidualModel(TorchModelV2, torch.nn.Module):
+    """Takes OpenSpiel's observation. `custom_model_config` gives `width` and `blocks`."""
+
+    def __init__(
+        self,
+        obs_space: Any,
+        action_space: Any,
+        num_outputs: int,
+        model_config: Any,
+        name: str,
+        **_: Any,
+    ) -> None:
+        TorchModelV2.__init__(self, obs_space, action_space, num_outputs, model_config, name)
+        torch.nn.Module.__init__(self)
+        self.network = ResidualNetwork(*configured_size(model_config))
+
+    def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[torch.Tensor, Any]:
+        observations = torch.as_tensor(input_dict["obs"]).cpu().numpy()
+        logits, self._raw_values = self.network(to_boards(observations))
+        return logits, state
+
+    def value_function(self) -> torch.Tensor:
+        return torch.tanh(self._raw_values)
+
+    def residual_weights(self) -> dict[str, Floats]:
+        return {
+            name: value.cpu().numpy().copy() for name, value in self.network.state_dict().items()
+        }
+
+    def set_residual_weights(self, weights: dict[str, Floats]) -> None:
+        self.network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})

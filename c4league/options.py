@@ -1,0 +1,43 @@
+"""The flags that several commands share. Light to import, so that `--help` is quick."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from c4league.agents.spec import AgentSpec
+    from c4league.league.store import League
+
+Json = Annotated[bool, Parameter(negative=(), help="Print one JSON object and nothing else.")]
+Address = Annotated[str | None, Parameter(help="Join the Ray cluster at HOST:PORT.")]
+
+
+@Parameter(name="*", group="League")
+@dataclass(frozen=True)
+class LeagueOptions:
+    league: Annotated[Path, Parameter(help="The league's folder.")] = Path("checkpoints")
+    no_bundled: Annotated[bool, Parameter(negative=(), help="Leave out the bundled members.")] = (
+        False
+    )
+
+    def open(self) -> "League":
+        from c4league.league.store import League
+
+        return League.open(self.league, bundled=not self.no_bundled)
+
+    def open_for_writing(self) -> "League":
+        from c4league.files import require_writable
+
+        league = self.open()
+        require_writable(league.folder, "--league", folder=True)
+        return league
+
+    def resolve(self, agent: str | None) -> "AgentSpec":
+        from c4league.agents.spec import resolve
+
+        return resolve(agent, self.open(), allow_folders=True)
+
+
+DEFAULT_LEAGUE = LeagueOptions()

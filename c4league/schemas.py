@@ -1,0 +1,175 @@
+"""The replies that the command line, the service and the Python interface share."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+Status = Literal["playing", "first_wins", "second_wins", "draw"]
+
+
+class ErrorDetail(BaseModel):
+    code: str
+    message: str
+    field: str | None
+
+
+class ErrorReply(BaseModel):
+    error: ErrorDetail
+
+
+class ColumnReply(BaseModel):
+    column: int
+    legal: bool
+    probability: float
+    value: float | None = Field(description="For the player to move; null where no search went.")
+
+
+class MoveReply(BaseModel):
+    agent: str = Field(description="The agent that answered, resolved.")
+    column: int = Field(description="1 to 7, from the left.")
+    action: int = Field(description="The same move, 0 to 6.")
+    value: float | None = Field(description="-1 to 1, for the player to move in the position sent.")
+    columns: list[ColumnReply]
+    moves: str | None = Field(description="The game after this move; null if a board was sent.")
+    status: Status
+    winning_cells: list[str]
+
+
+class BatchReply(BaseModel):
+    results: list[MoveReply | ErrorReply]
+
+
+class PositionReply(BaseModel):
+    board: list[list[int]] = Field(description="Top row first: 0 empty, 1 first player, 2 second.")
+    moves: str | None
+    to_move: int
+    legal_columns: list[int]
+    status: Status
+    winning_cells: list[str]
+
+
+class AnalysedMove(BaseModel):
+    column: int
+    value: float | None = Field(description="Before the move, for the player who made it.")
+    best_column: int
+    mistake: bool
+    value_after: float | None = Field(description="After the move, for that same player.")
+
+
+class AnalysisReply(BaseModel):
+    agent: str
+    moves: list[AnalysedMove]
+    status: Status
+
+
+class MemberReply(BaseModel):
+    id: str
+    elo: float | None = Field(
+        None, description="At @0, with random at 0; null if not linked to it."
+    )
+    elo_low: float | None = None
+    elo_high: float | None = None
+    rated_games: int = 0
+    best: bool
+    retired: bool
+    algorithm: str
+    framework: str
+    network: dict[str, int]
+    run: str
+    parent: str | None
+    games: int = Field(description="Games of training.")
+    cpu_seconds: float
+    seed: int
+    published: str
+    observation: str
+    format: int
+    versions: dict[str, str]
+    files: dict[str, str]
+
+
+class MembersReply(BaseModel):
+    members: list[MemberReply]
+
+
+class Tally(BaseModel):
+    wins: int
+    draws: int
+    losses: int
+
+
+class SprtReply(BaseModel):
+    elo0: float
+    elo1: float
+    llr: float
+    lower_bound: float
+    upper_bound: float
+    verdict: Literal["H0", "H1", "undecided"]
+
+
+class MatchReply(BaseModel):
+    """Every count and rating is A's."""
+
+    a: str
+    b: str
+    seed: int
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    as_first: Tally
+    as_second: Tally
+    pairs: list[int] = Field(description="How many pairs of games scored 0, ½, 1, 1½ and 2.")
+    distinct_games: int
+    score: float
+    elo: float
+    elo_low: float
+    elo_high: float
+    bound: Literal["lower", "upper"] | None = Field(description="Set after a sweep.")
+    sprt: SprtReply | None = None
+
+
+class GameRecord(BaseModel):
+    first: str
+    second: str
+    moves: str
+    status: Status
+
+
+class Standing(BaseModel):
+    agent: str
+    elo: float
+    elo_low: float
+    elo_high: float
+    games: int
+    group: int = Field(description="0 is random's. Ratings of different groups don't compare.")
+    alpha_rank: float | None = Field(description="Null unless everyone has met everyone.")
+
+
+class Pairing(BaseModel):
+    a: str
+    b: str
+    games: int
+    score: float = Field(description="A's, over all their stored games.")
+
+
+class TournamentReply(BaseModel):
+    ratings: list[Standing]
+    pairings: list[Pairing]
+    cycles: list[list[str]] = Field(description="Each clearly beats the next; the last, the first.")
+    unconnected: list[list[str]] = Field(description="Groups that no games link to random.")
+    games_played: int = Field(description="New games; the rest were already stored.")
+
+
+class AccuracySet(BaseModel):
+    name: str
+    positions: int
+    mistakes: int
+    rate: float
+
+
+class AccuracyReply(BaseModel):
+    agent: str
+    positions: int
+    mistakes: int
+    rate: float
+    sets: list[AccuracySet]

@@ -1,0 +1,1 @@
+"""The serving side: FastAPI routes on Ray Serve."""

@@ -1,0 +1,91 @@
+"""OpenSpiel's `connect_four` from the learner's side, with the pool's replies inside each step.
+
+Opponents are agents, not RLlib policies. So any baseline or member can be one, and the games
+against each go to it in one batch.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium
+import numpy as np
+import pyspiel
+from ray.rllib.env.vector_env import VectorEnv
+
+from c4league.game import observation
+from c4league.game.bitboard import COLUMNS, Floats
+from c4train.pool import Pool
+
+LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a few lines.
+
+
+@dataclass
+class _Game:
+    state: Any
+    opponent: str
+    seat: int  # The learner's: 0 moves first.
+
+    def observe(self) -> Floats:
+        return np.array(self.state.observation_tensor(self.seat), np.float32)
+
+    def play(self, action: int) -> None:
+        if action not in self.state.legal_actions():
+            raise ValueError(f"action {action} is illegal after {self.state.history()}")
+        self.state.apply_action(action)
+
+
+class LeagueEnv(VectorEnv):
+    def __init__(self, config: Any) -> None:
+        boxes = gymnasium.spaces.Box(0.0, 1.0, (observation.SIZE,), np.float32)
+        super().__init__(boxes, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
+        self.pool = Pool()
+        self._rules = pyspiel.load_game("connect_four")
+        self._generator = np.random.default_rng([config["run"].seed, config.worker_index])
+        self._games: dict[int, _Game] = {}
+        self._started = 0
+
+    def vector_reset(self, *, seeds: Any = None, options: Any = None) -> tuple[Any, Any]:
+        starts = [self.reset_at(index) for index in range(self.num_envs)]
+        return [start for start, _ in starts], [info for _, info in starts]
+
+    def reset_at(self, index: Any = None, *, seed: Any = None, options: Any = None) -> Any:
+        self._started += 1
+        opponent = self.pool.draw(self._generator)
+        game = self._games[index] = _Game(
+            self._rules.new_initial_state(), opponent, self._started % 2
+        )
+        for _ in range(self._generator.integers(LONGEST_OPENING + 1)):
+            game.play(int(self._generator.integers(COLUMNS)))
+        self._reply([game])
+        return game.observe(), {}
+
+    def vector_step(self, actions: Any) -> tuple[Any, Any, Any, Any, Any]:
+        games = [self._games[index] for index in range(self.num_envs)]
+        for game, action in zip(games, actions, strict=True):
+            game.play(int(action))
+        self._reply(games)
+        rewards = [game.state.player_return(game.seat) for game in games]
+        ended = [game.state.is_terminal() for game in games]
+        for game, reward, over in zip(games, rewards, ended, strict=True):
+            if over:
+                self.pool.record(game.opponent, game.seat == 0, int(reward) + 1)
+        return (
+            [g.observe() for g in games],
+            rewards,
+            ended,
+            [False] * len(games),
+            [{} for _ in games],
+        )
+
+    def _reply(self, games: list[_Game]) -> None:
+        waiting = defaultdict(list)
+        for game in games:
+            if game.state.current_player() == 1 - game.seat:
+                waiting[game.opponent].append(game)
+        for opponent, batch in waiting.items():
+            boards = observation.to_boards(np.stack([game.observe() for game in batch]))
+            seeds = self._generator.integers(2**63, size=len(batch))
+            _, actions = self.pool.players[opponent].decide(boards, seeds)
+            for game, action in zip(batch, actions.tolist(), strict=True):
+                game.play(action)

@@ -1,0 +1,94 @@
+"""A run's folder: its settings, its metrics and Tune's checkpoints."""
+
+import contextlib
+import fcntl
+import json
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from c4league.errors import BadRequest
+from c4league.files import write_atomically
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def metrics(self) -> Path:
+        return self.path / "metrics.jsonl"
+
+    @property
+    def stop_request(self) -> Path:
+        """Its presence ends the run after this iteration, from any node that shares the folder."""
+        return self.path / "stop"
+
+    @property
+    def used(self) -> bool:
+        return self.metrics.exists()
+
+    def stored_settings(self) -> dict[str, Any]:
+        try:
+            stored = json.loads((self.path / "run.json").read_text(encoding="utf-8"))
+            if stored["format"] != FORMAT:
+                raise BadRequest(f"{self.path} was made by a later release; upgrade to resume it")
+            return dict(stored["settings"])
+        except FileNotFoundError:
+            raise BadRequest(f"there is no run to resume in {self.path}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise BadRequest(f"{self.path / 'run.json'} is damaged: {error}") from error
+
+    def store_settings(self, settings: dict[str, Any]) -> None:
+        text = json.dumps({"format": FORMAT, "settings": settings}, indent=2)
+        write_atomically(self.path / "run.json", text + "\n")
+
+    @contextlib.contextmanager
+    def claim(self) -> Iterator[None]:
+        """One process at a time. The lock goes with the process, however that ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with (self.path / ".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise BadRequest(f"the run in {self.path} is still going") from None
+            self.stop_request.unlink(missing_ok=True)
+            try:
+                yield
+            finally:
+                self.stop_request.unlink(missing_ok=True)
+
+    def add_metrics(self, line: dict[str, Any]) -> None:
+        with self.metrics.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line, allow_nan=False) + "\n")
+
+    def keep_metrics(self, iterations: int) -> None:
+        """Drop the lines after a checkpoint, whose iterations a resumed run does again."""
+        if self.metrics.exists():
+            lines = self.metrics.read_text(encoding="utf-8").splitlines(keepends=True)
+            write_atomically(self.metrics, "".join(lines[:iterations]))
+
+    def latest_checkpoint(self) -> tuple[Path | None, int]:
+        """The last one that was written whole, and its iteration."""
+        try:
+            note = json.loads((self.path / "checkpoint.json").read_text(encoding="utf-8"))
+        except FileNotFoundError:
+            return None, 0
+        return self.path / note["path"], note["iteration"]
+
+    def note_checkpoint(self, checkpoint: Path, iteration: int) -> None:
+        """Older ones are removed only now, so that there is always one to resume from."""
+        note = {"path": str(checkpoint.relative_to(self.path)), "iteration": iteration}
+        write_atomically(self.path / "checkpoint.json", json.dumps(note) + "\n")
+        for other in self.path.glob("tune/*/checkpoint_*"):
+            if other.parent != checkpoint.parent or other.name < checkpoint.name:
+                shutil.rmtree(other, ignore_errors=True)
+
+
+def free_name(runs: Path, stem: str) -> str:
+    names = (stem if number == 1 else f"{stem}{number}" for number in range(1, 10**6))
+    return next(name for name in names if not (runs / name).exists())

@@ -1,0 +1,42 @@
+"""The live table of a run. Without a terminal, each row is printed once."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+Line: TypeAlias = dict[str, Any]
+Columns: TypeAlias = Mapping[str, Callable[[Line], str]]
+
+ROWS_SHOWN = 12
+CELL_WIDTH = 9
+
+
+def clock(seconds: float) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+@contextlib.contextmanager
+def progress_table(columns: Columns, console: Console) -> Iterator[Callable[[Line], None]]:
+    def row(cells: list[str]) -> str:
+        return "  ".join(cell.rjust(CELL_WIDTH) for cell in cells).rstrip()
+
+    header = Text(row(list(columns)), style="bold")
+    rows: deque[Text] = deque(maxlen=ROWS_SHOWN)
+
+    def show(line: Line) -> None:
+        rows.append(Text(row([cell(line) for cell in columns.values()])))
+        if console.is_terminal:
+            live.update(Text("\n").join([header, *rows]), refresh=True)
+        else:
+            console.print(rows[-1], soft_wrap=True)
+
+    live = Live(header, console=console, auto_refresh=False, redirect_stdout=False)
+    if not console.is_terminal:
+        console.print(header, soft_wrap=True)
+    with live if console.is_terminal else contextlib.nullcontext():
+        yield show

@@ -1,0 +1,75 @@
+"""What every job does after an iteration: keep the clocks, report a line, and decide to stop."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ray.rllib.callbacks.callbacks import RLlibCallback
+
+from c4train.folder import RunFolder
+from c4train.settings import RunSettings
+
+LINE = "line"  # The key of Tune's result that holds the line for `metrics.jsonl`.
+CHECKPOINT_EVERY_SECONDS = 120
+
+T = TypeVar("T")
+
+
+class RunCallback(RLlibCallback):
+    """Its totals are kept in the algorithm's counters, because those are checkpointed."""
+
+    def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
+        self.run: RunSettings = algorithm.config.env_config["run"]
+        self._cpu_seen: dict[tuple[int, int], float] = {}
+        self._new_cpu_seconds(algorithm)
+        self._started = self._ticked = self._checkpointed = time.monotonic()
+
+    def on_train_result(self, *, algorithm: Any, result: dict[str, Any], **_: Any) -> None:
+        now, totals = time.monotonic(), algorithm._counters
+        totals["iteration"] += 1
+        totals["seconds"] += now - self._ticked
+        totals["cpu_seconds"] += self._new_cpu_seconds(algorithm)
+        self._ticked = now
+
+        done = self.progress(algorithm) >= 1 or RunFolder(self.run.folder).stop_request.exists()
+        result[LINE] = {
+            "iteration": totals["iteration"],
+            "seconds": round(totals["seconds"], 1),
+            "cpu_seconds": round(totals["cpu_seconds"], 1),
+            "steps": result["timesteps_total"],
+        } | self.report(algorithm, result, done)
+        result["done"] = done
+        if now - self._checkpointed >= CHECKPOINT_EVERY_SECONDS:
+            result["should_checkpoint"], self._checkpointed = True, now
+
+    def report(self, algorithm: Any, result: dict[str, Any], done: bool) -> dict[str, Any]:
+        """The job's own fields of the line."""
+        raise NotImplementedError
+
+    def progress(self, algorithm: Any) -> float:
+        """0 to 1, toward whichever limit is nearer."""
+        totals, shares = algorithm._counters, [0.0]
+        if self.run.iterations:
+            shares.append(totals["iteration"] / self.run.iterations)
+        if self.run.minutes:
+            earlier = totals["seconds"] - (self._ticked - self._started)
+            elapsed = time.monotonic() - self._started
+            shares.append((earlier + elapsed) / (earlier + 60 * self.run.minutes))
+        return min(max(shares), 1.0)
+
+    def _new_cpu_seconds(self, algorithm: Any) -> float:
+        readings = dict(
+            algorithm.env_runner_group.foreach_env_runner(
+                lambda runner: ((runner.worker_index, os.getpid()), time.process_time())
+            )
+        )
+        new = sum(seconds - self._cpu_seen.get(key, 0) for key, seconds in readings.items())
+        self._cpu_seen |= readings
+        return float(new)
+
+
+def on_playing_runners(algorithm: Any, function: Callable[[Any], T]) -> list[T]:
+    """Call a function on each runner that plays: the remote ones, or else the local one."""
+    group = algorithm.env_runner_group
+    return list(group.foreach_env_runner(function, local_env_runner=not group.num_remote_workers()))

@@ -1,0 +1,1 @@
+"""The `search` learner: expert iteration around the tree search."""

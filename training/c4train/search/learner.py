@@ -1,0 +1,68 @@
+"""Fitting the network to the replay buffer."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from c4league.agents.tree import Records
+from c4league.nets.residual import ResidualNetwork
+from c4train.search import recipe
+from c4train.search.replay import ReplayBuffer
+
+
+class Learner:
+    def __init__(self, network: ResidualNetwork) -> None:
+        self.network = network
+        self.buffer = ReplayBuffer()
+        self.steps = 0
+        groups = [
+            {"params": network.table.parameters()},
+            {"params": [*network.layers.parameters(), *network.head.parameters()]},
+        ]
+        self._optimiser = torch.optim.AdamW(
+            groups, betas=(0.9, 0.99), weight_decay=recipe.WEIGHT_DECAY, fused=True
+        )
+
+    def learn(
+        self, samples: Records, progress: float, generator: np.random.Generator
+    ) -> dict[str, float]:
+        """Add new positions and train in proportion. Returns the mean losses."""
+        self.buffer.add(samples)
+        due = self.buffer.added * recipe.SAMPLES_A_POSITION // recipe.BATCH_SIZE - self.steps
+        losses = [
+            self._step(self.buffer.sample(recipe.BATCH_SIZE, generator), progress)
+            for _ in range(max(1, int(due)))
+        ]
+        return dict(zip(("policy_loss", "vf_loss"), np.mean(losses, axis=0).tolist(), strict=True))
+
+    def save(self, folder: Path) -> None:
+        np.save(folder / "replay.npy", self.buffer.contents())
+        state = {"optimiser": self._optimiser.state_dict(), "steps": self.steps}
+        torch.save(state | {"added": self.buffer.added}, folder / "learner.pt")
+
+    def load(self, folder: Path) -> None:
+        state = torch.load(folder / "learner.pt", map_location="cpu")
+        self._optimiser.load_state_dict(state["optimiser"])
+        self.steps = state["steps"]
+        self.buffer.restore(np.load(folder / "replay.npy"), state["added"])
+
+    def _step(self, batch: Records, progress: float) -> tuple[float, float]:
+        self.steps += 1
+        share = min(1, recipe.LAST_RATE_SHARE + (1 - progress) / recipe.COOL_DOWN_SHARE)
+        share *= min(1, self.steps / recipe.WARM_UP_STEPS)
+        table, rest = self._optimiser.param_groups
+        table["lr"], rest["lr"] = share * recipe.TABLE_LEARNING_RATE, share * recipe.LEARNING_RATE
+
+        logits, raw_values = self.network(batch["board"].copy())
+        policies, values = (
+            torch.from_numpy(batch[name].copy()).to(logits.device) for name in ("policy", "value")
+        )
+        policy_loss = functional.cross_entropy(logits, policies)
+        # tanh(x) = 2 sigmoid(2x) - 1. Unlike a squared error, this still learns when sure and wrong.
+        value_loss = functional.binary_cross_entropy_with_logits(2 * raw_values, (values + 1) / 2)
+        self._optimiser.zero_grad()
+        (policy_loss + recipe.VALUE_WEIGHT * value_loss).backward()
+        self._optimiser.step()
+        return policy_loss.item(), value_loss.item()

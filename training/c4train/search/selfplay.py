@@ -1,0 +1,110 @@
+"""One round of games on one runner: most against the learner itself, some against the pool."""
+
+import numpy as np
+
+from c4league.agents.base import draw
+from c4league.agents.search import search
+from c4league.agents.tree import Records
+from c4league.arena.games import half_points
+from c4league.game import bitboard
+from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, Ints
+from c4league.nets.compiled import Network
+from c4train.pool import Pool
+from c4train.search import recipe
+from c4train.search.cache import CachedNetwork
+from c4train.search.targets import Turn, improved_policy, to_samples
+
+CANDIDATES_AN_OPENING = 3
+
+
+class Round:
+    def __init__(
+        self, network: Network, pool: Pool, simulations: int, generator: np.random.Generator
+    ) -> None:
+        self._network = CachedNetwork(network)
+        self._pool, self._simulations, self._generator = pool, simulations, generator
+        self._opponent = pool.draw(generator)
+        # The pool's games come first, in twos that share an opening and swap seats.
+        pairs = recipe.POOL_GAMES_A_ROUND // 2
+        starts = self._openings(recipe.GAMES_A_ROUND - pairs)
+        self._boards = np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]])
+        games = np.arange(recipe.GAMES_A_ROUND)
+        self._against_pool = games < 2 * pairs
+        self._learner_first = games % 2 == 0
+        self._going = np.ones(len(games), np.bool_)
+
+    def play(self) -> Records:
+        """Returns the learner's positions with their targets, and records the pool's games."""
+        turns = []
+        while self._going.any():
+            if len(games := np.flatnonzero(self._going & ~self._opponent_to_move())):
+                turns.append(self._learner_moves(games))
+            if len(games := np.flatnonzero(self._going & self._opponent_to_move())):
+                opponent = self._pool.players[self._opponent]
+                self._advance(games, opponent.decide(self._boards[games], self._seeds(games))[1])
+
+        points = half_points(bitboard.statuses(self._boards), self._learner_first)
+        for game in np.flatnonzero(self._against_pool):
+            self._pool.record(self._opponent, bool(self._learner_first[game]), int(points[game]))
+        return to_samples(turns, len(self._boards))
+
+    def _learner_moves(self, games: Ints) -> Turn:
+        """Against the pool the learner does its best; against itself it explores."""
+        boards, exploring, rows = (
+            self._boards[games],
+            ~self._against_pool[games],
+            np.arange(len(games)),
+        )
+        noise = recipe.NOISE * self._generator.dirichlet(np.ones(COLUMNS), len(games))
+        result = search(
+            self._network,
+            boards,
+            self._simulations,
+            tuning=recipe.TUNING,
+            noise=(noise * exploring[:, None]).astype(np.float32),
+        )
+        weights = result.shares**recipe.MOVE_SHARPNESS
+        actions = np.where(exploring, draw(weights, self._seeds(games)), result.best)
+        self._advance(games, actions)
+
+        lopsided = np.abs(result.values) > recipe.LOPSIDED_VALUE
+        stop = np.where(
+            result.proven, recipe.STOP_CHANCE_PROVEN, lopsided * recipe.STOP_CHANCE_LOPSIDED
+        )
+        self._going[games] &= self._generator.random(len(games)) >= stop * exploring
+
+        # What follows says nothing after a proof or an opponent's move, and less after a long shot.
+        trace = recipe.TRACE_DECAY * weights[rows, actions] / weights.max(axis=1)
+        trace *= exploring & ~result.proven
+        policies = improved_policy(boards, result)
+        return Turn(
+            games, boards, policies, result.values, result.action_values[rows, actions], trace
+        )
+
+    def _openings(self, count: int) -> Boards:
+        """Random play of random length, with a preference for positions that look even."""
+        boards = np.zeros((CANDIDATES_AN_OPENING * count, 2), np.int64)
+        lengths = self._generator.integers(recipe.LONGEST_OPENING + 1, size=len(boards))
+        for ply in range(recipe.LONGEST_OPENING):
+            rows = np.flatnonzero(lengths > ply)
+            actions = draw(bitboard.legal_mask(boards[rows]), self._seeds(rows))
+            played = bitboard.after(boards[rows], actions)
+            unfinished = bitboard.statuses(played) == PLAYING
+            boards[rows[unfinished]] = played[unfinished]
+        boards = np.unique(boards, axis=0)
+        values = self._network(boards)[1].astype(np.float64)
+        weights = 1 - (1 - recipe.LOPSIDED_OPENING_WEIGHT) * values**2
+        return boards[
+            self._generator.choice(len(boards), count, replace=False, p=weights / weights.sum())
+        ]
+
+    def _opponent_to_move(self) -> Flags:
+        first_to_move = bitboard.plies(self._boards) % 2 == 0
+        return self._against_pool & (first_to_move != self._learner_first)
+
+    def _advance(self, games: Ints, actions: Ints) -> None:
+        self._boards[games] = bitboard.after(self._boards[games], actions)
+        self._going[games] = bitboard.statuses(self._boards[games]) == PLAYING
+
+    def _seeds(self, games: Ints) -> Ints:
+        return self._generator.integers(2**63, size=len(games))
