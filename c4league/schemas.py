@@ -1,8 +1,10 @@
 """The replies that the command line, the service and the Python interface share."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
+
+from c4league.errors import LeagueError
 
 Status = Literal["playing", "first_wins", "second_wins", "draw"]
 
@@ -15,6 +17,10 @@ class ErrorDetail(BaseModel):
 
 class ErrorReply(BaseModel):
     error: ErrorDetail
+
+    @classmethod
+    def of(cls, error: LeagueError) -> Self:
+        return cls(error=ErrorDetail(code=error.code, message=error.message, field=error.field))
 
 
 class ColumnReply(BaseModel):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from c4league.agents.base import Evaluation, softmax
-from c4league.agents.search import search
+from c4league.agents.search import SearchResult, search
 from c4league.game.bitboard import Boards, Ints
 from c4league.nets.compiled import Network
 
@@ -28,8 +28,12 @@ class SearchAgent:
         self._leaves_per_step = 1 if simulations < 64 else 4 if simulations < 2000 else 16
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        fields = ((r.shares, r.values, r.action_values, r.best) for r in self.search(boards))
+        return Evaluation(*map(np.concatenate, zip(*fields, strict=True)))
+
+    def search(self, boards: Boards) -> list[SearchResult]:
         step = min(max(1, NODES_AT_ONCE // self.simulations), 512)
-        results = [
+        return [
             search(
                 self.network,
                 boards[start : start + step],
@@ -38,5 +42,3 @@ class SearchAgent:
             )
             for start in range(0, len(boards), step)
         ]
-        fields = ((r.shares, r.values, r.action_values, r.best) for r in results)
-        return Evaluation(*map(np.concatenate, zip(*fields, strict=True)))

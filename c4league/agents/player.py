@@ -22,6 +22,7 @@ from c4league.league.checkpoint import load_network
 from c4league.nets.compiled import Network
 from c4league.schemas import ColumnReply, MoveReply
 
+DECIMALS = 7  # All that a float32 holds.
 CACHED_MEMBERS = 32  # A few megabytes each.
 
 
@@ -102,7 +103,7 @@ class Player:
             ColumnReply(
                 column=each + 1,
                 legal=each in legal,
-                probability=probabilities[each],
+                probability=round(probabilities[each], DECIMALS),
                 value=known(action_values[each]),
             )
             for each in range(COLUMNS)
@@ -136,7 +137,9 @@ def seeds_for(boards: Boards, seed: int | None) -> Ints:
 
 
 def known(value: float) -> float | None:
-    return None if math.isnan(value) else value + 0.0  # Adding 0 turns -0.0 into 0.0.
+    return (
+        None if math.isnan(value) else round(value, DECIMALS) + 0.0
+    )  # Adding 0 turns -0.0 into 0.0.
 
 
 @functools.lru_cache(maxsize=CACHED_MEMBERS)

@@ -35,7 +35,7 @@ def already_played(league: League, plan: MatchPlan) -> list[Pair]:
 
 
 def rate_newcomer(league: League, member: Member) -> None:
-    """A bounded number of games: against `random`, the member's parent, and the holder of `best`."""
+    """A bounded number of games: against `random`, its parent, and the holder of `best`."""
     holder = title_holder(league)
     others = [other for other in league.members() if other != member]
     if holder is None:

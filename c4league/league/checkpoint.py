@@ -3,11 +3,13 @@
 `Policy` belongs to RLlib's old API stack, which is why Ray is pinned exactly.
 """
 
+import contextlib
 import io
 import subprocess
 import sys
 import threading
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +32,7 @@ _JOB_SETTINGS = {
     "callbacks": "ray.rllib.callbacks.callbacks.RLlibCallback",
     "sample_collector": "ray.rllib.evaluation.collectors.simple_list_collector.SimpleListCollector",
 }
-_loading = threading.Lock()  # Neither importing RLlib nor building a policy is safe in parallel.
+_lock = threading.Lock()  # Neither importing RLlib nor building a policy is safe in parallel.
 
 
 def write_checkpoint(policy: Any, folder: Path) -> None:
@@ -41,22 +43,19 @@ def write_checkpoint(policy: Any, folder: Path) -> None:
     model = type(policy.model)
     config = _plain_part(dict(policy.config))
     config["model"]["custom_model"] = f"{model.__module__}.{model.__name__}"
-    policy.export_checkpoint(
-        str(folder),
-        checkpoint_format="msgpack",
-        policy_state={
-            "weights": tree.map_structure(_to_half, state["weights"]),
-            "global_timestep": int(state["global_timestep"]),
-            "policy_spec": state["policy_spec"] | {"config": config | _JOB_SETTINGS},
-        },
-    )
+    portable = {
+        "weights": tree.map_structure(_to_half, state["weights"]),
+        "global_timestep": int(state["global_timestep"]),
+        "policy_spec": state["policy_spec"] | {"config": config | _JOB_SETTINGS},
+    }
+    with _using_rllib():
+        policy.export_checkpoint(str(folder), checkpoint_format="msgpack", policy_state=portable)
 
 
 def load_policy(member: Member) -> Any:
     """The member's RLlib policy. A TF2 one needs a process in which RLlib has TensorFlow."""
     member.verify()
-    with _loading, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with _using_rllib():
         frameworks.import_rllib(tensorflow=member.card.framework == "tf2")
         from ray.rllib.policy.policy import Policy
 
@@ -78,6 +77,21 @@ def load_network(member: Member) -> Network:
         return CompiledNetwork(load_weights(member))
     except (KeyError, ValueError) as error:
         raise unloadable(member.id, _summary(error)) from error
+
+
+@contextlib.contextmanager
+def _using_rllib() -> Iterator[None]:
+    """RLlib patches msgpack for the whole process. Ray uses msgpack too, so if the patch stayed,
+    every array sent to another process would arrive as a dictionary of bytes.
+    """
+    import msgpack
+
+    with _lock, warnings.catch_warnings(action="ignore"):
+        unpatched = dict(vars(msgpack))
+        try:
+            yield
+        finally:
+            vars(msgpack).update(unpatched)
 
 
 def _weights_of(member: Member) -> dict[str, Floats]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from c4league.options import DEFAULT_LEAGUE, Address, LeagueOptions
 
+DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
+
 
 def serve(
     *,
@@ -11,7 +13,7 @@ def serve(
     port: int = 8000,
     replicas: int = 1,
     best: str | None = None,
-    state: Path = Path("runs/.matches"),
+    state: Path = DEFAULT_STATE,
     address: Address = None,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:

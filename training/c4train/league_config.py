@@ -39,8 +39,8 @@ def _ppo_config(run: RunSettings) -> Any:
         .training(
             train_batch_size=PPO_STEPS,
             minibatch_size=512,
-            num_epochs=3,
-            lr=1e-3,
+            num_epochs=4,
+            lr=2e-3,
             gamma=0.99,
             lambda_=0.8,
             clip_param=0.2,

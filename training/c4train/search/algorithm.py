@@ -21,7 +21,7 @@ from c4train.search.selfplay import Round
 
 
 class SearchAlgorithm(Algorithm):
-    """PPO's policy class only holds the model: a stock class is what lets a member open anywhere."""
+    """PPO's policy class only holds the model: a stock class lets a member open anywhere."""
 
     @classmethod
     def get_default_config(cls) -> Any:

@@ -60,7 +60,7 @@ class Learner:
             torch.from_numpy(batch[name].copy()).to(logits.device) for name in ("policy", "value")
         )
         policy_loss = functional.cross_entropy(logits, policies)
-        # tanh(x) = 2 sigmoid(2x) - 1. Unlike a squared error, this still learns when sure and wrong.
+        # tanh(x) = 2 sigmoid(2x) - 1. Unlike a squared error, it still learns when sure and wrong.
         value_loss = functional.binary_cross_entropy_with_logits(2 * raw_values, (values + 1) / 2)
         self._optimiser.zero_grad()
         (policy_loss + recipe.VALUE_WEIGHT * value_loss).backward()

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Make .venv and install the tested set into it. `make` calls this.
+set -eu
+
+"$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+[ -x .venv/bin/pip ] || "$PYTHON" -m venv .venv
+echo "Installing into .venv; this takes a few minutes."
+
+# On Linux the usual torch brings several gigabytes of CUDA libraries.
+if [ -n "$TORCH_INDEX" ] && [ "$(uname -s)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then
+    .venv/bin/pip install --quiet --no-deps --retries 0 --timeout 20 --index-url "$TORCH_INDEX" \
+        --constraint constraints.txt torch 2>/dev/null ||
+        echo "No CPU build of torch came from $TORCH_INDEX; taking pip's usual one."
+fi
+.venv/bin/pip install --quiet --constraint constraints.txt --editable .

@@ -1,0 +1,71 @@
+"""With an untrained network, so that whatever is right here is the search's doing."""
+
+import numpy as np
+import pytest
+
+from benchmarks.solver import Solver
+from c4league.agents.member import SearchAgent
+from c4league.agents.negamax import action_scores
+from c4league.agents.search import search
+from c4league.game.notation import read_position
+from c4league.game.position import as_boards
+from c4league.nets.compiled import CompiledNetwork
+from tests.support import live_positions, random_weights
+
+NETWORK = CompiledNetwork(random_weights(0))
+BOARDS = as_boards(live_positions(1500, plies=range(6, 40)))
+ROWS = np.arange(len(BOARDS))
+
+
+@pytest.mark.parametrize("simulations", [1, 2, 100])
+def test_any_search_wins_in_one_or_three_and_allows_no_win_in_one(simulations):
+    best = SearchAgent(NETWORK, simulations).evaluate(BOARDS, ROWS).best
+    for depth in (1, 2, 3):
+        scores = action_scores(BOARDS, depth)
+        assert (scores.max(axis=1) != scores.min(axis=1)).sum() > 300
+        assert np.array_equal(scores[ROWS, best], scores.max(axis=1))
+
+
+@pytest.mark.parametrize("leaves_per_step", [1, 16])
+def test_whatever_is_proven_is_what_the_solver_finds(leaves_per_step):
+    solver, positions = Solver(), live_positions(250, plies=range(22, 36))
+    result = search(NETWORK, as_boards(positions), 1500, leaves_per_step=leaves_per_step)
+    proven = np.flatnonzero(result.proven)
+    for index in proven:
+        scores = solver.scores(positions[index])
+        outcome = np.sign(max(score for score in scores if score is not None))
+        assert result.values[index] == np.sign(scores[result.best[index]]) == outcome
+    assert len(proven) > 200
+    assert set(result.values[proven]) == {-1, 0, 1}
+
+
+def test_a_lost_game_is_lost_by_the_longest_way():
+    scores = action_scores(BOARDS, 4)
+    playable = np.where(scores == scores.min(), scores.max(axis=1, keepdims=True), scores)
+    lost = (scores.max(axis=1) < 0) & (playable.min(axis=1) < scores.max(axis=1))
+    result = search(NETWORK, BOARDS[lost], 50)
+    assert lost.sum() > 5
+    assert np.array_equal(
+        scores[lost][np.arange(lost.sum()), result.best], scores[lost].max(axis=1)
+    )
+
+
+def test_an_open_three_is_seen_coming_from_both_sides():
+    boards = as_boards([read_position("4455"), read_position("445")])
+    result = search(NETWORK, boards, 20)
+    assert result.values[0] == 1
+    assert set(result.best + 1) <= {3, 6}
+    assert result.action_values[1, [0, 1, 3, 4, 6]].tolist() == [-1] * 5
+
+
+@pytest.mark.parametrize("leaves_per_step", [1, 4])
+def test_n_simulations_ask_the_network_about_n_positions_at_most(leaves_per_step):
+    asked = []
+
+    def counting(boards):
+        asked.extend(map(tuple, boards))
+        return NETWORK(boards)
+
+    result = search(counting, as_boards([read_position("4")]), 300, leaves_per_step=leaves_per_step)
+    assert result.simulations == 300
+    assert 200 < len(asked) == len(set(asked)) <= 301

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from benchmarks.solver import Solver
+from c4league.arena.labelled import BUNDLED_SET, read_labelled
+from c4league.game.notation import read_position
+
+# negamax-1 takes the win in the first; in the second, the scores call that win a draw.
+CLEAN = "121212\t18\t-3\t-18\t-18\t-18\t-18\t-18\n444444121212\t0\t5\t0\t-\t0\t0\t0\n"
+
+
+def test_a_mistake_is_a_worse_outcome_not_a_slower_win(cli, tmp_path):
+    (tmp_path / "a.tsv").write_text(CLEAN)
+    (tmp_path / "b.tsv").write_text("121212 1 18 0 0 0 0 0\n121212 -9 -1 -1 -1 -1 -1 -1\n")
+    reply = cli("accuracy", "negamax-1", "a.tsv", "b.tsv", "--json").json
+    assert (reply["positions"], reply["mistakes"], reply["rate"]) == (4, 1, 0.25)
+    assert [(each["name"], each["mistakes"]) for each in reply["sets"]] == [
+        ("a.tsv", 1),
+        ("b.tsv", 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.replace("\t", "  ").encode(),
+        CLEAN.replace("\t", ", ").encode(),
+        CLEAN.replace("\t-\t", "\t\t").replace("\t", ";").replace("\n", ";;\n").encode(),
+        ('"' + CLEAN.replace("\t", '","').replace("\n", '"\n"'))[:-1].encode(),
+        ("moves,1,2,3,4,5,6,7\n" + CLEAN).replace("\n", "\r\n\r\n").encode("utf-8-sig"),
+        ("Prüfung 2026\n\nMoves\tc1\tc2\tc3\tc4\tc5\tc6\tc7\n" + CLEAN).encode("cp1252"),
+        CLEAN.replace("-", "\u2212").replace("\t5", "\t+5.0").encode("utf-16"),
+        CLEAN.replace("\n", "\r").encode(),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
+    (tmp_path / "clean").write_text(CLEAN)
+    (tmp_path / "saved").write_bytes(data)
+    clean, saved = read_labelled(tmp_path / "clean"), read_labelled(tmp_path / "saved")
+    assert np.array_equal(clean.boards, saved.boards)
+    assert np.array_equal(clean.scores, saved.scores)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN + "\n448 0 0 0 0 0 0 0", "line 4: move 3 is 8"),
+        ("4x4 0 0 0 0 0 0 0\n" + CLEAN, "line 1: move 2"),
+        ("44 0\n", "line 1: expected the moves and seven scores"),
+        (CLEAN + "44 0 0 0 - 0 0 0", "line 3: column 4 has room"),
+        (CLEAN + "444444 0 0 0 0 0 0 0", "line 3: column 4 is full"),
+        (CLEAN + "1212121 0 0 0 0 0 0 0", "line 3: the game is over"),
+        (CLEAN + "4.44412E+11,0,0,0,0,0,0,0", "line 3: a spreadsheet has rounded"),
+        ("\n", "no positions"),
+    ],
+)
+def test_a_bad_line_is_named(cli, tmp_path, text, cause):
+    (tmp_path / "bad.txt").write_text(text)
+    assert cause in cli("accuracy", "random", "bad.txt").refusal
+
+
+def test_the_bundled_scores_are_the_solvers():
+    solver = Solver()
+    for line in BUNDLED_SET.read_text().splitlines()[2::100]:
+        moves, *scores = line.split()
+        assert solver.scores(read_position(moves)) == [None if s == "-" else int(s) for s in scores]
+
+
+def test_the_bundled_set_ranks_agents_as_their_strength_does(cli):
+    agents = ("random", "negamax-4", "best@0", "best@50")
+    rates = [cli("accuracy", agent, "--json").json["rate"] for agent in agents]
+    assert rates == sorted(rates, reverse=True)
+    assert rates[-1] < 0.02 < 0.25 < rates[0]

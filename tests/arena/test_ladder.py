@@ -1,0 +1,65 @@
+import shutil
+
+from c4league.agents.spec import AgentSpec
+from c4league.arena.ladder import keep_match, rate_newcomer
+from c4league.arena.match import MatchPlan
+from c4league.league.listing import list_members
+from c4league.league.matches import Match, Pair
+from c4league.league.store import League
+from c4league.league.titles import best_member
+from tests.support import publish_copy, publish_untrained
+
+
+def rated(league, member):
+    rate_newcomer(league, member)
+    return member
+
+
+def test_best_passes_only_on_a_clear_win_and_goes_back_on_retirement(league, champion, cli):
+    weak = rated(league, publish_untrained(league))
+    assert best_member(league) == weak
+    strong = rated(league, publish_copy(league, "strong", champion))
+    twin = rated(league, publish_copy(league, "twin", champion))
+    listed = list_members(league).members
+    assert [(member.id, member.best) for member in listed] == [
+        (strong.id, True),
+        (twin.id, False),
+        (weak.id, False),
+    ]
+    assert listed[0].elo_low > listed[2].elo_high
+
+    assert cli("retire", strong.id, "--league", league.folder).status == 0
+    assert [member.id for member in list_members(league).members] == [weak.id, twin.id]
+    assert cli("match", strong.id, "random", "--games", 2, "--league", league.folder).status == 0
+    cli("tournament", "--league", league.folder, "--no-bundled")
+    assert best_member(league) == twin
+
+
+def test_a_narrow_win_leaves_best_where_it_is(league):
+    holder = rated(league, publish_untrained(league))
+    newcomer = publish_untrained(league, seed=1)
+    a, b = AgentSpec(newcomer), AgentSpec(holder)
+
+    def add_games(seed, won, lost):
+        pairs = [Pair(f"{seed} {n}", "", *[2 * (n < won)] * 2) for n in range(won + lost)]
+        keep_match(league, MatchPlan(a, b, 0), Match(a=a.side, b=b.side, seed=seed, pairs=pairs))
+
+    add_games(1, won=61, lost=39)  # Clear at 95%, which one equal in forty would manage.
+    add_games(1, won=61, lost=39)
+    assert best_member(league) == holder
+    add_games(2, won=70, lost=30)
+    assert best_member(league) == newcomer
+
+
+def test_a_title_won_without_the_bundled_members_does_not_displace_them(league, champion):
+    rated(league, publish_untrained(league))
+    assert best_member(League.open(league.folder)) == champion
+
+
+def test_a_newcomer_is_rated_even_if_the_holder_is_broken_or_gone(league):
+    holder = rated(league, publish_untrained(league))
+    broken = publish_copy(league, "broken", holder)
+    shutil.rmtree(holder.folder)
+    (broken.folder / "policy_state.msgpck").unlink()
+    newcomer = rated(league, publish_untrained(league, "new", seed=1))
+    assert {m.id: m.rated_games for m in list_members(league).members}[newcomer.id] == 200

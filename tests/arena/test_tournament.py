@@ -1,0 +1,72 @@
+import json
+import re
+
+from c4league.agents.spec import AgentSpec
+from c4league.arena.report import render_report
+from c4league.arena.tournament import standings
+from c4league.league.matches import Pair
+from tests.support import publish_untrained
+
+WON = {Pair(str(n), str(n), 2, 2) for n in range(30)}
+LOST = {pair.for_b() for pair in WON}
+EVEN = {Pair("", "", 2, 2), Pair("", "", 0, 0), Pair("1", "", 2, 2)}
+
+
+def test_stored_games_are_not_played_again(cli):
+    agents = ("negamax-4", "random", "negamax-1", "--no-bundled", "--json")
+    cli("match", "random", "negamax-4", "--games", 40)
+    first = cli("tournament", *agents, "--games", 40).json
+    assert [row["agent"] for row in first["ratings"]] == ["negamax-4", "negamax-1", "random"]
+    assert (first["games_played"], first["ratings"][-1]["elo"]) == (80, 0)
+    assert cli("tournament", *agents, "--games", 40).json == first | {"games_played": 0}
+
+    longer = cli("tournament", *agents, "--games", 60).json
+    afresh = cli("tournament", *agents, "--games", 60, "--league", "other").json
+    assert longer == afresh | {"games_played": 60}
+
+
+def test_a_group_that_never_met_random_is_flagged(cli):
+    arguments = ("tournament", "negamax-1", "negamax-2", "--games", 10, "--no-bundled")
+    assert "No games link this group to random" in cli(*arguments).out
+    assert [sorted(group) for group in cli(*arguments, "--json").json["unconnected"]] == [
+        ["negamax-1", "negamax-2"]
+    ]
+
+
+def test_one_agent_is_no_tournament(cli):
+    assert "two or more" in cli("tournament", "random", "RANDOM").refusal
+
+
+def test_a_cycle_is_named_and_shares_the_alpha_rank():
+    results = {("paper", "rock"): WON, ("rock", "scissors"): WON, ("paper", "scissors"): LOST}
+    results |= {("paper", "random"): WON, ("random", "rock"): LOST, ("random", "scissors"): LOST}
+    reply = standings(results, ["rock", "paper", "scissors", "random"])
+    assert reply.cycles == [["paper", "rock", "scissors"]]
+    assert [round(row.alpha_rank, 2) for row in reply.ratings] == [0.33, 0.33, 0.33, 0]
+    assert "paper beats rock beats scissors beats paper" in render_report(reply, [])
+
+
+def test_narrow_wins_make_no_cycle():
+    reply = standings({("a", "b"): WON, ("b", "c"): EVEN, ("a", "c"): LOST}, ["a", "b", "c"])
+    assert reply.cycles == []
+
+
+def test_the_report_stands_alone_and_keeps_names_as_text(cli, league, tmp_path):
+    folder = publish_untrained(league).folder
+    name = '<script>"$x^$&'
+    card = json.loads((folder / "member.json").read_text())
+    (folder / "member.json").write_text(json.dumps(card | {"id": name, "run": name}))
+    assert cli("tournament", folder, "random", "--games", 10, "--report", "r.html").status == 0
+    page = (tmp_path / "r.html").read_text()
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page[page.index("<svg") :]
+    assert "&lt;script&gt;" in page[: page.index("<svg")]
+    assert not re.search(r'(src|href)="(?!#|data:)', page)
+
+
+def test_by_default_every_member_plays(cli, league):
+    members = [AgentSpec(publish_untrained(league, seed=seed)).name for seed in range(2)]
+    reply = cli(
+        "tournament", "--games", 4, "--league", league.folder, "--no-bundled", "--json"
+    ).json
+    assert {row["agent"] for row in reply["ratings"]} == {*members, "random"}

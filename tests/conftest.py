@@ -1,0 +1,61 @@
+import json
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from c4league import cluster
+from c4league.cli import main
+from c4league.league.store import League
+from c4league.league.titles import best_member
+from tests.support import bundled_league
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def ray_address():
+    with cluster.connect(cpus=6) as address:
+        yield address
+
+
+@pytest.fixture
+def league(tmp_path):
+    """Empty, and without the bundled members."""
+    return League.open(tmp_path / "league", bundled=False)
+
+
+@pytest.fixture(scope="session")
+def champion():
+    return best_member(bundled_league())
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+    @property
+    def refusal(self):
+        assert (self.status, self.out, self.err.count("\n")) == (2, "", 1), self.err
+        return self.err
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """The command, in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run

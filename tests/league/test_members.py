@@ -1,0 +1,136 @@
+import functools
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import c4league
+from c4league.errors import MemberUnloadable, UnknownAgent
+from c4league.game.observation import to_observations
+from c4league.game.position import as_boards
+from c4league.league.checkpoint import load_network
+from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
+from tests.support import (
+    bundled_league,
+    live_positions,
+    publish_copy,
+    publish_untrained,
+    training_of,
+)
+
+OPEN_WITH_BARE_RLLIB = """
+import json, sys
+import numpy as np
+from ray.rllib.policy.policy import Policy
+observations = np.array(json.load(sys.stdin), np.float32)
+policies = [Policy.from_checkpoint(folder) for folder in sys.argv[1:]]
+print(json.dumps([[int(p.compute_single_action(o, explore=False)[0]) for o in observations]
+                  for p in policies]))
+"""
+TF2_LINES = 'import os; os.environ["TF_USE_LEGACY_KERAS"] = "1"\nimport tensorflow\n'
+
+
+@pytest.mark.parametrize(("framework", "first_lines"), [("torch", ""), ("tf2", TF2_LINES)])
+def test_bundled_members_open_with_bare_rllib_and_give_our_moves(framework, first_lines, tmp_path):
+    members = [m for m in bundled_league().members() if m.card.framework == framework]
+    positions = live_positions(60)
+    done = subprocess.run(
+        [sys.executable, "-c", first_lines + OPEN_WITH_BARE_RLLIB, *(m.folder for m in members)],
+        input=json.dumps(to_observations(as_boards(positions)).tolist()),
+        capture_output=True,
+        text=True,
+        check=True,
+        cwd=tmp_path,
+        env={"HOME": str(tmp_path)},
+    )
+    ours = [[r.action for r in c4league.load_agent(m.id).answer(positions)] for m in members]
+    assert members
+    assert json.loads(done.stdout.splitlines()[-1]) == ours
+
+
+def test_the_bundled_league_is_small_whole_and_free_of_paths():
+    files = [f for path in bundled_paths() for f in (path.iterdir() if path.is_dir() else [path])]
+    assert sum(file.stat().st_size for file in files) < 40e6
+    for file in files:
+        assert file.suffix in (".json", ".msgpck")
+        assert not any(part in file.read_bytes() for part in (b"/tmp/", b"/home/", b"/root/"))
+
+
+def test_in_a_clone_each_member_is_listed_once():
+    bundled = bundled_league().ids()
+    assert [name for name in League.open(BUNDLED_FOLDER).ids() if name in bundled] == bundled
+    assert not set(bundled) & set(League.open(BUNDLED_FOLDER, bundled=False).ids())
+
+
+def test_numbers_come_from_the_folder_even_when_runs_publish_at_once(league):
+    first = publish_untrained(league)
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(functools.partial(publish_copy, league, "toy"), [first] * 16))
+    assert {member.id for member in league.members()} == {f"toy-v{n}" for n in range(1, 18)}
+    for member in league.members():
+        member.verify()
+
+
+def test_a_new_member_never_takes_a_bundled_id(league, champion):
+    assert publish_copy(league, champion.card.run, champion).id not in bundled_league().ids()
+
+
+def test_a_failed_publish_leaves_nothing(league):
+    def write_half(folder):
+        (folder / "policy_state.msgpck").write_bytes(b"half")
+        raise OSError("no space left")
+
+    with pytest.raises(OSError, match="no space"):
+        league.publish(training_of("toy"), write_half)
+    assert list(league.folder.iterdir()) == []
+
+
+def _flip_a_byte(folder):
+    data = bytearray((folder / "policy_state.msgpck").read_bytes())
+    data[len(data) // 2] ^= 1
+    (folder / "policy_state.msgpck").write_bytes(data)
+
+
+def _later_format(folder):
+    card = json.loads((folder / "member.json").read_text())
+    (folder / "member.json").write_text(json.dumps(card | {"format": 99}))
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (_flip_a_byte, "policy_state.msgpck has been altered"),
+        (
+            lambda folder: (folder / "policy_state.msgpck").unlink(),
+            "policy_state.msgpck is missing",
+        ),
+        (lambda folder: (folder / "policy_state.pkl").touch(), "policy_state.pkl is not listed"),
+        (lambda folder: (folder / "member.json").unlink(), "member.json is missing"),
+        (lambda folder: (folder / "member.json").write_text("{"), "not a valid card"),
+        (_later_format, "upgrade"),
+    ],
+)
+def test_a_damaged_member_is_refused_by_name(league, damage, cause):
+    damage(publish_untrained(league).folder)
+    with pytest.raises(MemberUnloadable, match=f"member toy-v1 .*{cause}"):
+        load_network(league.member("toy-v1"))
+
+
+def test_stray_files_and_a_card_saved_on_windows_are_harmless(league):
+    member = publish_untrained(league)
+    expected = c4league.load_agent("toy-v1", league.folder).move("44")
+    for name in (".DS_Store", "._policy_state.msgpck", "notes.txt"):
+        (member.folder / name).write_text("x")
+    card = member.folder / "member.json"
+    card.write_bytes(b"\xef\xbb\xbf" + card.read_bytes().replace(b"\n", b"\r\n"))
+    moved = shutil.move(league.folder, league.folder.with_name("moved"))
+    assert c4league.load_agent("toy-v1", moved).move("44") == expected
+
+
+def test_an_unknown_name_gets_the_nearest(league):
+    publish_untrained(league, "mine")
+    with pytest.raises(UnknownAgent, match="nearest: mine-v1"):
+        league.member("mien-v1")

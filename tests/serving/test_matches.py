@@ -1,0 +1,76 @@
+import pytest
+import ray
+
+from c4serve.match_queue import MOST_UNFINISHED
+from tests.support import wait_for
+
+ENDLESS = {"a": "mcts-2000", "b": "mcts-2000", "games": 10_000}
+
+
+def start(client, body):
+    response = client.post("/v1/matches", json=body)
+    assert response.status_code == 202, response.text
+    return response.headers["location"]
+
+
+def reach(client, path, state):
+    return wait_for(lambda: (reply := client.get(path).json()).get("state") == state and reply)
+
+
+def test_a_match_gives_the_commands_result_and_records(client, cli, tmp_path):
+    path = start(client, {"a": "best@5", "b": "negamax-3", "games": 21, "seed": 4})
+    done = reach(client, path, "done")
+    flags = ("--games", 21, "--seed", 4, "--records", "games.jsonl", "--json")
+    assert done["result"] == cli("match", "best@5", "negamax-3", *flags).json
+    assert (done["games"], done["games_played"], done["progress"]) == (22, 22, 1)
+    assert client.get(f"{path}/records").text == (tmp_path / "games.jsonl").read_text()
+    assert done in client.get("/v1/matches").json()["matches"]
+    assert client.delete(path).json() == done
+
+
+def test_the_queue_is_bounded_and_cancelling_frees_it(client):
+    paths = [start(client, ENDLESS) for _ in range(MOST_UNFINISHED)]
+    refused = client.post("/v1/matches", json=ENDLESS)
+    assert (refused.status_code, refused.json()["error"]["code"]) == (503, "overloaded")
+    assert "retry-after" in refused.headers
+    reach(client, paths[0], "running")
+    assert client.get(paths[1]).json()["state"] == "queued"
+    assert client.get("/v1/move?agent=best@0").status_code == 200
+    assert client.get(f"{paths[0]}/records").status_code == 404
+
+    assert {client.delete(path).json()["state"] for path in reversed(paths)} == {"cancelled"}
+    reach(client, start(client, {"a": "random", "b": "random", "games": 2}), "done")
+    assert client.get(paths[0]).json()["state"] == "cancelled"
+
+
+def test_after_a_crash_finished_matches_remain_and_one_cut_short_has_failed(client):
+    finished = start(client, {"a": "random", "b": "negamax-1", "games": 2})
+    done = reach(client, finished, "done")
+    running = start(client, ENDLESS)
+    reach(client, running, "running")
+
+    actors = ray.util.list_named_actors(all_namespaces=True)
+    (replica,) = (actor for actor in actors if "#matches#" in actor["name"])
+    ray.kill(ray.get_actor(**replica))
+    assert "stopped" in reach(client, running, "failed")["reason"]
+    assert client.get(finished).json() == done
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "field"),
+    [
+        ({"a": "random"}, "bad_request", "b"),
+        ({"a": "random", "b": "nobody"}, "unknown_agent", "b"),
+        ({"a": "random", "b": "random", "games": 0}, "bad_request", "games"),
+        ({"a": "random", "b": "random", "games": 100_001}, "over_limit", "games"),
+        ({"a": "best@100000", "b": "random", "games": 500}, "over_limit", "games"),
+    ],
+)
+def test_a_bad_match_is_refused_at_once(client, body, code, field):
+    error = client.post("/v1/matches", json=body).json()["error"]
+    assert (error["code"], error["field"]) == (code, field)
+
+
+@pytest.mark.parametrize("match_id", ["0123456789abcdef", "nothing", "%00"])
+def test_an_unknown_match_is_not_found(client, match_id):
+    assert client.get(f"/v1/matches/{match_id}").json()["error"]["code"] == "not_found"

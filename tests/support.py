@@ -1,0 +1,152 @@
+"""Real members, positions and processes for the tests."""
+
+import contextlib
+import functools
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+
+from c4league import frameworks
+from c4league.game.position import Position
+from c4league.league.card import Training
+from c4league.league.checkpoint import write_checkpoint
+from c4league.league.store import League
+from c4league.nets.compiled import weight_shapes
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "c4league"]
+DRAWN_GAME = "547125662261271266215743771576315353334444"
+
+
+def random_weights(seed, width=16, blocks=1):
+    generator = np.random.default_rng(seed)
+    shapes = weight_shapes(width, blocks).items()
+    return {name: generator.normal(0, 0.2, shape).astype(np.float32) for name, shape in shapes}
+
+
+def new_policy(seed):
+    frameworks.import_rllib()
+    import gymnasium
+    from ray.rllib.algorithms.ppo import PPOConfig
+    from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
+
+    config = PPOConfig().api_stack(
+        enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
+    )
+    config.model["custom_model"] = "c4league.nets.torch_model.ResidualModel"
+    config.model["custom_model_config"] = {"width": 16, "blocks": 1}
+    spaces = gymnasium.spaces.Box(0, 1, (126,)), gymnasium.spaces.Discrete(7)
+    policy = PPOTorchPolicy(*spaces, config.to_dict())
+    policy.model.set_residual_weights(random_weights(seed))
+    return policy
+
+
+def training_of(run, **changes):
+    fields = {"algorithm": "ppo", "framework": "torch", "network": {"width": 16, "blocks": 1}}
+    return Training(**{"run": run, "games": 0, "cpu_seconds": 0, "seed": 0} | fields | changes)
+
+
+def publish_untrained(league, run="toy", seed=0):
+    return league.publish(training_of(run), functools.partial(write_checkpoint, new_policy(seed)))
+
+
+def publish_copy(league, run, source):
+    """The same weights under a new id."""
+
+    def copy(folder):
+        for name in source.card.files:
+            (folder / name).write_bytes((source.folder / name).read_bytes())
+
+    return league.publish(training_of(run, network=source.card.network), copy)
+
+
+def bundled_league():
+    return League.open(ROOT / "no-such-league")
+
+
+def live_positions(count, seed=0, plies=range(36)):
+    generator, positions = random.Random(seed), []
+    while len(positions) < count:
+        position = Position()
+        for _ in range(generator.choice(plies)):
+            if position.legal_actions:
+                position = position.play(generator.choice(position.legal_actions))
+        if position.status == "playing":
+            positions.append(position)
+    return positions
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.1)
+    return result
+
+
+def run_command(*arguments, cwd):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+@contextlib.contextmanager
+def started(command, **options):
+    """In a process group of its own, as a terminal would start it."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    process = psutil.Popen(list(map(str, command)), start_new_session=True, **pipes, **options)
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            for each in [*process.children(recursive=True), process]:
+                with contextlib.suppress(psutil.Error):
+                    each.kill()
+        process.wait()
+
+
+def press_ctrl_c(process):
+    """Returns what it printed, once it has ended and left nothing behind."""
+    children = process.children(recursive=True)
+    os.killpg(process.pid, signal.SIGINT)
+    output, _ = process.communicate(timeout=180)
+    assert children
+    assert [child for child in children if _alive(child)] == []
+    return output
+
+
+def _alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@contextlib.contextmanager
+def served(command, *arguments, **options):
+    port = free_port()
+    with (
+        started([*command, "serve", "--port", port, *arguments], **options) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
+    ):
+        for line in process.stdout:
+            if line.startswith("Serving at"):
+                break
+        else:
+            raise AssertionError(f"the service ended with: {line}")
+        yield process, client

@@ -1,0 +1,67 @@
+import ipaddress
+import os
+
+import psutil
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from c4league import cluster
+from tests.support import COMMAND, bundled_league, press_ctrl_c, served
+
+# Runs in every Python process of the service. It stops an outside connection before it is made.
+WATCH = """
+import os, sys
+
+def watch(event, arguments):
+    if event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    elif event == "socket.getaddrinfo" and arguments[0] is not None:
+        host = arguments[0]
+    else:
+        return
+    with open(os.environ["HOSTS_SEEN"], "a") as file:
+        print(host, file=file)
+    if host not in ("127.0.0.1", "::1", "localhost", __import__("socket").gethostname()):
+        raise OSError("not loopback")
+
+sys.addaudithook(watch)
+"""
+
+
+def is_loopback(host):
+    address = ipaddress.ip_address(host)
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+def test_the_service_keeps_to_loopback_pins_best_and_leaves_nothing_behind(tmp_path):
+    home, seen, pinned = tmp_path / "home", tmp_path / "hosts", bundled_league().members()[0]
+    home.mkdir()
+    (tmp_path / "sitecustomize.py").write_text(WATCH)
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    variables |= {"HOME": str(home), "PYTHONPATH": str(tmp_path), "HOSTS_SEEN": str(seen)}
+
+    with served(COMMAND, "--best", pinned.id, cwd=home, env=variables) as (process, client):
+        assert client.get("/v1/move").json()["agent"] == f"{pinned.id}@1000"
+        assert client.get("/v1/members").json()["members"][0]["id"] == pinned.id
+        family = [process, *process.children(recursive=True)]
+        peers = {link.raddr.ip for each in family for link in each.net_connections() if link.raddr}
+        assert peers
+        assert all(map(is_loopback, peers))
+        assert not any("dashboard.py" in " ".join(each.cmdline()) for each in family)
+        (raylet,) = (each for each in family if each.name() == "raylet")
+        assert raylet.environ()["RAY_USAGE_STATS_ENABLED"] == "0"
+        assert raylet.environ()["RAY_AUTH_MODE"] == "token"
+        assert press_ctrl_c(process) == ""
+    assert process.returncode == 0
+    assert set(seen.read_text().split()) <= {"127.0.0.1", "::1", "localhost", os.uname().nodename}
+    assert list(home.iterdir()) == []
+
+
+def test_an_extra_node_runs_tasks_and_leaves_no_worker(ray_address):
+    with cluster.extra_node(cpus=1) as node:
+        there = NodeAffinitySchedulingStrategy(node, soft=False)
+        task = ray.remote(lambda: (ray.get_runtime_context().get_node_id(), os.getpid()))
+        ran_on, pid = ray.get(task.options(scheduling_strategy=there).remote())
+        assert ran_on == node
+        assert {each["NodeManagerAddress"] for each in ray.nodes()} == {"127.0.0.1"}
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE

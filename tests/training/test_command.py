@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+import c4league
+from c4league.league.store import League
+from tests.support import COMMAND, press_ctrl_c, run_command, started, wait_for
+
+SMALL = ("--width", 16, "--blocks", 1, "--workers", 0, "--no-bundled")
+
+
+def metrics(folder, name):
+    path = folder / "runs" / name / "metrics.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def test_ctrl_c_publishes_and_a_resumed_run_goes_on_from_there(tmp_path, cli, ray_address):
+    command = [*COMMAND, "train", "league", "--name", "mine", "--simulations", 8, *SMALL]
+    with started(command, cwd=tmp_path) as process:
+        wait_for(lambda: metrics(tmp_path, "mine") or process.poll() is not None)
+        output = press_ctrl_c(process)
+    assert process.returncode == 0, output
+    assert "win rate" in output
+    assert "ray" not in output.lower()
+    before = metrics(tmp_path, "mine")
+    assert before[-1]["published"] == "mine-v1"
+
+    train = ("train", "league", "--name", "mine", "--workers", 0, "--no-bundled")
+    assert "add --resume" in cli(*train).refusal
+    assert "began with --width 16" in cli(*train, "--resume", "--width", 32).refusal
+    assert "is the total" in cli(*train, "--resume", "--iterations", 1).refusal
+    limit = ("--iterations", len(before) + 1, "--address", ray_address)
+    assert cli(*train, "--resume", *limit, "--json").json["members"] == ["mine-v2"]
+    *kept, new = metrics(tmp_path, "mine")
+    assert kept == before
+    assert (new["iteration"], new["games"]) == (len(before) + 1, before[-1]["games"] + 1024)
+    assert "mine-v1" in new["results"]
+    assert new["losses"]["policy_loss"] < before[0]["losses"]["policy_loss"]
+    assert League.open(tmp_path / "checkpoints").member("mine-v2").card.parent == "mine-v1"
+
+
+def test_ppo_trains_in_tf2_against_a_torch_member(tmp_path, champion):
+    flags = ("--learner", "ppo", "--framework", "tf2", "--opponents", champion.folder, "random")
+    snapshots = ("--win-rate-threshold", 0, "--min-games", 1, "--iterations", 2)
+    done = run_command(
+        "train", "league", "--name", "tf", *flags, *snapshots, *SMALL, "--json", cwd=tmp_path
+    )
+    assert json.loads(done.stdout)["members"] == ["tf-v1", "tf-v2"]
+    assert set(metrics(tmp_path, "tf")[1]["results"]) == {"random", "tf-v1", f"{champion.id}@0"}
+    player = c4league.load_agent("tf-v2@10", tmp_path / "checkpoints")
+    assert (player.spec.member.card.framework, player.move("121212").status) == (
+        "tf2",
+        "first_wins",
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--name", "My Run"], "lower-case letters"),
+        (["--name", "../up"], "lower-case letters"),
+        (["--name", "best"], "reserved"),
+        (["--minutes", 0], "--minutes"),
+        (["--minutes", "nan"], "--minutes"),
+        (["--iterations", 0], "--iterations"),
+        (["--workers", -1], "--workers"),
+        (["--win-rate-threshold", 95], "from 0 to 1"),
+        (["--framework", "tf2"], "--learner ppo"),
+        (["--learner", "dqn"], "dqn"),
+        (["--opponents", "random", "nobody"], "nobody"),
+        (["--width", 100], "multiple of 16"),
+        (["--from", "random"], "baseline"),
+        (["--name", "new", "--resume"], "no run to resume"),
+    ],
+)
+def test_bad_flags_are_refused_and_leave_nothing(cli, tmp_path, flags, cause):
+    assert cause in cli("train", "league", *flags).refusal
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,103 @@
+"""Real algorithms on a real Ray, stepped by hand."""
+
+import contextlib
+import dataclasses
+
+import numpy as np
+import pytest
+
+from c4league import frameworks
+from c4league.game.position import as_boards
+from c4league.league.checkpoint import load_weights
+from c4league.nets.compiled import CompiledNetwork
+from c4train.league_job import league_settings
+from c4train.settings import RunSettings
+from tests.support import live_positions
+
+pytestmark = pytest.mark.usefixtures("ray_address")
+BOARDS = as_boards(live_positions(40))
+
+
+@contextlib.contextmanager
+def built(league, workers, **flags):
+    frameworks.import_rllib()
+    from c4train.league_config import league_config
+
+    run = RunSettings(
+        name="toy", folder=league.folder.parent / "run", iterations=99, workers=workers
+    )
+    small = {"width": 16, "blocks": 1, "simulations": 8, "min_games": 1, "win_rate_threshold": 0}
+    algorithm = league_config(run, league_settings(league, small | flags)).build_algo()
+    try:
+        yield algorithm
+    finally:
+        algorithm.stop()
+
+
+def games_against(line, opponent, seat):
+    return sum(line["results"][opponent][seat].values())
+
+
+@pytest.mark.parametrize("learner", ["ppo", "search"])
+def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(league, learner):
+    with built(league, workers=2, learner=learner) as algorithm:
+
+        def answers_on_runners():
+            boards = BOARDS
+            return algorithm.env_runner_group.foreach_env_runner(
+                lambda runner: runner.env.pool.players["toy-v1"].agent.network(boards)[0],
+                local_env_runner=False,
+            )
+
+        first = algorithm.train()["line"]
+        frozen = algorithm.get_policy().model.residual_weights()
+        halved = {name: array.astype(np.float16) for name, array in frozen.items()}
+        expected = CompiledNetwork(halved)(BOARDS)[0]
+        assert (first["published"], first["league_size"], list(first["results"])) == (
+            "toy-v1",
+            3,
+            ["random"],
+        )
+        np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
+
+        second = algorithm.train()["line"]
+        assert games_against(second, "toy-v1", "first") > 0
+        learnt = algorithm.get_policy().model.residual_weights()
+        assert not np.array_equal(CompiledNetwork(learnt)(BOARDS)[0], expected)
+        np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
+        np.testing.assert_equal(load_weights(league.member("toy-v1")), halved)
+
+
+def test_a_snapshot_waits_for_enough_games_and_a_high_enough_win_rate(league):
+    with built(league, workers=0, min_games=150, win_rate_threshold=0.6) as algorithm:
+        lines = [algorithm.train()["line"] for _ in range(3)]  # 64 games against the pool in each.
+        assert [line["published"] for line in lines] == [None, None, "toy-v1"]
+        assert [games_against(lines[0], "random", seat) for seat in ("first", "second")] == [32, 32]
+        assert lines[2]["games"] == 3 * 1024
+
+        callback = algorithm.callbacks
+        callback.settings = dataclasses.replace(
+            callback.settings, min_games=1, win_rate_threshold=1
+        )
+        assert algorithm.train()["line"]["published"] is None
+
+
+def test_ppo_alternates_seats_draws_opponents_evenly_and_counts_draws_as_half(league):
+    with built(league, workers=0, learner="ppo", opponents=["random", "negamax-2"]) as algorithm:
+        line = algorithm.train()["line"]
+    tallies = [seat for opponent in line["results"].values() for seat in opponent.values()]
+    games = [sum(tally.values()) for tally in tallies]
+    assert len(games) == 4
+    assert min(games) > sum(games) / 6
+    assert line["games"] == sum(games)
+    assert line["win_rate"] == sum(t["wins"] + t["draws"] / 2 for t in tallies) / sum(games)
+
+
+def test_a_run_can_start_from_a_member(league, champion):
+    size = champion.card.network
+    with built(league, workers=0, **{"from": str(champion.folder)}, **size) as algorithm:
+        np.testing.assert_equal(
+            algorithm.get_policy().model.residual_weights(), load_weights(champion)
+        )
+        algorithm.train()
+    assert league.member("toy-v1").card.parent == champion.id

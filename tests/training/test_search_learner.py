@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+import torch
+
+from c4league.agents.spec import AgentSpec
+from c4league.arena.labelled import BUNDLED_SET, read_labelled
+from c4league.game.position import as_boards
+from c4league.nets.compiled import CompiledNetwork
+from c4league.nets.residual import ResidualNetwork
+from c4train.pool import Pool
+from c4train.search.cache import CachedNetwork
+from c4train.search.learner import Learner
+from c4train.search.replay import SAMPLE, ReplayBuffer
+from c4train.search.selfplay import Round
+from c4train.search.targets import Turn, to_samples
+from tests.support import live_positions, random_weights
+
+
+def compiled(network):
+    return CompiledNetwork({name: value.numpy() for name, value in network.state_dict().items()})
+
+
+def test_a_few_seconds_of_self_play_halve_the_mistakes():
+    torch.manual_seed(0)
+    generator, pool, learner = np.random.default_rng(0), Pool(), Learner(ResidualNetwork(32, 1))
+    pool.widen({"random": AgentSpec(baseline="random")})
+    labelled = read_labelled(BUNDLED_SET)
+
+    def mistakes():
+        actions = compiled(learner.network)(labelled.boards)[0].argmax(axis=1)
+        outcomes = np.sign(labelled.scores)
+        return (outcomes[np.arange(len(actions)), actions] < outcomes.max(axis=1)).mean()
+
+    before = mistakes()
+    for number in range(16):
+        learner.learn(
+            Round(compiled(learner.network), pool, 12, generator).play(), number / 16, generator
+        )
+    assert mistakes() < before / 2
+
+
+def test_a_value_target_takes_its_share_of_what_followed():
+    def turn(value, played_value, trace):
+        boards, policies = np.zeros((1, 2), int), np.zeros((1, 7))
+        return Turn(np.array([0]), boards, policies, *np.array([[value], [played_value], [trace]]))
+
+    # The last mover has a proven win, so the move before it, valued at 0.2, was worth -1.
+    game = [turn(0.5, -0.1, trace=0.5), turn(0.2, 0.2, trace=0.5), turn(1, 1, trace=0)]
+    assert to_samples(game, 1)["value"][::-1] == pytest.approx([0.75, -0.4, 1])
+
+
+def test_the_buffer_keeps_only_the_newest_and_restores_them():
+    samples, buffer, restored = np.zeros(1000, SAMPLE), ReplayBuffer(100), ReplayBuffer(100)
+    samples["value"] = np.arange(1000)
+    for part in np.array_split(samples, 30):
+        buffer.add(part)
+    restored.restore(buffer.contents(), buffer.added)
+    for each in (buffer, restored):
+        assert set(each.sample(5000, np.random.default_rng(0))["value"]) == set(range(900, 1000))
+
+
+def test_the_cache_changes_no_answer():
+    network, boards = CompiledNetwork(random_weights(0)), as_boards(live_positions(2000))
+    cached = CachedNetwork(network)
+    for batch in (boards[:1500], boards[500:]):
+        np.testing.assert_equal(cached(batch), network(batch))
