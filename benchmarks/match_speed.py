@@ -15,7 +15,9 @@ from c4league.league.checkpoint import load_policy
 from c4league.league.store import League
 
 
-def main(a: str = "best@0", b: str | None = None, games: int = 1000, league: Path | None = None) -> None:
+def main(
+    a: str = "best@0", b: str | None = None, games: int = 1000, league: Path | None = None
+) -> None:
     """B is by default the newest torch member that isn't A."""
     members = League.open(league)
     first = resolve(a, members)

@@ -23,6 +23,7 @@ for order, command in enumerate(
     (serve, play.move, league.members, league.retire, arena.match, arena.tournament, arena.accuracy)
 ):
     app.command(command, sort_key=order)
+app.command(league.import_, name="import")
 app.command(train)
 
 

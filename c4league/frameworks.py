@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from typing import Any
 
 _NO_TENSORFLOW = "RLLIB_TEST_NO_TF_IMPORT"  # Saves 5 s and 600 MB in each process.
 _QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
@@ -31,7 +32,14 @@ def import_rllib(tensorflow: bool = False) -> None:
     import ray.rllib  # noqa: F401
 
 
+def rllib_has_tensorflow() -> bool:
+    return _rllib_tensorflow() is not None
+
+
 def rllib_runs_tf2() -> bool:
-    tf1 = getattr(sys.modules.get("ray.rllib.utils.tf_utils"), "tf1", None)
     legacy_keras = os.environ.get("TF_USE_LEGACY_KERAS") == "1"
-    return tf1 is not None and legacy_keras and bool(tf1.executing_eagerly())
+    return legacy_keras and rllib_has_tensorflow() and bool(_rllib_tensorflow().executing_eagerly())
+
+
+def _rllib_tensorflow() -> Any:
+    return getattr(sys.modules.get("ray.rllib.utils.tf_utils"), "tf1", None)

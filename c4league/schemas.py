@@ -86,6 +86,7 @@ class MemberReply(BaseModel):
     games: int = Field(description="Games of training.")
     cpu_seconds: float
     seed: int
+    imported: dict[str, str] | None = Field(description="Its framework and layout before import.")
     published: str
     observation: str
     format: int

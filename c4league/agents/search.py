@@ -45,11 +45,18 @@ def search(
     paths = np.zeros(len(boards) * leaves_per_step, tree.PATH)
 
     logits, values = network(boards)
+    if np.isnan(values).all():
+        network, values = _valuing_at_zero(network), np.zeros_like(values)
     priors = softmax(logits / tuning.prior_temperature)
     tree.plant(forest, trees, boards, priors if noise is None else priors + noise, values, tuning)
     while len(leaves := tree.collect_leaves(forest, tables, trees, paths, simulations, tuning)):
         tree.expand_leaves(forest, paths, *network(leaves), tuning)
     return _read_roots(forest, softmax(logits), int(trees["simulations"].sum()))
+
+
+def _valuing_at_zero(network: Network) -> Network:
+    """With no value head, an unproven leaf counts as even."""
+    return lambda boards: (network(boards)[0], np.zeros(len(boards), np.float32))
 
 
 def _read_roots(forest: tree.Records, priors: Floats, simulations: int) -> SearchResult:

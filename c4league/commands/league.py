@@ -1,5 +1,11 @@
-"""`members` and `retire`."""
+"""`members`, `retire` and `import`."""
 
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from c4league.errors import BadRequest
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
 
 
@@ -44,3 +50,51 @@ def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
     member_id = member.strip().lower()
     note = options.open_for_writing().retire(member_id)
     print(f"{member_id} is retired. To bring it back, delete {note}")
+
+
+def import_(
+    path: Path,
+    /,
+    *,
+    id: str,
+    trust: Annotated[bool, Parameter(negative=())] = False,
+    policy: str | None = None,
+    layout: Literal["open-spiel", "open-spiel-old", "kaggle"] | None = None,
+    json: Json = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Bring in an outside RLlib checkpoint of PPO, SAC or DQN as a member.
+
+    Parameters
+    ----------
+    path
+        A policy folder, an algorithm checkpoint or a Tune trial's folder.
+    id
+        The new member's id.
+    trust
+        Needed, because opening a checkpoint can run any code that its maker put in it.
+    policy
+        Which one, where there are several.
+    layout
+        What the policy observes: open-spiel (the default), open-spiel-old (planes for the
+        opponent, the observer and empty) or kaggle (42 cells of 0, 1 and 2, top row first).
+    """
+    from c4league.league.importing.locate import locate_state
+
+    league = options.open_for_writing()
+    league.require_unused(id)
+    state_file = locate_state(path.expanduser(), policy)
+    if not trust:
+        raise BadRequest(
+            "a checkpoint is a pickle, and opening one runs any code that its maker put in it; "
+            "add --trust if you would run a program from that source"
+        )
+
+    from c4league.arena.ladder import rate_newcomer
+    from c4league.league.importing.convert import import_member
+    from c4league.league.listing import describe_member
+
+    rate_newcomer(league, import_member(league, state_file, id, layout))
+    reply = describe_member(league, id)
+    rated = "" if reply.elo is None else f", rated {round(reply.elo)} Elo"
+    print(reply.model_dump_json() if json else f"Imported {id}{rated}.")

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from c4league.game.bitboard import CELLS, COLUMNS, ROWS, STRIDE, Boards, Floats, plies
+from c4league.game.bitboard import CELLS, COLUMNS, ROWS, STRIDE, Boards, Floats, Ints, plies
 
-LAYOUT = "open_spiel"
 SIZE = 3 * CELLS
 LEGAL_MOVES = slice(SIZE - COLUMNS, SIZE)  # A column has room while its top cell is empty.
 
@@ -15,8 +14,13 @@ def to_observations(boards: Boards) -> Floats:
     """[B, 2] -> [B, 126]."""
     mover, occupied = boards.T
     first = np.where(plies(boards) % 2 == 0, mover, mover ^ occupied)
-    planes = np.stack([first, first ^ occupied, ~occupied], axis=1)
-    return (planes[:, :, None] & _CELL_BITS != 0).reshape(-1, SIZE).astype(np.float32)
+    return to_planes(np.stack([first, first ^ occupied, ~occupied], axis=1))
+
+
+def to_planes(bits: Ints) -> Floats:
+    """[B, N] bitboards -> [B, N * 42] of 0 and 1."""
+    planes = bits[:, :, None] & _CELL_BITS != 0
+    return planes.reshape(len(bits), bits.shape[1] * CELLS).astype(np.float32)
 
 
 def to_boards(observations: Floats) -> Boards:

@@ -21,6 +21,13 @@ _CHECKPOINT_FILE = re.compile(
 Framework = Literal["torch", "tf2"]
 
 
+class Source(BaseModel, frozen=True):
+    """What an imported member was before it was converted."""
+
+    framework: Framework
+    layout: str
+
+
 class Training(BaseModel, frozen=True):
     """Where a member's weights came from."""
 
@@ -28,10 +35,11 @@ class Training(BaseModel, frozen=True):
     parent: str | None = None
     algorithm: str
     framework: Framework
-    network: dict[str, int]  # Its size: width and blocks.
+    network: dict[str, int]  # A residual network's width and blocks; empty for a dense one.
     games: int
     cpu_seconds: float
     seed: int
+    imported: Source | None = None
 
 
 class Card(Training, frozen=True):
@@ -99,11 +107,10 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def require_run_name(name: str) -> None:
-    """A run's name begins its members' ids, so it leaves room for "-v" and a number."""
-    if not ID.fullmatch(f"{name}-v99999") or not ID.fullmatch(name):
+def require_name(name: str, longest: int = 64) -> None:
+    if not ID.fullmatch(name) or len(name) > longest:
         raise BadRequest(
-            f"the name {quoted(name)} won't do: use up to 57 lower-case letters, digits, "
+            f"the name {quoted(name)} won't do: use up to {longest} lower-case letters, digits, "
             "- and _, beginning with a letter or a digit"
         )
     if RESERVED.fullmatch(name):

@@ -35,38 +35,38 @@ _JOB_SETTINGS = {
 _lock = threading.Lock()  # Neither importing RLlib nor building a policy is safe in parallel.
 
 
-def write_checkpoint(policy: Any, folder: Path) -> None:
-    """As msgpack, which outlives a Python upgrade, with weights as float16 at half the size."""
+def write_checkpoint(policy: Any, folder: Path, *, half: bool = True) -> None:
+    """As msgpack, which outlives a Python upgrade. `half` stores the weights as float16."""
     import tree
 
     state = policy.get_state()
-    model = type(policy.model)
     config = _plain_part(dict(policy.config))
-    config["model"]["custom_model"] = f"{model.__module__}.{model.__name__}"
+    if isinstance(model := policy.config["model"]["custom_model"], type):
+        config["model"]["custom_model"] = f"{model.__module__}.{model.__name__}"
     portable = {
-        "weights": tree.map_structure(_to_half, state["weights"]),
+        "weights": tree.map_structure(_to_half, state["weights"]) if half else state["weights"],
         "global_timestep": int(state["global_timestep"]),
         "policy_spec": state["policy_spec"] | {"config": config | _JOB_SETTINGS},
     }
-    with _using_rllib():
+    with using_rllib():
         policy.export_checkpoint(str(folder), checkpoint_format="msgpack", policy_state=portable)
 
 
 def load_policy(member: Member) -> Any:
     """The member's RLlib policy. A TF2 one needs a process in which RLlib has TensorFlow."""
     member.verify()
-    with _using_rllib():
+    with using_rllib():
         frameworks.import_rllib(tensorflow=member.card.framework == "tf2")
         from ray.rllib.policy.policy import Policy
 
         try:
             return Policy.from_checkpoint(str(member.folder))
         except Exception as error:
-            raise unloadable(member.id, f"RLlib can't open it ({_summary(error)})") from error
+            raise unloadable(member.id, f"RLlib can't open it ({summary_of(error)})") from error
 
 
 def load_weights(member: Member) -> dict[str, Floats]:
-    """The policy's weights, named as `CompiledNetwork` takes them."""
+    """A residual network's weights, named as `CompiledNetwork` takes them."""
     if member.card.framework == "tf2" and not frameworks.rllib_runs_tf2():
         return _weights_from_child(member)
     return _weights_of(member)
@@ -74,13 +74,17 @@ def load_weights(member: Member) -> dict[str, Floats]:
 
 def load_network(member: Member) -> Network:
     try:
+        if not member.card.network:
+            model = load_policy(member).model
+            network: Network = getattr(model, "action_model", model).compiled()  # SAC has several.
+            return network
         return CompiledNetwork(load_weights(member))
-    except (KeyError, ValueError) as error:
-        raise unloadable(member.id, _summary(error)) from error
+    except (AttributeError, KeyError, ValueError) as error:
+        raise unloadable(member.id, summary_of(error)) from error
 
 
 @contextlib.contextmanager
-def _using_rllib() -> Iterator[None]:
+def using_rllib() -> Iterator[None]:
     """RLlib patches msgpack for the whole process. Ray uses msgpack too, so if the patch stayed,
     every array sent to another process would arrive as a dictionary of bytes.
     """
@@ -136,7 +140,7 @@ def _to_half(weights: np.ndarray) -> np.ndarray:
     return weights.astype(np.float16) if weights.dtype == np.float32 else weights
 
 
-def _summary(error: Exception) -> str:
+def summary_of(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
 
 

@@ -15,7 +15,16 @@ from typing import Self
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
 from c4league.files import flush_to_disk, temporary_beside, write_atomically
-from c4league.league.card import CARD_FILE, ID, Card, Member, Training, sha256_of, unloadable
+from c4league.league.card import (
+    CARD_FILE,
+    ID,
+    Card,
+    Member,
+    Training,
+    require_name,
+    sha256_of,
+    unloadable,
+)
 
 DEFAULT_FOLDER = Path("checkpoints")
 MANIFEST = "bundled.json"
@@ -101,8 +110,22 @@ class League:
         write_atomically(path, json.dumps(note) + "\n")
         return path
 
-    def publish(self, training: Training, write_checkpoint: Callable[[Path], None]) -> Member:
-        """Add the run's next member. It appears whole or not at all, and replaces nothing."""
+    def require_unused(self, member_id: str) -> None:
+        require_name(member_id)
+        if member_id in (MATCHES, TITLES, RETIRED):
+            raise BadRequest(
+                f"the name {member_id} is reserved for one of the league's own folders"
+            )
+        if member_id in self._taken_names():
+            raise BadRequest(f"the id {member_id} is taken, and a member is never replaced")
+
+    def publish(
+        self,
+        training: Training,
+        write_checkpoint: Callable[[Path], None],
+        member_id: str | None = None,
+    ) -> Member:
+        """Add a member, by default the run's next. It appears whole or not at all."""
         staging = temporary_beside(self.folder / training.run)
         staging.mkdir(parents=True)
         try:
@@ -113,7 +136,7 @@ class League:
             while True:
                 card = Card(
                     **training.model_dump(),
-                    id=f"{training.run}-v{self._next_number(training.run)}",
+                    id=member_id or f"{training.run}-v{self._next_number(training.run)}",
                     published=datetime.now(UTC),
                     versions=_library_versions(training.framework),
                     files=files,
@@ -124,11 +147,16 @@ class League:
                 except OSError as error:  # Another run took the number first.
                     if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
                         raise
+                    if member_id:
+                        self.require_unused(member_id)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
+    def _taken_names(self) -> set[str]:
+        return {path.name for path in (*self.entries(), *bundled_paths())} | self.retired()
+
     def _next_number(self, run: str) -> int:
-        taken = [path.name for path in (*self.entries(), *bundled_paths())] + list(self.retired())
+        taken = self._taken_names()
         matches = (re.fullmatch(rf"{re.escape(run)}-v([0-9]+)", name) for name in taken)
         return 1 + max((int(match[1]) for match in matches if match), default=0)
 

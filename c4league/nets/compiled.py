@@ -1,9 +1,4 @@
-"""The residual network's weights, run without torch or TensorFlow.
-
-A BLAS library is slow on the few rows that one search sends, and its rounding depends on the
-batch. Here each row's sums run in one fixed order, so a position's answer is the same to the last
-bit whatever it is batched with. That is what lets a seed repeat a match.
-"""
+"""The residual network's weights, run without torch or TensorFlow."""
 
 from collections.abc import Mapping
 from typing import Any, Protocol
@@ -13,18 +8,21 @@ from numba import njit
 
 from c4league.game.bitboard import COLUMNS, Boards, Floats, column_bits, count_bits, playable_cells
 from c4league.nets.features import FEATURES, MOST_ACTIVE, active_features
-from c4league.nets.simd import LANES, load, multiply_add, spread, store
+from c4league.nets.kernels import TILE, aligned, dense, panels_of
+from c4league.nets.simd import LANES
 
 ILLEGAL_LOGIT = -1e9  # Finite, because an entropy would turn -inf into NaN.
 NORM_EPSILON = 1e-5
 HEAD = COLUMNS + 1  # Seven logits and a value; the last layer has one head for each side to move.
-_TILE = 4  # Rows that share each load of the weights.
 _CHUNK = 64  # Rows that go through all layers together, so that they stay in cache.
 
 
 class Network(Protocol):
     def __call__(self, boards: Boards, /) -> tuple[Floats, Floats]:
-        """B live games -> logits [B, 7], ILLEGAL_LOGIT on full columns; the mover's values [B]."""
+        """B live games -> logits [B, 7], ILLEGAL_LOGIT on full columns; the mover's values [B].
+
+        The values are NaN if it has no value head.
+        """
 
 
 def weight_shapes(width: int, blocks: int) -> dict[str, tuple[int, ...]]:
@@ -35,10 +33,9 @@ def weight_shapes(width: int, blocks: int) -> dict[str, tuple[int, ...]]:
     return shapes | {"head.weight": (2 * HEAD, width), "head.bias": (2 * HEAD,)}
 
 
-def configured_size(model_config: Mapping[str, Any]) -> tuple[int, int]:
-    """Width and blocks. A model that is named by its path gets only the inner dictionary."""
-    size = model_config.get("custom_model_config", model_config)
-    return size["width"], size["blocks"]
+def own_config(model_config: Mapping[str, Any]) -> dict[str, Any]:
+    """RLlib gives a model class its whole config, but a dotted path only the custom part."""
+    return dict(model_config.get("custom_model_config", model_config))
 
 
 def _size_of(weights: Mapping[str, Floats]) -> tuple[int, int]:
@@ -52,50 +49,16 @@ class CompiledNetwork:
         if width % LANES or shapes != weight_shapes(width, blocks):  # The kernels check nothing.
             raise ValueError("the weights' shapes are not the residual network's")
         layers = [f"layers.{layer}" for layer in range(2 * blocks)]
-        self._table = _aligned(weights["table.weight"])
-        self._layers = _aligned(np.stack([_panels(weights[f"{n}.weight"]) for n in layers]))
-        self._biases = _aligned(np.stack([weights[f"{n}.bias"] for n in layers]))
-        self._head = _aligned(_panels(weights["head.weight"]))
-        self._head_bias = _aligned(weights["head.bias"])
+        self._table = aligned(weights["table.weight"])
+        self._layers = aligned(np.stack([panels_of(weights[f"{n}.weight"]) for n in layers]))
+        self._biases = aligned(np.stack([weights[f"{n}.bias"] for n in layers]))
+        self._head = aligned(panels_of(weights["head.weight"]))
+        self._head_bias = aligned(weights["head.bias"])
 
     def __call__(self, boards: Boards, /) -> tuple[Floats, Floats]:
         return _forward(
             boards, self._table, self._layers, self._biases, self._head, self._head_bias
         )
-
-
-def _panels(weight: Floats) -> Floats:
-    """[out, in] -> [out / 16, in, 16]: the order in which `_dense` reads it."""
-    return weight.reshape(-1, LANES, weight.shape[1]).transpose(0, 2, 1)
-
-
-def _aligned(array: Floats) -> Floats:
-    """A float32 copy that starts on a cache line, so that no vector load straddles two."""
-    memory = np.empty(array.size + LANES, np.float32)
-    start = -memory.ctypes.data % (4 * LANES) // 4
-    copy = memory[start : start + array.size].reshape(array.shape)
-    copy[...] = array
-    return copy
-
-
-@njit(cache=True)
-def _dense(inputs: Floats, rows: int, panels: Floats, bias: Floats, outputs: Floats) -> None:
-    """outputs = inputs @ weights + bias. Both have room for `rows` rounded up to a whole tile."""
-    width, out_width = inputs.shape[1], outputs.shape[1]
-    for panel in range(len(panels)):
-        for row in range(0, rows, _TILE):
-            a = b = c = d = load(bias, panel * LANES)
-            for k in range(width):
-                weights = load(panels, (panel * width + k) * LANES)
-                a = multiply_add(spread(inputs, row * width + k), weights, a)
-                b = multiply_add(spread(inputs, (row + 1) * width + k), weights, b)
-                c = multiply_add(spread(inputs, (row + 2) * width + k), weights, c)
-                d = multiply_add(spread(inputs, (row + 3) * width + k), weights, d)
-            corner = row * out_width + panel * LANES
-            store(outputs, corner, a)
-            store(outputs, corner + out_width, b)
-            store(outputs, corner + 2 * out_width, c)
-            store(outputs, corner + 3 * out_width, d)
 
 
 @njit(cache=True, fastmath=True)
@@ -133,7 +96,7 @@ def _forward(
 ) -> tuple[Floats, Floats]:
     logits = np.full((len(boards), COLUMNS), ILLEGAL_LOGIT, np.float32)
     values = np.empty(len(boards), np.float32)
-    room = min(_CHUNK, -(-len(boards) // _TILE) * _TILE)
+    room = min(_CHUNK, -(-len(boards) // TILE) * TILE)
     stream = np.zeros((room, table.shape[1]), np.float32)
     scratch, hidden = np.zeros_like(stream), np.zeros_like(stream)
     heads = np.empty((room, 2 * HEAD), np.float32)
@@ -150,13 +113,13 @@ def _forward(
                 _add(stream, row, table, features[index])
         for layer in range(0, len(layers), 2):
             _normalise(stream, rows, scratch)
-            _dense(scratch, rows, layers[layer], biases[layer], hidden)
+            dense(scratch, rows, layers[layer], biases[layer], hidden)
             _squared_relu(hidden, rows)
-            _dense(hidden, rows, layers[layer + 1], biases[layer + 1], scratch)
+            dense(hidden, rows, layers[layer + 1], biases[layer + 1], scratch)
             for row in range(rows):
                 _add(stream, row, scratch, row)
         _normalise(stream, rows, scratch)
-        _dense(scratch, rows, head, head_bias, heads)
+        dense(scratch, rows, head, head_bias, heads)
         for row in range(rows):
             occupied = boards[start + row, 1]
             first = HEAD * (count_bits(occupied) % 2)

@@ -8,7 +8,7 @@ from ray.rllib.models.tf.tf_modelv2 import TFModelV2
 
 from c4league.game.bitboard import COLUMNS, Flags, Floats, Ints, plies
 from c4league.game.observation import LEGAL_MOVES, to_boards
-from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON, configured_size, weight_shapes
+from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON, own_config, weight_shapes
 from c4league.nets.features import TABLE_SCALE, feature_bags
 
 
@@ -25,10 +25,11 @@ class ResidualModel(TFModelV2):
         **_: Any,
     ) -> None:
         super().__init__(obs_space, action_space, num_outputs, model_config, name)
-        width, self._blocks = configured_size(model_config)
+        size = own_config(model_config)
+        self._blocks = size["blocks"]
         self._weights = {
             key: tf.Variable(_initial(key, shape), name=key)
-            for key, shape in weight_shapes(width, self._blocks).items()
+            for key, shape in weight_shapes(**size).items()
         }
 
     def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[Any, Any]:

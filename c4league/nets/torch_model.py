@@ -7,7 +7,7 @@ from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 
 from c4league.game.bitboard import Floats
 from c4league.game.observation import to_boards
-from c4league.nets.compiled import configured_size
+from c4league.nets.compiled import own_config
 from c4league.nets.residual import ResidualNetwork
 
 
@@ -25,7 +25,7 @@ class ResidualModel(TorchModelV2, torch.nn.Module):
     ) -> None:
         TorchModelV2.__init__(self, obs_space, action_space, num_outputs, model_config, name)
         torch.nn.Module.__init__(self)
-        self.network = ResidualNetwork(*configured_size(model_config))
+        self.network = ResidualNetwork(**own_config(model_config))
 
     def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[torch.Tensor, Any]:
         observations = torch.as_tensor(input_dict["obs"]).cpu().numpy()

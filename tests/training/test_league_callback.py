@@ -10,7 +10,7 @@ from c4league import frameworks
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_weights
 from c4league.nets.compiled import CompiledNetwork
-from c4train.league_job import league_settings
+from c4train.league.job import league_settings
 from c4train.settings import RunSettings
 from tests.support import live_positions
 
@@ -21,13 +21,13 @@ BOARDS = as_boards(live_positions(40))
 @contextlib.contextmanager
 def built(league, workers, **flags):
     frameworks.import_rllib()
-    from c4train.league_config import league_config
+    from c4train.league.config import build_config
 
     run = RunSettings(
         name="toy", folder=league.folder.parent / "run", iterations=99, workers=workers
     )
     small = {"width": 16, "blocks": 1, "simulations": 8, "min_games": 1, "win_rate_threshold": 0}
-    algorithm = league_config(run, league_settings(league, small | flags)).build_algo()
+    algorithm = build_config(run, league_settings(league, small | flags)).build_algo()
     try:
         yield algorithm
     finally:

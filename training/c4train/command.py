@@ -1,101 +1,13 @@
-"""`c4league train`."""
+"""`c4league train`: each job's own flags."""
 
-from dataclasses import dataclass
-from json import dumps
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import App, Parameter
 
-from c4league.errors import BadRequest
-from c4league.files import require_writable
-from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions
-
-if TYPE_CHECKING:
-    from c4train.settings import RunSettings
-
-MOST_DEFAULT_WORKERS = 8  # Each takes half a gigabyte.
+from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4train.options import DEFAULT_RUN, RunOptions
 
 train = App(name="train", help="Run a training job.")
-
-
-@Parameter(name="*", group="Run")
-@dataclass(frozen=True)
-class RunOptions:
-    """The flags of every job.
-
-    Parameters
-    ----------
-    name
-        The run's name. Its members are NAME-v1, NAME-v2, ...
-    iterations
-        Stop after this many in all, across resumes.
-    minutes
-        Stop after this long; 10 if no limit is given.
-    seed
-        0 by default.
-    workers
-        Processes that play games; one a core by default. With 0, the learner plays them itself.
-    gpus
-        1, or a share of one, puts the learner's network on a GPU.
-    runs
-        The folder for each run's metrics and working state.
-    resume
-        Carry on the run of this name, with the settings that it began with.
-    """
-
-    name: str | None = None
-    iterations: int | None = None
-    minutes: float | None = None
-    seed: int | None = None
-    workers: int | None = None
-    gpus: float = 0
-    runs: Path = Path("runs")
-    resume: Annotated[bool, Parameter(negative=())] = False
-    address: Address = None
-
-    def settings(self, job: str) -> "RunSettings":
-        from c4league import cluster
-        from c4train.folder import RunFolder, free_name
-        from c4train.settings import DEFAULT_MINUTES, RunSettings
-
-        runs = self.runs.expanduser().resolve()
-        require_writable(runs, "--runs", folder=True)
-        if self.resume and self.name is None:
-            raise BadRequest("--resume needs the run's --name")
-        name = free_name(runs, job) if self.name is None else self.name.strip()
-        folder = RunFolder(runs / name)
-        seed = folder.stored_settings()["seed"] if self.resume else self.seed or 0
-        unlimited = self.iterations is None and self.minutes is None
-        run = RunSettings(
-            name=name,
-            folder=folder.path,
-            iterations=self.iterations,
-            minutes=DEFAULT_MINUTES if unlimited else self.minutes,
-            seed=seed,
-            workers=min(cluster.cores(), MOST_DEFAULT_WORKERS)
-            if self.workers is None
-            else self.workers,
-            gpus=self.gpus,
-            resume=self.resume,
-            address=self.address,
-        )
-        if self.seed not in (None, seed):
-            raise BadRequest(
-                f"the run began with --seed {seed}, so it can't resume with {self.seed}"
-            )
-        if folder.used and not self.resume:
-            raise BadRequest(f"the run {name} exists; add --resume, or choose another --name")
-        if self.iterations and self.iterations <= (done := folder.latest_checkpoint()[1]):
-            raise BadRequest(f"the run has done {done} iterations, and --iterations is the total")
-        if self.address is not None:
-            cluster.require_reachable(self.address)
-        elif self.gpus:
-            _require_gpu()
-        return run
-
-
-DEFAULT_RUN = RunOptions()
 
 
 @train.command
@@ -115,6 +27,8 @@ def league(
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
     """League self-play: train one learner against a growing pool of its own snapshots.
+
+    Runs for ten minutes, with a worker on each core, unless told otherwise.
 
     Parameters
     ----------
@@ -137,13 +51,10 @@ def league(
     simulations
         For each move in the search learner's games.
     """
-    from rich.console import Console
+    from c4train.launch import launch
+    from c4train.league.job import league_job
 
-    from c4train import league_job
-    from c4train.folder import RunFolder
-    from c4train.progress import progress_table
-
-    flags: dict[str, Any] = {
+    flags = {
         "learner": learner,
         "framework": framework,
         "win_rate_threshold": win_rate_threshold,
@@ -154,24 +65,114 @@ def league(
         "blocks": blocks,
         "simulations": simulations,
     }
-    given = {name: value for name, value in flags.items() if value is not None}
-    run = run_options.settings("league")
-    settings = league_job.prepare(run, options.open_for_writing(), given)
-
-    with (
-        RunFolder(run.folder).claim(),
-        progress_table(league_job.COLUMNS, Console(stderr=json)) as show,
-    ):
-        lines = league_job.train_league(run, settings, show)
-    published = [line["published"] for line in lines if line["published"]]
-    if json:
-        print(dumps({"name": run.name, "members": published} | lines[-1]))
-    else:
-        print(f"Published {', '.join(published)}. Try: c4league move 4453 --agent {published[-1]}")
+    launch(league_job(run_options, options.open_for_writing(), flags), json)
 
 
-def _require_gpu() -> None:
-    import torch
+@train.command
+def restored_opponent(
+    *,
+    opponent: str | None = None,
+    train_iteration: Annotated[
+        int | None, Parameter(name=["--train_iteration", "--train-iteration"])
+    ] = None,
+    json: Json = False,
+    run_options: RunOptions = DEFAULT_RUN,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Train torch SAC against a frozen policy, restored from a member's checkpoint.
 
-    if not torch.cuda.is_available():
-        raise BadRequest("--gpus needs a GPU and a CUDA build of torch, and none was found")
+    Runs for 10 iterations unless told otherwise.
+
+    Parameters
+    ----------
+    opponent
+        Any member; by default a bundled TF2 PPO one.
+    train_iteration
+        Another name for --iterations.
+    """
+    from c4train.launch import launch
+    from c4train.restored.job import restored_job
+
+    run_options = run_options.also_given("--train_iteration", train_iteration)
+    launch(restored_job(run_options, options.open_for_writing(), opponent), json)
+
+
+@train.command
+def central_critic(
+    *,
+    framework: Literal["torch", "tf2", "tfe", "tf"] | None = None,
+    stop_iters: int | None = None,
+    stop_timesteps: int | None = None,
+    stop_reward: float = 7.99,
+    as_test: Annotated[bool, Parameter(negative=())] = False,
+    json: Json = False,
+    run_options: RunOptions = DEFAULT_RUN,
+    options: Annotated[LeagueOptions, Parameter(show=False)] = DEFAULT_LEAGUE,
+) -> None:
+    """PPO on the two-step cooperative game, with critics that see the partner.
+
+    Stops at the reward, or after 100 iterations or 100,000 steps unless told otherwise.
+
+    Parameters
+    ----------
+    framework
+        torch by default; tfe means tf2.
+    stop_iters
+        Another name for --iterations.
+    stop_timesteps
+        Stop after this many steps.
+    stop_reward
+        Stop when the mean reward of an episode reaches this; 8 is the most.
+    as_test
+        Exit with status 1 if that reward isn't reached.
+    """
+    from c4train.central_critic.job import central_critic_job, require_reward
+    from c4train.launch import launch
+
+    run_options = run_options.also_given("--stop-iters", stop_iters).with_gpus_from_environment()
+    chosen = "tf2" if framework == "tfe" else framework
+    last = launch(central_critic_job(run_options, chosen, stop_timesteps, stop_reward), json)
+    if as_test:
+        require_reward(last, stop_reward)
+
+
+@train.command
+def shared_weights(
+    *,
+    framework: Literal["torch", "tf2"] | None = None,
+    num_agents: int | None = None,
+    num_policies: int | None = None,
+    num_iters: int | None = None,
+    simple: Annotated[bool | None, Parameter(negative=())] = None,
+    json: Json = False,
+    run_options: RunOptions = DEFAULT_RUN,
+    options: Annotated[LeagueOptions, Parameter(show=False)] = DEFAULT_LEAGUE,
+) -> None:
+    """PPO on several CartPoles, with policies that share their first layer.
+
+    Runs for 20 iterations unless told otherwise.
+
+    Parameters
+    ----------
+    framework
+        torch by default.
+    num_agents
+        How many CartPoles; 4 by default.
+    num_policies
+        How many policies they are mapped to at random; 2 by default.
+    num_iters
+        Another name for --iterations.
+    simple
+        Use RLlib's simple optimiser.
+    """
+    from c4train.launch import launch
+    from c4train.shared_weights.job import shared_weights_job
+
+    run_options = run_options.also_given("--num-iters", num_iters).with_gpus_from_environment()
+    flags = {
+        "framework": framework,
+        "num_agents": num_agents,
+        "num_policies": num_policies,
+        "simple": simple,
+    }
+    launch(shared_weights_job(run_options, flags), json)

@@ -81,9 +81,10 @@ class RunFolder:
         return self.path / note["path"], note["iteration"]
 
     def note_checkpoint(self, checkpoint: Path, iteration: int) -> None:
-        """Older ones are removed only now, so that there is always one to resume from."""
         note = {"path": str(checkpoint.relative_to(self.path)), "iteration": iteration}
         write_atomically(self.path / "checkpoint.json", json.dumps(note) + "\n")
+
+    def remove_checkpoints_before(self, checkpoint: Path) -> None:
         for other in self.path.glob("tune/*/checkpoint_*"):
             if other.parent != checkpoint.parent or other.name < checkpoint.name:
                 shutil.rmtree(other, ignore_errors=True)

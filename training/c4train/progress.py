@@ -20,6 +20,22 @@ def clock(seconds: float) -> str:
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 
+def shown(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
+TIME_COLUMNS: Columns = {
+    "iteration": lambda line: str(line["iteration"]),
+    "time": lambda line: clock(line["seconds"]),
+}
+EPISODE_COLUMNS: Columns = {
+    **TIME_COLUMNS,
+    "steps": lambda line: f"{line['steps']:,}",
+    "episodes": lambda line: f"{line['episodes']:,}",
+    "reward": lambda line: shown(line["episode_reward_mean"], ".2f"),
+}
+
+
 @contextlib.contextmanager
 def progress_table(columns: Columns, console: Console) -> Iterator[Callable[[Line], None]]:
     def row(cells: list[str]) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import ray
 from ray import tune
 
-from c4league import cluster
+from c4league import cluster, frameworks
 from c4league.errors import BadRequest, RunFailed
 from c4train.folder import RunFolder
 from c4train.progress import Line
@@ -41,15 +41,18 @@ def base_config(config: Any, run: RunSettings, framework: str) -> Any:
     )
 
 
-def run_job(config: Any, run: RunSettings, show: Callable[[Line], None]) -> list[Line]:
+def run_job(
+    config: Any, run: RunSettings, show: Callable[[Line], None], keep_checkpoints: bool
+) -> list[Line]:
     """Train until a limit or Ctrl-C. Each line of metrics is stored, shown, and returned."""
     folder = RunFolder(run.folder)
     checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
     folder.keep_metrics(iterations)
-    recorder = _Recorder(folder, show)
+    recorder = _Recorder(folder, show, keep_checkpoints)
     os.environ.update(_TUNE_ENVIRONMENT)
-    tensorflow = config.framework_str != "torch"
-    with cluster.connect(run.address, cpus=run.workers + 1, tensorflow=tensorflow):
+    with cluster.connect(
+        run.address, cpus=run.workers + 1, tensorflow=frameworks.rllib_has_tensorflow()
+    ):
         _require_room(run)
         logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
         with _stopping_gently(folder):
@@ -73,8 +76,10 @@ def run_job(config: Any, run: RunSettings, show: Callable[[Line], None]) -> list
 
 
 class _Recorder(tune.Callback):
-    def __init__(self, folder: RunFolder, show: Callable[[Line], None]) -> None:
-        self._folder, self._show = folder, show
+    def __init__(
+        self, folder: RunFolder, show: Callable[[Line], None], keep_checkpoints: bool
+    ) -> None:
+        self._folder, self._show, self._keep_checkpoints = folder, show, keep_checkpoints
         self.lines: list[Line] = []
 
     def on_trial_result(
@@ -87,7 +92,10 @@ class _Recorder(tune.Callback):
     def on_checkpoint(
         self, iteration: int, trials: Any, trial: Any, checkpoint: Any, **_: Any
     ) -> None:
-        self._folder.note_checkpoint(Path(checkpoint.checkpoint.path), self.lines[-1]["iteration"])
+        path = Path(checkpoint.checkpoint.path)
+        self._folder.note_checkpoint(path, self.lines[-1]["iteration"])
+        if not self._keep_checkpoints:  # Only now, so that there is always one to resume from.
+            self._folder.remove_checkpoints_before(path)
 
 
 def _require_room(run: RunSettings) -> None:

@@ -1,5 +1,6 @@
 """What every job does after an iteration: keep the clocks, report a line, and decide to stop."""
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -33,6 +34,7 @@ class RunCallback(RLlibCallback):
         self._ticked = now
 
         done = self.progress(algorithm) >= 1 or RunFolder(self.run.folder).stop_request.exists()
+        done = done or self.has_reached_goal(result)
         result[LINE] = {
             "iteration": totals["iteration"],
             "seconds": round(totals["seconds"], 1),
@@ -40,12 +42,26 @@ class RunCallback(RLlibCallback):
             "steps": result["timesteps_total"],
         } | self.report(algorithm, result, done)
         result["done"] = done
-        if now - self._checkpointed >= CHECKPOINT_EVERY_SECONDS:
-            result["should_checkpoint"], self._checkpointed = True, now
+        result["should_checkpoint"] = self.checkpoint_is_due(totals["iteration"])
 
     def report(self, algorithm: Any, result: dict[str, Any], done: bool) -> dict[str, Any]:
         """The job's own fields of the line."""
-        raise NotImplementedError
+        episodes = result["env_runners"]
+        algorithm._counters["episodes"] += episodes["num_episodes"]
+        return {
+            "episodes": algorithm._counters["episodes"],
+            "episode_reward_mean": finite(episodes["episode_return_mean"]),
+        }
+
+    def has_reached_goal(self, result: dict[str, Any]) -> bool:
+        return False
+
+    def checkpoint_is_due(self, iteration: int) -> bool:
+        """There is always one at the end."""
+        due = time.monotonic() - self._checkpointed >= CHECKPOINT_EVERY_SECONDS
+        if due:
+            self._checkpointed = time.monotonic()
+        return due
 
     def progress(self, algorithm: Any) -> float:
         """0 to 1, toward whichever limit is nearer."""
@@ -67,6 +83,11 @@ class RunCallback(RLlibCallback):
         new = sum(seconds - self._cpu_seen.get(key, 0) for key, seconds in readings.items())
         self._cpu_seen |= readings
         return float(new)
+
+
+def finite(value: float | None) -> float | None:
+    """RLlib reports NaN until an episode has ended, and JSON has no NaN."""
+    return float(value) if value is not None and math.isfinite(value) else None
 
 
 def on_playing_runners(algorithm: Any, function: Callable[[Any], T]) -> list[T]:

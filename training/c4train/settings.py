@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from c4league.agents.spec import AgentSpec
 from c4league.errors import BadRequest
-from c4league.league.card import Framework, Member, require_run_name
+from c4league.league.card import Framework, Member, require_name
 from c4league.league.store import League
 from c4league.nets.simd import LANES
 
@@ -18,6 +18,7 @@ Learner: TypeAlias = Literal["search", "ppo"]
 class RunSettings:
     """What every job takes."""
 
+    job: str = "league"
     name: str
     folder: Path  # Absolute, since Tune changes the working directory.
     iterations: int | None = None  # In all, across resumes.
@@ -29,11 +30,11 @@ class RunSettings:
     address: str | None = None
 
     def __post_init__(self) -> None:
-        require_run_name(self.name)
-        _require("--iterations", self.iterations, 1)
-        _require("--seed", self.seed, 0, 2**31 - 1)
-        _require("--workers", self.workers, 0, 1000)
-        _require("--gpus", self.gpus, 0, 1)
+        require_name(self.name, longest=57)  # Leaves room in an id for "-v" and a number.
+        require_between("--iterations", self.iterations, 1)
+        require_between("--seed", self.seed, 0, 2**31 - 1)
+        require_between("--workers", self.workers, 0, 1000)
+        require_between("--gpus", self.gpus, 0, 1)
         if self.minutes is not None and not 0 < self.minutes < math.inf:
             raise BadRequest(f"--minutes must be above 0, not {self.minutes:g}")
 
@@ -54,11 +55,11 @@ class LeagueSettings:
     simulations: int  # A move, in the search learner's own games.
 
     def __post_init__(self) -> None:
-        _require("--win-rate-threshold", self.win_rate_threshold, 0, 1)
-        _require("--min-games", self.min_games, 1)
-        _require("--width", self.width, LANES, 2048)
-        _require("--blocks", self.blocks, 1, 32)
-        _require("--simulations", self.simulations, 2, 5000)
+        require_between("--win-rate-threshold", self.win_rate_threshold, 0, 1)
+        require_between("--min-games", self.min_games, 1)
+        require_between("--width", self.width, LANES, 2048)
+        require_between("--blocks", self.blocks, 1, 32)
+        require_between("--simulations", self.simulations, 2, 5000)
         if self.width % LANES:
             raise BadRequest(f"--width must be a multiple of {LANES}, not {self.width}")
         if self.learner == "search" and self.framework != "torch":
@@ -75,10 +76,9 @@ LEARNER_DEFAULTS: dict[Learner, dict[str, float]] = {
     "ppo": {"win_rate_threshold": 0.7, "min_games": 1000, "width": 64, "blocks": 1},
 }
 DEFAULT_SIMULATIONS = 48
-DEFAULT_MINUTES = 10.0
 
 
-def _require(flag: str, value: float | None, least: float, most: float = math.inf) -> None:
+def require_between(flag: str, value: float | None, least: float, most: float = math.inf) -> None:
     if value is not None and not least <= value <= most:
         allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
         raise BadRequest(f"{flag} must be {allowed}, not {value}")

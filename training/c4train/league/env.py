@@ -5,7 +5,6 @@ against each go to it in one batch.
 """
 
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
@@ -14,35 +13,20 @@ import pyspiel
 from ray.rllib.env.vector_env import VectorEnv
 
 from c4league.game import observation
-from c4league.game.bitboard import COLUMNS, Floats
+from c4league.game.bitboard import COLUMNS
+from c4train.open_spiel_game import OBSERVATIONS, Game
 from c4train.pool import Pool
 
 LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a few lines.
 
 
-@dataclass
-class _Game:
-    state: Any
-    opponent: str
-    seat: int  # The learner's: 0 moves first.
-
-    def observe(self) -> Floats:
-        return np.array(self.state.observation_tensor(self.seat), np.float32)
-
-    def play(self, action: int) -> None:
-        if action not in self.state.legal_actions():
-            raise ValueError(f"action {action} is illegal after {self.state.history()}")
-        self.state.apply_action(action)
-
-
 class LeagueEnv(VectorEnv):
     def __init__(self, config: Any) -> None:
-        boxes = gymnasium.spaces.Box(0.0, 1.0, (observation.SIZE,), np.float32)
-        super().__init__(boxes, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
+        super().__init__(OBSERVATIONS, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
         self.pool = Pool()
         self._rules = pyspiel.load_game("connect_four")
         self._generator = np.random.default_rng([config["run"].seed, config.worker_index])
-        self._games: dict[int, _Game] = {}
+        self._games: dict[int, Game] = {}
         self._started = 0
 
     def vector_reset(self, *, seeds: Any = None, options: Any = None) -> tuple[Any, Any]:
@@ -52,7 +36,7 @@ class LeagueEnv(VectorEnv):
     def reset_at(self, index: Any = None, *, seed: Any = None, options: Any = None) -> Any:
         self._started += 1
         opponent = self.pool.draw(self._generator)
-        game = self._games[index] = _Game(
+        game = self._games[index] = Game(
             self._rules.new_initial_state(), opponent, self._started % 2
         )
         for _ in range(self._generator.integers(LONGEST_OPENING + 1)):
@@ -78,7 +62,7 @@ class LeagueEnv(VectorEnv):
             [{} for _ in games],
         )
 
-    def _reply(self, games: list[_Game]) -> None:
+    def _reply(self, games: list[Game]) -> None:
         waiting = defaultdict(list)
         for game in games:
             if game.state.current_player() == 1 - game.seat:

@@ -4,8 +4,8 @@ from typing import Any
 
 from ray.rllib.algorithms.ppo import PPOConfig
 
-from c4train.env import LeagueEnv
-from c4train.league_callback import LeagueCallback
+from c4train.league.callback import LeagueCallback
+from c4train.league.env import LeagueEnv
 from c4train.run import base_config
 from c4train.search.algorithm import SearchAlgorithm
 from c4train.settings import LeagueSettings, RunSettings
@@ -18,7 +18,7 @@ PPO_GAMES_AT_ONCE = 64
 PPO_STEPS = 4096  # An iteration.
 
 
-def league_config(run: RunSettings, settings: LeagueSettings) -> Any:
+def build_config(run: RunSettings, settings: LeagueSettings) -> Any:
     config = PPOConfig(SearchAlgorithm) if settings.learner == "search" else _ppo_config(run)
     model = {"custom_model": MODELS[settings.framework], "custom_model_config": settings.network}
     return (

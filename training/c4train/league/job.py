@@ -1,24 +1,37 @@
-"""`train league`: from flags, or a stored run, to checked settings and a finished run."""
+"""The job's settings and table."""
 
-from collections.abc import Callable
 from typing import Any
 
-from c4league import frameworks
+from c4league import cluster
 from c4league.agents.spec import resolve
 from c4league.errors import BadRequest
 from c4league.league.store import League
-from c4train.folder import RunFolder
-from c4train.progress import Columns, Line, clock
-from c4train.settings import DEFAULT_SIMULATIONS, LEARNER_DEFAULTS, LeagueSettings, RunSettings
+from c4train.launch import Job, flags_in_force
+from c4train.options import RunOptions
+from c4train.progress import TIME_COLUMNS, Columns, shown
+from c4train.settings import DEFAULT_SIMULATIONS, LEARNER_DEFAULTS, LeagueSettings
 
+MOST_DEFAULT_WORKERS = 8  # Each takes half a gigabyte.
 COLUMNS: Columns = {
-    "iteration": lambda line: str(line["iteration"]),
-    "time": lambda line: clock(line["seconds"]),
+    **TIME_COLUMNS,
     "games": lambda line: f"{line['games']:,}",
-    "win rate": lambda line: "-" if line["win_rate"] is None else f"{line['win_rate']:.1%}",
+    "win rate": lambda line: shown(line["win_rate"], ".1%"),
     "league": lambda line: str(line["league_size"]),
     "published": lambda line: line["published"] or "",
 }
+
+
+def league_job(options: RunOptions, league: League, flags: dict[str, Any]) -> Job:
+    run = options.settings("league", workers=min(cluster.cores(), MOST_DEFAULT_WORKERS), minutes=10)
+    settings = league_settings(league, flags_in_force(run, flags))
+    return Job(
+        run=run,
+        flags=stored_form(settings),
+        module="c4train.league.config",
+        settings=settings,
+        columns=COLUMNS,
+        tensorflow=settings.framework == "tf2",
+    )
 
 
 def league_settings(league: League, flags: dict[str, Any]) -> LeagueSettings:
@@ -38,6 +51,8 @@ def league_settings(league: League, flags: dict[str, Any]) -> LeagueSettings:
     if (start := values.pop("from", None)) is not None:
         if (parent := resolve(start, league, allow_folders=True).member) is None:
             raise BadRequest(f"--from takes a member, and {start} is a baseline")
+        if not parent.card.network:
+            raise BadRequest(f"--from needs a member that `train league` made, not {parent.id}")
         parent.verify()
         for flag, size in parent.card.network.items():
             if flags.get(flag, size) != size:
@@ -55,30 +70,3 @@ def stored_form(settings: LeagueSettings) -> dict[str, Any]:
         "from": parent
         and resolve(str(parent.folder), settings.league, allow_folders=True).reference,
     }
-
-
-def prepare(run: RunSettings, league: League, flags: dict[str, Any]) -> LeagueSettings:
-    """A resumed run keeps its settings: a flag may repeat one, but not change it."""
-    if not run.resume:
-        return league_settings(league, flags)
-    stored = RunFolder(run.folder).stored_settings()["flags"]
-    settings = league_settings(league, stored | flags)
-    for name, value in stored_form(settings).items():
-        if value != stored[name]:
-            flag = "--" + name.replace("_", "-")
-            raise BadRequest(
-                f"the run began with {flag} {stored[name]}, so it can't resume with {value}"
-            )
-    return settings
-
-
-def train_league(
-    run: RunSettings, settings: LeagueSettings, show: Callable[[Line], None]
-) -> list[Line]:
-    stored = {"job": "league", "seed": run.seed, "flags": stored_form(settings)}
-    RunFolder(run.folder).store_settings(stored)
-    frameworks.import_rllib(tensorflow=settings.framework == "tf2")
-    from c4train.league_config import league_config
-    from c4train.run import run_job
-
-    return run_job(league_config(run, settings), run, show)

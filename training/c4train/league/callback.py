@@ -1,14 +1,13 @@
 """The league's loop, for both learners: measure, snapshot, widen the pool."""
 
-import functools
 from collections import Counter, deque
 from typing import Any
 
 from c4league.agents.spec import AgentSpec
-from c4league.arena.ladder import rate_newcomer
-from c4league.league.card import Member, Training
-from c4league.league.checkpoint import load_weights, write_checkpoint
+from c4league.league.card import Member
+from c4league.league.checkpoint import load_weights
 from c4train.pool import Outcomes, by_opponent_and_seat, win_rate
+from c4train.publishing import publish_and_rate
 from c4train.run_callback import RunCallback, on_playing_runners
 from c4train.settings import LeagueSettings
 
@@ -61,19 +60,14 @@ class LeagueCallback(RunCallback):
         )
 
     def _snapshot(self, algorithm: Any) -> Member:
-        training = Training(
-            run=self.run.name,
+        member = publish_and_rate(
+            algorithm,
+            algorithm.get_policy(),
+            self.settings.league,
             parent=self._parent and self._parent.id,
             algorithm=self.settings.learner,
-            framework=self.settings.framework,
             network=self.settings.network,
-            games=algorithm._counters["games"],
-            cpu_seconds=round(algorithm._counters["cpu_seconds"], 1),
-            seed=self.run.seed,
         )
-        write = functools.partial(write_checkpoint, algorithm.get_policy())
-        member = self.settings.league.publish(training, write)
-        rate_newcomer(self.settings.league, member)
         self._add_to_pool(member)
         self._send_pool(algorithm)
         self._recent.clear()

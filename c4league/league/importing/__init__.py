@@ -1,0 +1,1 @@
+"""Bringing in an outside RLlib checkpoint: find it, read it, convert it, and check the result."""

@@ -1,0 +1,61 @@
+"""The dense layers of RLlib's stock models, in torch or Keras, as plain arrays."""
+
+from typing import Any
+
+from c4league.errors import BadRequest
+from c4league.nets.dense import ACTIVATIONS, Layer
+
+
+def towers_of(policy: Any, algorithm: str) -> tuple[list[Layer], list[Layer]]:
+    """From the observation to the logits, and to the value. Only PPO has a value head."""
+    model = policy.model.action_model if algorithm == "sac" else policy.model
+    if not type(model).__name__.startswith("FullyConnectedNetwork"):
+        raise BadRequest(
+            f"the policy's model is a {type(model).__name__}; only RLlib's stock fully connected "
+            "model can be imported"
+        )
+    if policy.config["framework"] == "torch":
+        logits = _torch_layers(model._hidden_layers, model._logits)
+        trunk = model._value_branch_separate or model._hidden_layers
+        value = _torch_layers(trunk, model._value_branch)
+    else:
+        logits, value = map(_keras_layers, model.base_model.outputs)
+    if algorithm == "dqn":  # A duelling network adds one number to all Q values: no move changes.
+        if policy.config["num_atoms"] > 1 or policy.config["noisy"]:
+            raise BadRequest("a distributional or noisy DQN can't be imported")
+        if policy.config["framework"] == "torch":
+            logits += _torch_layers(model.advantage_module)
+        else:
+            logits += _keras_layers(model.q_value_head.outputs[0], model.q_value_head.inputs[0])
+    return logits, value if algorithm == "ppo" else []
+
+
+def _torch_layers(*parts: Any) -> list[Layer]:
+    layers: list[Layer] = []
+    for module in (module for part in parts if part is not None for module in part.modules()):
+        kind = type(module).__name__.lower()
+        if kind == "linear":
+            layers.append(
+                Layer(module.weight.numpy(force=True), module.bias.numpy(force=True), kind)
+            )
+        elif kind not in ("sequential", "slimfc"):
+            layers[-1] = layers[-1]._replace(activation=_known(kind))
+    return layers
+
+
+def _keras_layers(output: Any, start: Any = None) -> list[Layer]:
+    layer = output._keras_history.layer
+    if output is start or type(layer).__name__ == "InputLayer":
+        return []
+    if type(layer).__name__ != "Dense":
+        raise BadRequest(f"the policy has a {type(layer).__name__} layer, which can't be imported")
+    weight, bias = layer.get_weights()
+    own = Layer(weight.T, bias, _known(layer.activation.__name__))
+    return [*_keras_layers(layer.input, start), own]
+
+
+def _known(activation: str) -> str:
+    activation = {"swish": "silu"}.get(activation, activation)
+    if activation not in ACTIVATIONS:
+        raise BadRequest(f"the policy uses {activation}, which can't be imported")
+    return activation

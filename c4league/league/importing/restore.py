@@ -1,0 +1,96 @@
+"""Restoring somebody else's policy here, without their training script or their GPU."""
+
+import io
+import pickle
+from pathlib import Path
+from typing import Any
+
+from c4league import frameworks
+from c4league.errors import BadRequest
+from c4league.league.checkpoint import summary_of
+
+ALGORITHMS = ("ppo", "sac", "dqn")
+_MODEL_KEYS = ("model", "policy_model_config", "q_model_config")
+
+
+class _Missing:
+    """Stands in for a callback or a mapping function from a script that isn't here."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("torch.storage", "_load_from_bytes"):
+            import torch
+
+            return lambda data: torch.load(io.BytesIO(data), "cpu", weights_only=False)
+        try:
+            return super().find_class(module, name)
+        except (ImportError, AttributeError):
+            return type(name, (_Missing,), {"__module__": module})
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    """Unpickling runs whatever code the file holds."""
+    frameworks.import_rllib(tensorflow=True)  # The framework is known only after reading.
+    import msgpack_numpy
+
+    try:
+        with path.open("rb") as file:
+            if path.suffix == ".pkl":
+                state = _Unpickler(file).load()
+            else:
+                state = msgpack_numpy.load(file, strict_map_key=False)
+        state["policy_spec"]["config"] = dict(state["policy_spec"]["config"])
+    except Exception as error:
+        kind = "pickle" if path.suffix == ".pkl" else "msgpack file"
+        raise BadRequest(f"{path} is an unreadable {kind} ({summary_of(error)})") from error
+    return dict(state)
+
+
+def algorithm_of(state: dict[str, Any]) -> str:
+    policy_class = state["policy_spec"]["policy_class"]
+    name = policy_class if isinstance(policy_class, str) else policy_class.__name__
+    for algorithm in ALGORITHMS:
+        if name.startswith(algorithm.upper()):
+            return algorithm
+    raise BadRequest(f"the policy is a {name}; only stock PPO, SAC and DQN can be imported")
+
+
+def restore_policy(state: dict[str, Any]) -> Any:
+    from ray.rllib.policy.policy import Policy
+
+    config = state["policy_spec"]["config"]
+    if config["framework"] not in ("torch", "tf2"):
+        raise BadRequest(
+            'the policy is graph-mode TensorFlow (framework "tf"), which can\'t share a process '
+            'with the others; train or export it with framework "tf2"'
+        )
+    for key in _MODEL_KEYS:
+        _require_known_model((config.get(key) or {}).get("custom_model"))
+    config |= {
+        "num_gpus": 0,
+        "num_gpus_per_env_runner": 0,
+        "callbacks": None,
+        "eager_tracing": False,
+    }
+    kept = {key: state[key] for key in ("policy_spec", "weights", "global_timestep")}
+    try:
+        return Policy.from_state(kept)
+    except Exception as error:
+        raise BadRequest(f"RLlib can't restore the policy ({summary_of(error)})") from error
+
+
+def _require_known_model(model: object) -> None:
+    if model is None:
+        return
+    name = (
+        model if isinstance(model, str) else f"{model.__module__}.{getattr(model, '__name__', '')}"
+    )
+    if not name.startswith("c4league.nets."):
+        raise BadRequest(
+            f"the policy needs the custom model {name}, which is missing from what a member may "
+            "use; only RLlib's stock fully connected model can be imported"
+        )

@@ -1,0 +1,96 @@
+"""A fully connected torch model. Checkpoints name it by this path, so it never moves."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
+from torch import nn
+
+from c4league.game.bitboard import Boards, Floats
+from c4league.game.observation import LEGAL_MOVES, to_boards
+from c4league.nets.compiled import ILLEGAL_LOGIT, Network, own_config
+from c4league.nets.dense import DenseNetwork, Layer
+from c4league.nets.inputs import LAYOUTS
+
+ACTIVATION_MODULES = {
+    "linear": nn.Identity,
+    "relu": nn.ReLU,
+    "tanh": nn.Tanh,
+    "silu": nn.SiLU,
+    "elu": nn.ELU,
+}
+
+
+class DenseModel(TorchModelV2, nn.Module):
+    """Takes OpenSpiel's observation. `custom_model_config` gives:
+
+    layout: a key of `LAYOUTS`, for what the first layer sees
+    policy, value: each a list of [outputs, activation]; `value` may be left out
+    clip: the limit on an input after `input_mean` and `input_scale`, if any
+    mask: False for a Q network, whose outputs are not logits
+    """
+
+    def __init__(
+        self,
+        obs_space: Any,
+        action_space: Any,
+        num_outputs: int,
+        model_config: Any,
+        name: str,
+        **_: Any,
+    ) -> None:
+        TorchModelV2.__init__(self, obs_space, action_space, num_outputs, model_config, name)
+        nn.Module.__init__(self)
+        self._config = own_config(model_config)
+        size = LAYOUTS[self._config["layout"]].size
+        self.input_mean, self.input_scale = (
+            nn.Buffer(torch.zeros(size)),
+            nn.Buffer(torch.ones(size)),
+        )
+        self.policy, self.value = (
+            _tower(size, self._config.get(n, [])) for n in ("policy", "value")
+        )
+
+    def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[torch.Tensor, Any]:
+        observations = torch.as_tensor(input_dict["obs"], device=self.input_mean.device)
+        inputs = self.encoder()(to_boards(observations.cpu().numpy()))
+        self._inputs = torch.from_numpy(inputs).to(observations.device)
+        outputs = self.policy(self._inputs)
+        if self._config.get("mask", True):
+            outputs = outputs.masked_fill(observations[:, LEGAL_MOVES] < 0.5, ILLEGAL_LOGIT)
+        return outputs, state
+
+    def value_function(self) -> torch.Tensor:
+        if not self.value:
+            return self._inputs.new_zeros(len(self._inputs))
+        return self.value(self._inputs)[:, 0].clamp(-1, 1)
+
+    def compiled(self) -> Network:
+        def layers(name: str) -> list[Layer]:
+            linears = getattr(self, name)[::2]
+            return [
+                Layer(linear.weight.numpy(force=True), linear.bias.numpy(force=True), activation)
+                for linear, (_, activation) in zip(linears, self._config.get(name, []), strict=True)
+            ]
+
+        return DenseNetwork(self.encoder(), layers("policy"), layers("value"))
+
+    def encoder(self) -> functools.partial[Floats]:
+        mean, scale = self.input_mean.numpy(force=True), self.input_scale.numpy(force=True)
+        limit = self._config.get("clip") or np.inf
+        return functools.partial(_encode, self._config["layout"], mean, scale, limit)
+
+
+def _encode(layout: str, mean: Floats, scale: Floats, limit: float, boards: Boards) -> Floats:
+    return np.clip((LAYOUTS[layout].encode(boards) - mean) * scale, -limit, limit)
+
+
+def _tower(inputs: int, layers: Sequence[Sequence[Any]]) -> nn.Sequential:
+    tower = nn.Sequential()
+    for outputs, activation in layers:
+        tower.extend([nn.Linear(inputs, outputs), ACTIVATION_MODULES[activation]()])
+        inputs = outputs
+    return tower

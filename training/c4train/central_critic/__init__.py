@@ -1,0 +1,1 @@
+"""`train central-critic`: PPO whose critics see the partner, on a two-step game."""

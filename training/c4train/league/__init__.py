@@ -1,0 +1,1 @@
+"""`train league`: one learner against a growing pool of its own snapshots."""

@@ -1,0 +1,114 @@
+"""The flags that every job takes, and what they come to."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from c4league.errors import BadRequest, quoted
+from c4league.files import require_writable
+from c4league.options import Address
+
+if TYPE_CHECKING:
+    from c4train.settings import RunSettings
+
+
+@Parameter(name="*", group="Run")
+@dataclass(frozen=True)
+class RunOptions:
+    """The flags of every job.
+
+    Parameters
+    ----------
+    name
+        The run's name. Its members are NAME-v1, NAME-v2, ...
+    iterations
+        Stop after this many in all, across resumes.
+    minutes
+        Stop after this long.
+    seed
+        0 by default.
+    workers
+        Processes that play games; with 0, the learner plays them itself.
+    gpus
+        1, or a share of one, puts the learner's network on a GPU.
+    runs
+        The folder for each run's metrics and working state.
+    resume
+        Carry on the run of this name, with the settings that it began with.
+    """
+
+    name: str | None = None
+    iterations: int | None = None
+    minutes: float | None = None
+    seed: int | None = None
+    workers: int | None = None
+    gpus: float | None = None
+    runs: Path = Path("runs")
+    resume: Annotated[bool, Parameter(negative=())] = False
+    address: Address = None
+
+    def settings(
+        self, job: str, *, workers: int, iterations: int | None = None, minutes: float | None = None
+    ) -> "RunSettings":
+        """The arguments are the job's defaults. Its limits apply only if none was given."""
+        from c4league import cluster
+        from c4train.folder import RunFolder, free_name
+        from c4train.settings import RunSettings
+
+        runs = self.runs.expanduser().resolve()
+        require_writable(runs, "--runs", folder=True)
+        if self.resume and self.name is None:
+            raise BadRequest("--resume needs the run's --name")
+        name = free_name(runs, job) if self.name is None else self.name.strip()
+        folder = RunFolder(runs / name)
+        stored = folder.stored_settings() if self.resume else {"job": job, "seed": self.seed or 0}
+        run = RunSettings(
+            job=job,
+            name=name,
+            folder=folder.path,
+            iterations=self.iterations if self.limited else iterations,
+            minutes=self.minutes if self.limited else minutes,
+            seed=stored["seed"],
+            workers=workers if self.workers is None else self.workers,
+            gpus=self.gpus or 0,
+            resume=self.resume,
+            address=self.address,
+        )
+        if stored["job"] != job:
+            raise BadRequest(f"the run {name} is a `train {stored['job']}` run")
+        if self.seed not in (None, run.seed):
+            raise BadRequest(
+                f"the run began with --seed {run.seed}, so it can't resume with {self.seed}"
+            )
+        if folder.used and not self.resume:
+            raise BadRequest(f"the run {name} exists; add --resume, or choose another --name")
+        if run.iterations and run.iterations <= (done := folder.latest_checkpoint()[1]):
+            raise BadRequest(f"the run has done {done} iterations, and --iterations is the total")
+        if self.address is not None:
+            cluster.require_reachable(self.address)
+        return run
+
+    @property
+    def limited(self) -> bool:
+        return self.iterations is not None or self.minutes is not None
+
+    def also_given(self, flag: str, iterations: int | None) -> "RunOptions":
+        """With the value of a job's other name for --iterations."""
+        if iterations is None:
+            return self
+        if self.iterations not in (None, iterations):
+            raise BadRequest(f"{flag} is another name for --iterations; give one of them")
+        return replace(self, iterations=iterations)
+
+    def with_gpus_from_environment(self) -> "RunOptions":
+        text = os.environ.get("RLLIB_NUM_GPUS", "").strip() or "0"
+        try:
+            return self if self.gpus is not None else replace(self, gpus=float(text))
+        except ValueError:
+            raise BadRequest(f"RLLIB_NUM_GPUS must be a number, not {quoted(text)}") from None
+
+
+DEFAULT_RUN = RunOptions()

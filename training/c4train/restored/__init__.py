@@ -1,0 +1,1 @@
+"""`train restored-opponent`: torch SAC against a frozen policy from a checkpoint."""

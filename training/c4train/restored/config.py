@@ -1,0 +1,97 @@
+"""SAC's configuration, and the callback that adds the opponent and publishes `main`."""
+
+from collections import Counter
+from typing import Any
+
+from ray.rllib.algorithms.sac import SACConfig
+
+from c4league.game.bitboard import COLUMNS
+from c4league.league.checkpoint import load_policy
+from c4train.pool import Outcomes, by_opponent_and_seat, win_rate
+from c4train.publishing import publish_and_rate
+from c4train.restored.env import MAIN, OPPONENT, DuelEnv
+from c4train.restored.job import RestoredSettings
+from c4train.run import base_config
+from c4train.run_callback import RunCallback, on_playing_runners
+from c4train.settings import RunSettings
+
+CHECKPOINT_EVERY = 10  # Iterations. Each checkpoint's weights are published too.
+LAYERS = [[512, "relu"], [512, "relu"], [COLUMNS, "linear"]]
+
+
+class RestoredCallback(RunCallback):
+    def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
+        self.settings: RestoredSettings = algorithm.config.env_config["restored"]
+        algorithm.add_policy(OPPONENT, policy=load_policy(self.settings.opponent))
+        super().on_algorithm_init(algorithm=algorithm)
+
+    def checkpoint_is_due(self, iteration: int) -> bool:
+        return iteration % CHECKPOINT_EVERY == 0
+
+    def report(self, algorithm: Any, result: dict[str, Any], done: bool) -> dict[str, Any]:
+        taken = on_playing_runners(
+            algorithm, lambda runner: runner.foreach_env(DuelEnv.take_outcomes)
+        )
+        outcomes: Outcomes = sum((each for runner in taken for each in runner), Counter())
+        totals, rate, published = algorithm._counters, win_rate(outcomes), None
+        totals["games"] += outcomes.total()
+        if done or self.checkpoint_is_due(totals["iteration"]):
+            league = self.settings.league
+            earlier = [member.id for member in league.members() if member.card.run == self.run.name]
+            parent = earlier[-1] if earlier else None
+            published = publish_and_rate(
+                algorithm,
+                algorithm.get_policy(MAIN),
+                league,
+                parent=parent,
+                algorithm="sac",
+                network={},
+            ).id
+        return {
+            "episodes": totals["games"],
+            "main_reward": None if rate is None else 2 * rate - 1,
+            "win_rate": rate,
+            "league_size": 2,
+            "published": published,
+            "results": by_opponent_and_seat(outcomes),
+        }
+
+
+def policy_of(agent: str, *_: object, **__: object) -> str:
+    return agent
+
+
+def build_config(run: RunSettings, settings: RestoredSettings) -> Any:
+    def model(mask: bool) -> dict[str, Any]:
+        return {
+            "custom_model": "c4league.nets.dense_model.DenseModel",
+            "custom_model_config": {"layout": "tactical", "policy": LAYERS, "mask": mask},
+        }
+
+    return (
+        base_config(SACConfig(), run, "torch")
+        .environment(DuelEnv, env_config={"restored": settings})
+        .multi_agent(policies={MAIN}, policy_mapping_fn=policy_of, policies_to_train=[MAIN])
+        # Multi-agent SAC hangs without whole episodes and this kind of buffer.
+        .env_runners(
+            num_envs_per_env_runner=5, batch_mode="complete_episodes", rollout_fragment_length=20
+        )
+        .training(
+            replay_buffer_config={"type": "MultiAgentPrioritizedReplayBuffer", "capacity": 50_000},
+            policy_model_config=model(mask=True),  # SAC ignores `model`.
+            q_model_config=model(mask=False),
+            num_steps_sampled_before_learning_starts=1000,
+            train_batch_size=128,
+            training_intensity=4,
+            gamma=0.9,
+            tau=0.02,
+            # SAC's own target is 98% of the entropy of random play, which would keep it there.
+            target_entropy=0.5,
+            initial_alpha=0.05,
+            optimization_config=dict.fromkeys(
+                ("actor_learning_rate", "critic_learning_rate", "entropy_learning_rate"), 1e-3
+            ),
+        )
+        .reporting(min_time_s_per_iteration=0, min_sample_timesteps_per_iteration=2000)
+        .callbacks(RestoredCallback)
+    )

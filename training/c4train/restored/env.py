@@ -1,0 +1,51 @@
+"""OpenSpiel's `connect_four` between two RLlib policies, which swap seats after each game."""
+
+from collections import Counter
+from typing import Any
+
+import gymnasium
+import pyspiel
+from ray.rllib.env.multi_agent_env import MultiAgentEnv
+
+from c4league.game.bitboard import COLUMNS
+from c4train.open_spiel_game import OBSERVATIONS, Game
+from c4train.pool import SEATS, Outcomes
+
+MAIN, OPPONENT = "main", "opponent"
+
+
+class DuelEnv(MultiAgentEnv):
+    def __init__(self, config: Any) -> None:
+        super().__init__()
+        self.agents = self.possible_agents = [MAIN, OPPONENT]
+        self.observation_space = OBSERVATIONS
+        self.action_space = gymnasium.spaces.Discrete(COLUMNS)
+        self._rules = pyspiel.load_game("connect_four")
+        self._opponent = config["restored"].opponent.id
+        self._started = config.vector_index
+        self._outcomes: Outcomes = Counter()
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Any]:
+        self._started += 1
+        self._game = Game(self._rules.new_initial_state(), self._opponent, self._started % 2)
+        return {self._to_move(): self._game.observe()}, {}
+
+    def step(self, actions: dict[str, int]) -> tuple[Any, Any, Any, Any, Any]:
+        game = self._game
+        game.play(int(actions[self._to_move()]))
+        over = game.state.is_terminal()
+        if over:
+            result = game.state.player_return(game.seat)
+            self._outcomes[game.opponent, SEATS[game.seat], int(result) + 1] += 1
+            rewards = {MAIN: result, OPPONENT: -result}
+        else:
+            rewards = {self._to_move(): 0.0}
+        ended = dict.fromkeys([*rewards, "__all__"], over)
+        return dict.fromkeys(rewards, game.observe()), rewards, ended, {"__all__": False}, {}
+
+    def take_outcomes(self) -> Outcomes:
+        outcomes, self._outcomes = self._outcomes, Counter()
+        return outcomes
+
+    def _to_move(self) -> str:
+        return MAIN if self._game.state.current_player() == self._game.seat else OPPONENT

@@ -1,0 +1,1 @@
+"""`train shared-weights`: PPO policies on CartPole that share their first layer."""
