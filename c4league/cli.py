@@ -19,12 +19,13 @@ app = App(
     version=lambda: metadata.version("connect4-league"),
     result_action="return_none",
 )
-for order, command in enumerate(
-    (serve, play.move, league.members, league.retire, arena.match, arena.tournament, arena.accuracy)
-):
-    app.command(command, sort_key=order)
-app.command(league.import_, name="import")
-app.command(train)
+COMMANDS = (
+    *(serve, play.move, play.play, train),
+    *(arena.match, arena.tournament, arena.accuracy),
+    *(league.members, league.retire, league.import_),
+)
+for command in COMMANDS:
+    app.command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -98,6 +98,16 @@ class MembersReply(BaseModel):
     members: list[MemberReply]
 
 
+class Level(BaseModel):
+    name: str
+    agent: str
+    elo: float
+
+
+class LevelsReply(BaseModel):
+    levels: list[Level]
+
+
 class Tally(BaseModel):
     wins: int
     draws: int

@@ -24,6 +24,7 @@ from c4league.nets.compiled import weight_shapes
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "c4league"]
+API_KEY = "open-sesame"
 DRAWN_GAME = "547125662261271266215743771576315353334444"
 
 

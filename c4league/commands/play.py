@@ -1,4 +1,4 @@
-"""`move`."""
+"""`move` and `play`."""
 
 from typing import Annotated
 
@@ -44,3 +44,25 @@ def move(
     if any(column.value is not None for column in columns):
         rows.append(["value", *("-" if c.value is None else f"{c.value:+.2f}" for c in columns)])
     print_table(["column", *(str(column.column) for column in columns)], rows)
+
+
+def play(
+    *,
+    agent: str = "best",
+    second: Annotated[bool, Parameter(negative=())] = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Play a game in the terminal.
+
+    Parameters
+    ----------
+    agent
+        Your opponent: ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+    second
+        Let the agent move first.
+    """
+    from c4league.agents.player import load_player
+    from c4league.commands.terminal_game import TerminalGame
+
+    opponent = load_player(options.resolve(agent))
+    TerminalGame(opponent, lambda: load_player(options.resolve("best")), side=1 + second).play()

@@ -1,6 +1,7 @@
 """The Serve application: `moves` takes every request, and `matches` plays the matches."""
 
 import contextlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ray import serve
 from c4league.errors import LeagueError
 from c4league.league.store import DEFAULT_FOLDER, League
 from c4serve import moves
-from c4serve.command import DEFAULT_STATE
+from c4serve.command import API_KEY_VARIABLE, DEFAULT_STATE
 from c4serve.match_queue import MatchQueue
 from c4serve.requests import MoveBody
 from c4serve.routes import create_app
@@ -61,12 +62,14 @@ def application(settings: ServiceSettings) -> Any:
 
 
 def build(arguments: dict[str, Any]) -> Any:
-    """For `serve run c4serve.app:build league=DIR`. Also: best, replicas, state, bundled."""
+    """For `serve run c4serve.app:build league=DIR`. docs/service.md has the other arguments."""
     bundled = str(arguments.get("bundled", True)).lower() != "false"
     settings = ServiceSettings.checked(
         League.open(arguments.get("league", DEFAULT_FOLDER), bundled),
         best=arguments.get("best"),
         replicas=int(arguments.get("replicas", 1)),
         state=Path(arguments.get("state", DEFAULT_STATE)),
+        host=arguments.get("host", "127.0.0.1"),
+        api_key=os.environ.get(API_KEY_VARIABLE),
     )
     return application(settings)

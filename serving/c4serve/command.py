@@ -1,9 +1,13 @@
 """`c4league serve`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from c4league.options import DEFAULT_LEAGUE, Address, LeagueOptions
 
+API_KEY_VARIABLE = "C4LEAGUE_API_KEY"
 DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
 
 
@@ -14,10 +18,11 @@ def serve(
     replicas: int = 1,
     best: str | None = None,
     state: Path = DEFAULT_STATE,
+    api_key: Annotated[str | None, Parameter(env_var=API_KEY_VARIABLE)] = None,
     address: Address = None,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
-    """Answer moves and run matches over HTTP.
+    """Serve the board, and answer moves and run matches over HTTP.
 
     Parameters
     ----------
@@ -31,9 +36,13 @@ def serve(
         Pin the member that "best" means.
     state
         The folder that keeps the state of matches started over HTTP.
+    api_key
+        Needed to start or cancel a match.
     """
     from c4serve.server import run_server
     from c4serve.settings import ServiceSettings
 
-    settings = ServiceSettings.checked(options.open(), best=best, replicas=replicas, state=state)
-    run_server(settings, host, port, address)
+    settings = ServiceSettings.checked(
+        options.open(), best=best, replicas=replicas, state=state, host=host, api_key=api_key
+    )
+    run_server(settings, port, address)

@@ -2,12 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from importlib import metadata
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 
+from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
 from c4league.league.listing import describe_member, list_members
@@ -15,12 +19,14 @@ from c4league.schemas import (
     AnalysisReply,
     BatchReply,
     ErrorReply,
+    LevelsReply,
     MemberReply,
     MembersReply,
     MoveReply,
     PositionReply,
 )
 from c4serve import moves
+from c4serve.access import require_match_access
 from c4serve.error_replies import add_error_handlers
 from c4serve.match_queue import MatchList, MatchState
 from c4serve.requests import (
@@ -33,6 +39,8 @@ from c4serve.requests import (
     read_request,
 )
 from c4serve.settings import ServiceSettings
+
+STATIC = Path(__file__).with_name("static")
 
 # Calls a method of the `MatchQueue`, by name, wherever that lives.
 CallMatches: TypeAlias = Callable[..., Awaitable[Any]]
@@ -49,6 +57,12 @@ def create_app(settings: ServiceSettings, call_matches: CallMatches) -> FastAPI:
     app.include_router(_move_routes(settings), prefix="/v1")
     app.include_router(_member_routes(settings), prefix="/v1")
     app.include_router(_match_routes(settings, call_matches), prefix="/v1")
+
+    app.mount("/static", StaticFiles(directory=STATIC))
+
+    @app.get("/", include_in_schema=False)
+    async def board() -> Response:
+        return FileResponse(STATIC / "index.html")
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
@@ -89,6 +103,10 @@ def _member_routes(settings: ServiceSettings) -> APIRouter:
     def members() -> MembersReply:
         return list_members(settings.league, settings.best)
 
+    @router.get("/levels")
+    def levels() -> LevelsReply:
+        return list_levels(settings.league)
+
     @router.get("/members/{member_id}")
     def member(member_id: str) -> MemberReply:
         return describe_member(settings.league, member_id.strip().lower(), settings.best)
@@ -105,6 +123,7 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
 
     @router.post("/matches", status_code=202, openapi_extra=documented(MatchBody))
     async def start_match(request: Request, response: Response) -> MatchState:
+        require_match_access(request, settings)
         body = await read_request(request, MatchBody)
         state: MatchState = await call_matches("start", await run_in_threadpool(plan, body))
         response.headers["Location"] = f"/v1/matches/{state.id}"
@@ -119,7 +138,8 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
         return await call_matches("get", match_id)
 
     @router.delete("/matches/{match_id}", response_model=MatchState)
-    async def cancel_match(match_id: str) -> Any:
+    async def cancel_match(request: Request, match_id: str) -> Any:
+        require_match_access(request, settings)
         return await call_matches("cancel", match_id)
 
     @router.get("/matches/{match_id}/records", response_class=Response)

@@ -14,8 +14,9 @@ from c4serve.settings import ServiceSettings
 APPLICATION = "c4league"
 
 
-def run_server(settings: ServiceSettings, host: str, port: int, address: str | None) -> None:
+def run_server(settings: ServiceSettings, port: int, address: str | None) -> None:
     """Until Ctrl-C or SIGTERM."""
+    host = settings.host
     if address is None:
         require_free(host, port)
     print("Starting...", flush=True)
@@ -24,7 +25,7 @@ def run_server(settings: ServiceSettings, host: str, port: int, address: str | N
         cluster.connect(address, cpus=settings.replicas + 1),
     ):
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has just set its own.
-        with serving(settings, host, port, ray_outlives=address is not None):
+        with serving(settings, port, ray_outlives=address is not None):
             shown = f"[{host}]" if ":" in host else host
             print(f"Serving at http://{shown}:{port} (Ctrl-C stops it)", flush=True)
             while True:
@@ -32,9 +33,7 @@ def run_server(settings: ServiceSettings, host: str, port: int, address: str | N
 
 
 @contextlib.contextmanager
-def serving(
-    settings: ServiceSettings, host: str, port: int, *, ray_outlives: bool = True
-) -> Iterator[None]:
+def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) -> Iterator[None]:
     """Deploy on the Ray that this process is connected to."""
     from ray import serve
 
@@ -43,7 +42,7 @@ def serving(
     quiet = {"log_level": "WARNING", "enable_access_log": False}
     logging.getLogger("ray.serve").setLevel(logging.ERROR)
     alone = not serve.status().applications
-    serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+    serve.start(http_options={"host": settings.host, "port": port}, logging_config=quiet)
     try:
         try:
             serve.run(application(settings), name=APPLICATION)

@@ -28,14 +28,14 @@ def test_any_search_wins_in_one_or_three_and_allows_no_win_in_one(simulations):
 
 @pytest.mark.parametrize("leaves_per_step", [1, 16])
 def test_whatever_is_proven_is_what_the_solver_finds(leaves_per_step):
-    solver, positions = Solver(), live_positions(250, plies=range(22, 36))
+    solver, positions = Solver(), live_positions(400, plies=range(22, 42))
     result = search(NETWORK, as_boards(positions), 1500, leaves_per_step=leaves_per_step)
     proven = np.flatnonzero(result.proven)
     for index in proven:
         scores = solver.scores(positions[index])
         outcome = np.sign(max(score for score in scores if score is not None))
         assert result.values[index] == np.sign(scores[result.best[index]]) == outcome
-    assert len(proven) > 200
+    assert len(proven) > 350
     assert set(result.values[proven]) == {-1, 0, 1}
 
 

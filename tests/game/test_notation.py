@@ -58,7 +58,7 @@ def test_each_form_gives_the_same_board(fields):
         (board("1200000", "1200000", "1200000", "1200000"), "both"),
         (board("2220000", "1111200"), "after player 1"),
         (board("0001000", "0002000"), "no legal order"),
-        (board("1000000", "2220000", "1111200"), "no legal order"),
+        (board("1000000", "2212000", "1111220"), "no legal order"),
     ],
 )
 def test_an_impossible_position_is_refused_with_its_cause(fields, cause):

@@ -4,14 +4,18 @@ import pytest
 from c4league.league.store import League
 from c4serve.server import serving
 from c4serve.settings import ServiceSettings
-from tests.support import free_port
+from tests.support import API_KEY, free_port
 
 
 @pytest.fixture(scope="session")
 def service_settings(tmp_path_factory):
     folder = tmp_path_factory.mktemp("service")
     return ServiceSettings.checked(
-        League.open(folder / "league"), best=None, replicas=1, state=folder / "state"
+        League.open(folder / "league"),
+        best=None,
+        replicas=1,
+        state=folder / "state",
+        api_key=API_KEY,
     )
 
 
@@ -20,7 +24,12 @@ def client(ray_address, service_settings):
     """The real service, on Ray Serve."""
     port = free_port()
     with (
-        serving(service_settings, "127.0.0.1", port),
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
+        serving(service_settings, port),
+        httpx.Client(
+            base_url=f"http://127.0.0.1:{port}",
+            timeout=120,
+            trust_env=False,
+            headers={"Authorization": f"Bearer {API_KEY}"},
+        ) as client,
     ):
         yield client

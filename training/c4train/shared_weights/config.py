@@ -45,9 +45,7 @@ def build_config(run: RunSettings, settings: SharedSettings) -> Any:
         .multi_agent(
             policies=policies,
             policy_mapping_fn=functools.partial(random_policy, list(policies)),
-            policy_map_capacity=len(
-                policies
-            ),  # One swapped out would return with its own layer.
+            policy_map_capacity=len(policies),  # One swapped out would return with its own layer.
             count_steps_by="agent_steps",
         )
         .training(

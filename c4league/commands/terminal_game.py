@@ -1,0 +1,97 @@
+"""A game against an agent in the terminal."""
+
+import functools
+from collections.abc import Callable
+
+from rich.console import Console
+from rich.text import Text
+
+from c4league.agents.player import Player
+from c4league.errors import LeagueError, quoted
+from c4league.game.bitboard import COLUMNS, ROWS
+from c4league.game.position import COLUMN_LETTERS, Position
+
+DISCS = [(".", "dim"), ("X", "bold red"), ("O", "bold yellow")]
+CHOICES = "a column from 1 to 7, u to undo, h for a hint, or q to quit"
+_COMMANDS = {"u": "undo", "h": "hint", "q": "quit", "exit": "quit"}
+
+
+class TerminalGame:
+    def __init__(self, opponent: Player, load_adviser: Callable[[], Player], side: int) -> None:
+        self._opponent, self._side = opponent, side
+        self._adviser = functools.cache(load_adviser)
+        self._history = [Position()]
+        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+    def play(self) -> None:
+        say = self._console.print
+        say(f"You are {DISCS[self._side][0]}, against {self._opponent.name}. Type {CHOICES}.")
+        try:
+            while self._position.status == "playing":
+                if self._position.to_move == self._side:
+                    self._draw()
+                    while not self._take_entry():
+                        pass
+                else:
+                    (reply,) = self._opponent.answer([self._position])
+                    self._history.append(self._position.play(reply.action))
+                    say(f"{self._opponent.name} plays column {reply.column}.")
+        except (EOFError, KeyboardInterrupt):
+            say("\nThe game is unfinished.")
+        else:
+            self._draw()
+            lost = self._position.to_move == self._side
+            result = f"{self._opponent.name} wins." if lost else "You win!"
+            say("It's a draw." if self._position.status == "draw" else result)
+        say(f"Moves: {self._position.moves or 'none'}")
+
+    @property
+    def _position(self) -> Position:
+        return self._history[-1]
+
+    def _take_entry(self) -> bool:
+        """Whether it changed the position."""
+        entry = input("Your move: ").strip().lower()
+        command = _COMMANDS.get(entry, entry)
+        if command == "quit":
+            raise EOFError
+        if command == "undo" and len(self._history) > 2:
+            del self._history[-2:]
+            return True
+        if command == "undo":
+            answer = "There is nothing to undo."
+        elif command == "hint":
+            answer = self._hint()
+        elif len(entry) != 1 or entry not in "1234567":
+            answer = f"{quoted(entry)} isn't a move. Type {CHOICES}."
+        elif int(entry) - 1 not in self._position.legal_actions:
+            answer = f"Column {entry} is full."
+        else:
+            self._history.append(self._position.play(int(entry) - 1))
+            return True
+        self._console.print(answer)
+        return False
+
+    def _hint(self) -> str:
+        try:
+            return f"Hint: column {self._adviser().answer([self._position])[0].column}."
+        except LeagueError as error:
+            return f"No hint: {error.message}."
+
+    def _draw(self) -> None:
+        """The last move, or the winning line, is in brackets."""
+        position = self._position
+        marked = position.winning_cells
+        if position.moves and not marked:
+            action = int(position.moves[-1]) - 1
+            marked = [f"{COLUMN_LETTERS[action]}{position.height(action)}"]
+        board = Text("\n")
+        for from_top, row in enumerate(position.rows):
+            board.append("|", "blue")
+            for letter, owner in zip(COLUMN_LETTERS, row, strict=True):
+                symbol, style = DISCS[owner]
+                is_marked = f"{letter}{ROWS - from_top}" in marked
+                board.append(f"[{symbol}]" if is_marked else f" {symbol} ", style)
+            board.append("|\n", "blue")
+        board.append(" " + "".join(f" {action + 1} " for action in range(COLUMNS)), "bold")
+        self._console.print(board)

@@ -1,0 +1,39 @@
+"""Who may start and cancel matches, which cost minutes of CPU and add to the ratings."""
+
+import ipaddress
+import secrets
+
+from fastapi import Request
+
+from c4league.errors import LeagueError
+from c4serve.settings import ServiceSettings
+
+
+class KeyNeeded(LeagueError):
+    code = "key_needed"
+    status = 401
+
+
+class Forbidden(LeagueError):
+    code = "forbidden"
+    status = 403
+
+
+def require_match_access(request: Request, settings: ServiceSettings) -> None:
+    origin = request.headers.get("origin")
+    if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
+        raise Forbidden("a page on another site can't start or cancel matches")
+    if settings.api_key:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        given = token if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")
+        if not secrets.compare_digest(given.strip().encode(), settings.api_key.encode()):
+            raise KeyNeeded("this needs the service's API key, as `Authorization: Bearer KEY`")
+    elif not _is_loopback(settings.host):
+        raise Forbidden("matches are off: a service that others can reach needs --api-key for them")
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,36 @@
+// Enough of the rules to drop a disc without waiting for the service. A game is its columns: "4453".
+
+export const COLUMNS = [1, 2, 3, 4, 5, 6, 7];
+export const ROWS = 6;
+export const SIDE_NAMES = { 1: "Red", 2: "Yellow" };
+
+export const sideAt = (ply) => 1 + (ply % 2);
+
+/** `stacks[column]` holds sides from the bottom up. Cells are "column,row", with row 0 lowest. */
+export function positionAfter(moves) {
+  const stacks = Object.fromEntries(COLUMNS.map((column) => [column, []]));
+  [...moves].forEach((column, ply) => stacks[column].push(sideAt(ply)));
+  const column = Number(moves.at(-1));
+  const row = stacks[column]?.length - 1;
+  const winning = moves ? linesThrough(stacks, column, row) : [];
+  const over = winning.length > 0 || moves.length === ROWS * COLUMNS.length;
+  return {
+    stacks,
+    winning,
+    over,
+    last: `${column},${row}`,
+    winner: winning.length ? sideAt(moves.length - 1) : null,
+    toMove: sideAt(moves.length),
+    legal: over ? [] : COLUMNS.filter((each) => stacks[each].length < ROWS),
+  };
+}
+
+function linesThrough(stacks, column, row) {
+  const side = stacks[column][row];
+  const run = (x, y, dx, dy) =>
+    stacks[x]?.[y] === side ? [`${x},${y}`, ...run(x + dx, y + dy, dx, dy)] : [];
+  return [[0, 1], [1, 0], [1, 1], [1, -1]]
+    .map(([dx, dy]) => [...run(column, row, dx, dy), ...run(column - dx, row - dy, -dx, -dy)])
+    .filter((line) => line.length >= 4)
+    .flat();
+}
