@@ -9,6 +9,7 @@ serve: install
 	$(BIN)/c4league serve $(FLAGS)
 
 test: check
+	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 	$(BIN)/pytest $(FLAGS)
 
 check: .venv/.dev

@@ -110,6 +110,7 @@ def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:
     ray.init(
         "local",
         num_cpus=cpus,
+        runtime_env=frameworks.worker_setup(tensorflow),
         include_dashboard=False,
         object_store_memory=OBJECT_STORE_BYTES,
         **options,
@@ -121,8 +122,9 @@ def _join(address: str, tensorflow: bool, options: dict[str, Any]) -> None:
 
     if address.startswith(("127.", "localhost:")):
         _use_loopback()
+    workers = {"env_vars": frameworks.variables(tensorflow), **frameworks.worker_setup(tensorflow)}
     try:
-        ray.init(address, runtime_env={"env_vars": frameworks.variables(tensorflow)}, **options)
+        ray.init(address, runtime_env=workers, **options)
     except (ConnectionError, ray.exceptions.RayError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise RunFailed(f"can't join the Ray cluster at {address}: {cause}") from error

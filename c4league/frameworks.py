@@ -32,6 +32,15 @@ def import_rllib(tensorflow: bool = False) -> None:
     import ray.rllib  # noqa: F401
 
 
+def worker_setup(tensorflow: bool) -> dict[str, str]:
+    """The part of Ray's runtime environment that has each worker import TensorFlow first."""
+    return {"worker_process_setup_hook": f"{__name__}.import_with_tensorflow"} if tensorflow else {}
+
+
+def import_with_tensorflow() -> None:
+    import_rllib(tensorflow=True)
+
+
 def rllib_has_tensorflow() -> bool:
     return _rllib_tensorflow() is not None
 

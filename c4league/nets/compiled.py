@@ -1,7 +1,7 @@
 """The residual network's weights, run without torch or TensorFlow."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numba import njit
@@ -31,11 +31,6 @@ def weight_shapes(width: int, blocks: int) -> dict[str, tuple[int, ...]]:
     for layer in range(2 * blocks):
         shapes |= {f"layers.{layer}.weight": (width, width), f"layers.{layer}.bias": (width,)}
     return shapes | {"head.weight": (2 * HEAD, width), "head.bias": (2 * HEAD,)}
-
-
-def own_config(model_config: Mapping[str, Any]) -> dict[str, Any]:
-    """RLlib gives a model class its whole config, but a dotted path only the custom part."""
-    return dict(model_config.get("custom_model_config", model_config))
 
 
 def _size_of(weights: Mapping[str, Floats]) -> tuple[int, int]:

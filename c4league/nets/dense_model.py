@@ -11,9 +11,10 @@ from torch import nn
 
 from c4league.game.bitboard import Boards, Floats
 from c4league.game.observation import LEGAL_MOVES, to_boards
-from c4league.nets.compiled import ILLEGAL_LOGIT, Network, own_config
+from c4league.nets.compiled import ILLEGAL_LOGIT, Network
 from c4league.nets.dense import DenseNetwork, Layer
 from c4league.nets.inputs import LAYOUTS
+from c4league.nets.model_arguments import base_arguments, own_config
 
 ACTIVATION_MODULES = {
     "linear": nn.Identity,
@@ -33,18 +34,10 @@ class DenseModel(TorchModelV2, nn.Module):
     mask: False for a Q network, whose outputs are not logits
     """
 
-    def __init__(
-        self,
-        obs_space: Any,
-        action_space: Any,
-        num_outputs: int,
-        model_config: Any,
-        name: str,
-        **_: Any,
-    ) -> None:
-        TorchModelV2.__init__(self, obs_space, action_space, num_outputs, model_config, name)
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        TorchModelV2.__init__(self, *base_arguments(positional, named))
         nn.Module.__init__(self)
-        self._config = own_config(model_config)
+        self._config = own_config(self.model_config)
         size = LAYOUTS[self._config["layout"]].size
         self.input_mean, self.input_scale = (
             nn.Buffer(torch.zeros(size)),

@@ -8,24 +8,17 @@ from ray.rllib.models.tf.tf_modelv2 import TFModelV2
 
 from c4league.game.bitboard import COLUMNS, Flags, Floats, Ints, plies
 from c4league.game.observation import LEGAL_MOVES, to_boards
-from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON, own_config, weight_shapes
+from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON, weight_shapes
 from c4league.nets.features import TABLE_SCALE, feature_bags
+from c4league.nets.model_arguments import base_arguments, own_config
 
 
 class ResidualModel(TFModelV2):
     """The same network as `ResidualNetwork`, with the same names and shapes for its weights."""
 
-    def __init__(
-        self,
-        obs_space: Any,
-        action_space: Any,
-        num_outputs: int,
-        model_config: Any,
-        name: str,
-        **_: Any,
-    ) -> None:
-        super().__init__(obs_space, action_space, num_outputs, model_config, name)
-        size = own_config(model_config)
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        super().__init__(*base_arguments(positional, named))
+        size = own_config(self.model_config)
         self._blocks = size["blocks"]
         self._weights = {
             key: tf.Variable(_initial(key, shape), name=key)

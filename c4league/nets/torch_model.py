@@ -7,25 +7,17 @@ from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 
 from c4league.game.bitboard import Floats
 from c4league.game.observation import to_boards
-from c4league.nets.compiled import own_config
+from c4league.nets.model_arguments import base_arguments, own_config
 from c4league.nets.residual import ResidualNetwork
 
 
 class ResidualModel(TorchModelV2, torch.nn.Module):
     """Takes OpenSpiel's observation. `custom_model_config` gives `width` and `blocks`."""
 
-    def __init__(
-        self,
-        obs_space: Any,
-        action_space: Any,
-        num_outputs: int,
-        model_config: Any,
-        name: str,
-        **_: Any,
-    ) -> None:
-        TorchModelV2.__init__(self, obs_space, action_space, num_outputs, model_config, name)
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        TorchModelV2.__init__(self, *base_arguments(positional, named))
         torch.nn.Module.__init__(self)
-        self.network = ResidualNetwork(**own_config(model_config))
+        self.network = ResidualNetwork(**own_config(self.model_config))
 
     def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[torch.Tensor, Any]:
         observations = torch.as_tensor(input_dict["obs"]).cpu().numpy()

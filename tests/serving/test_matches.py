@@ -1,6 +1,10 @@
+import dataclasses
+
 import pytest
 import ray
+from fastapi import Request
 
+from c4serve.access import Forbidden, require_match_access
 from c4serve.match_queue import MOST_UNFINISHED
 from tests.support import wait_for
 
@@ -74,3 +78,28 @@ def test_a_bad_match_is_refused_at_once(client, body, code, field):
 @pytest.mark.parametrize("match_id", ["0123456789abcdef", "nothing", "%00"])
 def test_an_unknown_match_is_not_found(client, match_id):
     assert client.get(f"/v1/matches/{match_id}").json()["error"]["code"] == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("headers", "code"),
+    [
+        ({"authorization": ""}, "key_needed"),
+        ({"authorization": "Bearer wrong"}, "key_needed"),
+        ({"origin": "http://elsewhere.example"}, "forbidden"),
+    ],
+)
+def test_starting_and_cancelling_are_guarded_but_looking_is_not(client, headers, code):
+    refusals = (
+        client.post("/v1/matches", json=ENDLESS, headers=headers),
+        client.delete("/v1/matches/0123456789abcdef", headers=headers),
+    )
+    assert [response.json()["error"]["code"] for response in refusals] == [code] * 2
+    assert client.get("/v1/matches", headers=headers).status_code == 200
+
+
+def test_matches_are_off_on_a_public_host_without_a_key(service_settings):
+    public = dataclasses.replace(service_settings, host="0.0.0.0", api_key=None)
+    request = Request({"type": "http", "headers": []})
+    with pytest.raises(Forbidden, match="--api-key"):
+        require_match_access(request, public)
+    require_match_access(request, dataclasses.replace(public, host="::1"))

@@ -36,6 +36,10 @@ def base_config(config: Any, run: RunSettings, framework: str) -> Any:
         .framework(framework)
         .environment(env_config={"run": run}, disable_env_checking=True)
         .env_runners(num_env_runners=run.workers, sample_timeout_s=None)
+        # A runner that dies is replaced, but one that keeps failing mustn't hold the run for hours.
+        .fault_tolerance(
+            delay_between_env_runner_restarts_s=1, num_consecutive_env_runner_failures_tolerance=3
+        )
         .resources(num_gpus=run.gpus)
         .debugging(seed=run.seed, log_level="ERROR", log_sys_usage=False)
     )

@@ -15,8 +15,8 @@ from c4league.league.checkpoint import using_rllib, write_checkpoint
 from c4league.league.importing.layers import towers_of
 from c4league.league.importing.restore import algorithm_of, read_state, restore_policy
 from c4league.league.store import League
-from c4league.nets.compiled import own_config
 from c4league.nets.inputs import LAYOUTS
+from c4league.nets.model_arguments import own_config
 
 DEFAULT_LAYOUT = "open-spiel"
 TOLERANCE = 1e-3  # In a logit, relative to the largest.

@@ -6,14 +6,15 @@ import torch
 from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 from torch import nn
 
+from c4league.nets.model_arguments import base_arguments
 from c4train.central_critic.game import OBSERVATION_SIZE, OWN_VIEW, VIEW_SIZE
 
 WIDTH = 32
 
 
 class CentralCriticModel(TorchModelV2, nn.Module):
-    def __init__(self, **arguments: Any) -> None:
-        TorchModelV2.__init__(self, **arguments)
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        TorchModelV2.__init__(self, *base_arguments(positional, named))
         nn.Module.__init__(self)
         self.actor = nn.Sequential(nn.Linear(VIEW_SIZE, WIDTH), nn.Tanh(), nn.Linear(WIDTH, 2))
         self.critic = nn.Sequential(

@@ -5,15 +5,15 @@ from typing import Any
 import tensorflow as tf
 from ray.rllib.models.tf.tf_modelv2 import TFModelV2
 
-from c4league.nets.compiled import own_config
+from c4league.nets.model_arguments import base_arguments, own_config
 from c4train.shared_weights.sharing import ACTIONS, OBSERVATION_SIZE, WIDTH
 
 
 class ShallowModel(TFModelV2):
     private_layers = 1
 
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        super().__init__(*base_arguments(positional, named))
         self.shared = own_config(self.model_config)["shared"].get(_first_layer)
         self.actor, self.critic = self._tower(ACTIONS), self._tower(1)
 

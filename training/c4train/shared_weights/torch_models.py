@@ -6,15 +6,15 @@ import torch
 from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 from torch import nn
 
-from c4league.nets.compiled import own_config
+from c4league.nets.model_arguments import base_arguments, own_config
 from c4train.shared_weights.sharing import ACTIONS, OBSERVATION_SIZE, WIDTH
 
 
 class ShallowModel(TorchModelV2, nn.Module):
     private_layers = 1
 
-    def __init__(self, **arguments: Any) -> None:
-        TorchModelV2.__init__(self, **arguments)
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        TorchModelV2.__init__(self, *base_arguments(positional, named))
         nn.Module.__init__(self)
         self.shared = own_config(self.model_config)["shared"].get(
             lambda: nn.Linear(OBSERVATION_SIZE, WIDTH)

@@ -1,0 +1,56 @@
+"""RLlib's own policies, as somebody else would have saved them.
+
+Run as a script, it saves TF2 ones and imports them, in a process that has TensorFlow.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from c4league import frameworks
+from c4league.game.bitboard import legal_mask
+from c4league.game.observation import to_observations
+from c4league.game.position import as_boards
+from tests.support import live_positions
+
+POSITIONS = live_positions(150, plies=range(42))
+OBSERVATIONS = to_observations(as_boards(POSITIONS))
+
+
+def stock_config(algorithm, framework="torch"):
+    frameworks.import_rllib(tensorflow=framework != "torch")
+    from ray.rllib.algorithms import dqn, ppo, sac
+
+    config = {"ppo": ppo.PPOConfig, "sac": sac.SACConfig, "dqn": dqn.DQNConfig}[algorithm]()
+    return config.framework(framework, eager_tracing=False).api_stack(
+        enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
+    )
+
+
+def stock_policy(algorithm, framework="torch", shape=(126,), actions=7, **settings):
+    import gymnasium
+
+    config = stock_config(algorithm, framework).update_from_dict(settings)
+    from ray.rllib.utils.tf_utils import get_tf_eager_cls_if_necessary
+
+    policy_class = config.algo_class.get_default_policy_class(config)
+    spaces = gymnasium.spaces.Box(-9, 9, shape), gymnasium.spaces.Discrete(actions)
+    return get_tf_eager_cls_if_necessary(policy_class, config)(*spaces, config.to_dict())
+
+
+def best_legal_moves(policy, observations=OBSERVATIONS):
+    logits = policy.compute_actions(observations, explore=False)[2]["action_dist_inputs"]
+    return np.where(legal_mask(as_boards(POSITIONS)), logits, -np.inf).argmax(axis=1).tolist()
+
+
+if __name__ == "__main__":
+    from c4league.cli import main
+
+    for name in ("ppo", "sac", "dqn"):
+        folder = Path(sys.argv[1]) / name
+        saved = stock_policy(name, "tf2")
+        saved.export_checkpoint(str(folder))
+        np.save(folder.with_suffix(".npy"), best_legal_moves(saved))
+        league = ["--league", str(folder.with_name("checkpoints")), "--no-bundled"]
+        assert main(["import", str(folder), "--id", name, "--trust", *league]) == 0

@@ -1,0 +1,189 @@
+import pickle
+import subprocess
+import sys
+import types
+
+import numpy as np
+import pytest
+
+import c4league
+from c4league.league.checkpoint import load_policy
+from tests.league.stock_policies import (
+    OBSERVATIONS,
+    POSITIONS,
+    best_legal_moves,
+    stock_config,
+    stock_policy,
+)
+from tests.support import ROOT, new_policy
+
+
+@pytest.fixture
+def bring_in(cli):
+    def run(path, *flags):
+        return cli("import", path, "--id", "guest", "--trust", "--no-bundled", "--json", *flags)
+
+    return run
+
+
+def saved(policy, folder, **config):
+    policy.config.update(config)
+    policy.export_checkpoint(str(folder))
+    return folder
+
+
+def moves_of(agent="guest"):
+    return [reply.action for reply in c4league.load_agent(agent).answer(POSITIONS)]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [
+        ("ppo", {}),
+        (
+            "ppo",
+            {
+                "model": {
+                    "fcnet_hiddens": [50],
+                    "fcnet_activation": "swish",
+                    "vf_share_layers": True,
+                }
+            },
+        ),
+        ("sac", {}),
+        ("dqn", {}),
+        ("dqn", {"hiddens": [], "dueling": False}),
+    ],
+)
+def test_a_torch_policy_from_a_gpu_keeps_its_legal_moves(bring_in, tmp_path, algorithm, settings):
+    policy = stock_policy(algorithm, **settings)
+    expected = best_legal_moves(policy)
+    card = bring_in(saved(policy, tmp_path / "theirs", num_gpus=1)).json
+    assert (card["algorithm"], card["elo"] is None) == (algorithm, False)
+    assert moves_of() == expected
+
+    player = c4league.load_agent("guest")
+    assert (
+        load_policy(player.spec.member).compute_actions(OBSERVATIONS, explore=False)[0].tolist()
+        == expected
+    )
+    assert (player.move("44").value is None) == (algorithm != "ppo")
+    assert c4league.load_agent("guest@50").move("445").column in (3, 6)
+
+
+def test_tf2_policies_keep_their_legal_moves(tmp_path, monkeypatch):
+    subprocess.run(
+        [sys.executable, "-m", "tests.league.stock_policies", tmp_path], cwd=ROOT, check=True
+    )
+    monkeypatch.chdir(tmp_path)
+    for name in ("ppo", "sac", "dqn"):
+        assert moves_of(name) == np.load(f"{name}.npy").tolist()
+        assert c4league.load_agent(name).spec.member.card.imported.framework == "tf2"
+
+
+def old_planes(position):
+    cells = np.array(position.rows[::-1]).ravel()
+    return np.concatenate([cells == 3 - position.to_move, cells == position.to_move, cells == 0])
+
+
+@pytest.mark.parametrize(
+    ("layout", "shape", "observe"),
+    [
+        ("open-spiel-old", (126,), old_planes),
+        ("kaggle", (42,), lambda position: np.ravel(position.rows)),
+        ("kaggle", (6, 7), lambda position: position.rows),
+    ],
+)
+def test_other_layouts_are_translated(bring_in, tmp_path, layout, shape, observe):
+    policy = stock_policy("ppo", shape=shape)
+    assert bring_in(saved(policy, tmp_path / "theirs"), "--layout", layout).status == 0
+    assert moves_of() == best_legal_moves(policy, np.array([*map(observe, POSITIONS)], np.float32))
+
+
+@pytest.mark.usefixtures("ray_address")
+def test_a_trained_filter_is_carried_over_from_a_tune_trial(bring_in, tmp_path):
+    config = stock_config("ppo")
+    from ray.rllib.env.wrappers.open_spiel import OpenSpielEnv
+    from ray.tune import register_env
+
+    register_env("theirs", lambda _: OpenSpielEnv(__import__("pyspiel").load_game("connect_four")))
+    config.environment("theirs").env_runners(num_env_runners=0, observation_filter="MeanStdFilter")
+    config.training(train_batch_size=256, num_epochs=1).multi_agent(
+        policies={"red", "yellow"},
+        policy_mapping_fn=lambda agent, *_, **__: ["red", "yellow"][agent],
+    )
+    algorithm = config.build_algo()
+    algorithm.save(str(tmp_path / "trial" / "checkpoint_000000"))
+    algorithm.train()
+    algorithm.save(str(tmp_path / "trial" / "checkpoint_000001"))
+    policy = algorithm.get_policy("yellow")
+    (connector,) = policy.agent_connectors["MeanStdObservationFilterAgentConnector"]
+    expected = best_legal_moves(
+        policy, np.array([connector.filter(o, update=False) for o in OBSERVATIONS])
+    )
+    algorithm.stop()
+
+    assert "red, yellow; choose with --policy" in bring_in(tmp_path / "trial").refusal
+    assert "it has: red, yellow" in bring_in(tmp_path / "trial", "--policy", "blue").refusal
+    assert "filter" in bring_in(tmp_path / "trial" / "checkpoint_000000", "--policy", "red").refusal
+    assert bring_in(tmp_path / "trial", "--policy", "yellow").status == 0
+    assert moves_of() == expected != best_legal_moves(policy)
+
+
+def test_the_training_script_is_not_needed(bring_in, tmp_path, monkeypatch):
+    script = types.ModuleType("their_script")
+    script.Callbacks = type("Callbacks", (), {"__module__": "their_script"})
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "their_script", script)
+        policy = stock_policy("ppo")
+        folder = saved(policy, tmp_path / "theirs", callbacks=script.Callbacks)
+    assert bring_in(folder).status == 0
+    assert moves_of() == best_legal_moves(policy)
+
+
+def test_a_policy_of_our_own_comes_in_as_it_is(bring_in, cli, tmp_path):
+    policy = new_policy(3)
+    assert bring_in(saved(policy, tmp_path / "ours")).json["network"] == {"width": 16, "blocks": 1}
+    assert moves_of() == best_legal_moves(policy)
+    assert "is taken" in bring_in(tmp_path / "ours").refusal
+    assert "reserved" in cli("import", "ours", "--id", "mcts-5", "--trust").refusal
+
+
+def test_nothing_is_unpickled_without_trust(cli, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return open, (str(tmp_path / "sprung"), "w")
+
+    (tmp_path / "policy_state.pkl").write_bytes(pickle.dumps(Trap()))
+    assert "runs any code" in cli("import", tmp_path, "--id", "guest").refusal
+    assert not (tmp_path / "sprung").exists()
+
+
+def write(path, data=b""):
+    path.parent.mkdir(parents=True)
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda to: saved(stock_policy("ppo", shape=(4,), actions=2), to), "another game"),
+        (lambda to: saved(stock_policy("ppo", shape=(42,)), to), "--layout kaggle"),
+        (lambda to: saved(stock_policy("ppo"), to, framework="tf"), "graph-mode"),
+        (
+            lambda to: saved(stock_policy("ppo"), to, model={"custom_model": "theirs"}),
+            "model theirs",
+        ),
+        (lambda to: saved(stock_policy("ppo"), to, observation_filter="MeanStdFilter"), "filter"),
+        (lambda to: saved(stock_policy("ppo", model={"use_lstm": True}), to), "fully connected"),
+        (lambda to: saved(stock_policy("dqn", noisy=True), to), "noisy"),
+        (lambda to: write(to / "learner_group" / "state.pkl"), "RLModule"),
+        (lambda to: write(to / "policy_state.pkl", b"\x80\x05torn"), "unreadable pickle"),
+        (lambda to: to.mkdir(), "holds no RLlib policy"),
+        (lambda to: None, "doesn't exist"),
+    ],
+)
+def test_what_cannot_be_taken_is_named_and_changes_nothing(bring_in, tmp_path, make, cause):
+    make(tmp_path / "theirs")
+    assert cause in bring_in(tmp_path / "theirs").refusal
+    assert not (tmp_path / "checkpoints").exists()

@@ -1,0 +1,16 @@
+"""The jobs' checks again in TF2, in one process of their own: the tests' RLlib has no TensorFlow."""
+
+import sys
+from pathlib import Path
+
+from c4league import cluster, frameworks
+
+frameworks.import_rllib(tensorflow=True)
+
+from tests.training import test_central_critic, test_restored, test_shared_weights  # noqa: E402
+
+with cluster.connect(cpus=2, tensorflow=True):
+    folder = Path(sys.argv[1])
+    test_restored.check_the_opponent_stays_frozen(folder, opponent=None, framework="tf2")
+    test_central_critic.check_who_sees_the_partner(folder, "tf2")
+    test_shared_weights.check_only_the_first_layer_is_shared(folder, "tf2")

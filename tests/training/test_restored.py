@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+import c4league
+from c4league.game.observation import LEGAL_MOVES, to_observations
+from c4league.game.position import as_boards
+from c4league.league.checkpoint import load_policy
+from c4league.league.store import League
+from c4train.options import RunOptions
+from c4train.restored.job import restored_job
+from tests.support import bundled_league, live_positions
+
+
+def check_the_opponent_stays_frozen(folder, opponent, framework):
+    league = League.open(folder / "league")
+    job = restored_job(RunOptions(name="sac", runs=folder, iterations=1), league, opponent)
+    expected = load_policy(job.settings.opponent).get_weights()
+    algorithm = job.config().reporting(min_sample_timesteps_per_iteration=1200).build_algo()
+
+    def check_every_runner():
+        found = algorithm.env_runner_group.foreach_env_runner(
+            lambda runner: (
+                runner.get_policy("opponent").framework,
+                runner.get_policy("opponent").get_weights(),
+            )
+        )
+        np.testing.assert_equal(found, [(framework, expected)] * 2)
+
+    check_every_runner()
+    before = {
+        name: array.copy() for name, array in algorithm.get_policy("main").get_weights().items()
+    }
+    line = algorithm.train()["line"]
+    check_every_runner()
+    after = algorithm.get_policy("main").get_weights()
+    assert not np.array_equal(
+        before["action_model.policy.0.weight"], after["action_model.policy.0.weight"]
+    )
+
+    # The buffer still holds every move, those of the warm-up too.
+    for buffer in algorithm.local_replay_buffer.replay_buffers.values():
+        assert len(buffer._storage) > 500
+        assert all(step["obs"][0, LEGAL_MOVES][step["actions"][0]] for step in buffer._storage)
+    seats = [sum(tally.values()) for tally in line["results"][job.settings.opponent.id].values()]
+    assert abs(seats[0] - seats[1]) <= 5
+    assert line["published"] == "sac-v1"
+    algorithm.stop()
+
+
+@pytest.mark.usefixtures("ray_address")
+def test_a_torch_opponent_stays_frozen_and_the_sac_member_plays(tmp_path):
+    check_the_opponent_stays_frozen(tmp_path, "ppo-v1", "torch")
+    player, positions = c4league.load_agent("sac-v1", tmp_path / "league"), live_positions(100)
+    policy = load_policy(player.spec.member)
+    actions = policy.compute_actions(to_observations(as_boards(positions)), explore=False)[0]
+    assert type(policy).__name__ == "SACTorchPolicy"
+    assert [reply.action for reply in player.answer(positions)] == actions.tolist()
+    assert player.move("44").value is None
+
+
+def test_a_sac_member_is_bundled():
+    assert "sac" in {member.card.algorithm for member in bundled_league().members()}
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--opponent", "negamax-2"], "takes a member"),
+        (["--opponent", "best@100"], "takes a member"),
+        (["--no-bundled"], "name an --opponent"),
+        (["--train_iteration", 0], "--iterations must be 1 or more"),
+        (["--train_iteration", 2, "--iterations", 3], "another name"),
+    ],
+)
+def test_bad_flags_are_refused(cli, flags, cause):
+    assert cause in cli("train", "restored-opponent", *flags).refusal
