@@ -106,7 +106,7 @@ def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:
     reset_auth_token_state()  # Ray read these settings when it was imported.
     _use_loopback()
     # The dashboard's process asks cloud metadata addresses where it is, even when it is "off".
-    Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+    Node.start_api_server = lambda *_, **__: None
     ray.init(
         "local",
         num_cpus=cpus,

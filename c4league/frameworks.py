@@ -1,8 +1,10 @@
 """Whether RLlib brings in TensorFlow. It decides when it is imported, once for each process."""
 
+import contextlib
 import logging
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 _NO_TENSORFLOW = "RLLIB_TEST_NO_TF_IMPORT"  # Saves 5 s and 600 MB in each process.
@@ -30,6 +32,19 @@ def import_rllib(tensorflow: bool = False) -> None:
     # RLlib warns on each of its modules that finds TensorFlow switched off.
     logging.getLogger("ray.rllib.utils.framework").setLevel(logging.ERROR)
     import ray.rllib  # noqa: F401
+
+
+@contextlib.contextmanager
+def choice_kept_private() -> Iterator[None]:
+    """For library calls: the caller's child processes mustn't inherit "no TensorFlow"."""
+    was_set = _NO_TENSORFLOW in os.environ
+    if "ray.rllib" in sys.modules and not rllib_has_tensorflow():
+        os.environ[_NO_TENSORFLOW] = "1"  # RLlib imports some of its modules late.
+    try:
+        yield
+    finally:
+        if not was_set:
+            os.environ.pop(_NO_TENSORFLOW, None)
 
 
 def worker_setup(tensorflow: bool) -> dict[str, str]:

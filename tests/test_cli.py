@@ -23,11 +23,12 @@ def test_bad_input_is_refused_before_ray_is_imported(command, tmp_path):
 
 def test_a_move_starts_no_cluster_and_no_tensorflow(tmp_path):
     script = """
-import sys, c4league.cli, psutil
+import os, sys, c4league.cli, psutil
+os.environ.pop("RLLIB_TEST_NO_TF_IMPORT", None)
 assert c4league.cli.main(["move", "121212"]) == 0
 import ray
 assert not ray.is_initialized() and not psutil.Process().children()
-assert "tensorflow" not in sys.modules
+assert "tensorflow" not in sys.modules and "RLLIB_TEST_NO_TF_IMPORT" not in os.environ
 """
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path

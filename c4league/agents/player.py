@@ -3,8 +3,10 @@
 import functools
 import math
 import secrets
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -24,6 +26,8 @@ from c4league.schemas import ColumnReply, MoveReply
 
 DECIMALS = 7  # All that a float32 holds.
 CACHED_MEMBERS = 32  # A few megabytes each.
+
+_loading: dict[Path, threading.Lock] = {}
 
 
 @dataclass(frozen=True)
@@ -122,7 +126,10 @@ class Player:
 
 def load_player(spec: AgentSpec) -> Player:
     if spec.member is not None:
-        network = _cached_network(spec.member)
+        with _loading.setdefault(
+            spec.member.folder, threading.Lock()
+        ):  # One load, however many ask.
+            network = _cached_network(spec.member)
         agent = SearchAgent(network, spec.effort) if spec.effort else PolicyAgent(network)
         return Player(spec, agent)
     if spec.baseline == "negamax":

@@ -43,7 +43,9 @@ class AgentSpec:
 
     @property
     def side(self) -> Side:
-        return Side(name=self.name, fingerprint=self.member and self.member.card.fingerprint)
+        return Side(
+            name=self.name, fingerprint=self.member.card.fingerprint if self.member else None
+        )
 
     @property
     def simulations(self) -> int:

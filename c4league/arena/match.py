@@ -119,15 +119,7 @@ def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
         elo_low=estimate.low,
         elo_high=estimate.high,
         bound=estimate.bound,
-        sprt=sprt
-        and SprtReply(
-            elo0=sprt.elo0,
-            elo1=sprt.elo1,
-            llr=sprt.log_likelihood_ratio(counts),
-            lower_bound=-sprt.threshold,
-            upper_bound=sprt.threshold,
-            verdict=sprt.verdict(counts),
-        ),
+        sprt=_sprt_reply(sprt, counts) if sprt else None,
     )
 
 
@@ -154,6 +146,17 @@ def _batches(plan: MatchPlan, skip: int) -> Iterator[list[Position]]:
     remaining = itertools.islice(openings(plan.seed), skip, plan.games // 2)
     while batch := list(itertools.islice(remaining, size)):
         yield batch
+
+
+def _sprt_reply(sprt: Sprt, counts: list[int]) -> SprtReply:
+    return SprtReply(
+        elo0=sprt.elo0,
+        elo1=sprt.elo1,
+        llr=sprt.log_likelihood_ratio(counts),
+        lower_bound=-sprt.threshold,
+        upper_bound=sprt.threshold,
+        verdict=sprt.verdict(counts),
+    )
 
 
 def _tally(points: list[int]) -> Tally:

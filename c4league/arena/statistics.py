@@ -57,7 +57,8 @@ def estimate_elo(counts: Sequence[int], confidence: float = 0.95) -> EloEstimate
     weight = float(stdtrit(max(pairs - 1, 1), 1 - tail)) ** 2 / flips
     centre = (score + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * score * (1 - score) + weight**2 / 4) / (1 + weight)
-    return EloEstimate(*map(elo_from_score, (score, centre - margin, centre + margin)))
+    elo, low, high = map(elo_from_score, (score, centre - margin, centre + margin))
+    return EloEstimate(elo, low, high)
 
 
 @dataclass(frozen=True)

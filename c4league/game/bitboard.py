@@ -39,7 +39,7 @@ def _popcount(_context: Any, _bits: Any) -> Any:
 
 @njit(cache=True)
 def count_bits(bits: int) -> int:
-    return _popcount(bits)  # type: ignore[call-arg]  # numba supplies the context.
+    return _popcount(bits)
 
 
 @njit(cache=True)

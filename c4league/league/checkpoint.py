@@ -22,7 +22,7 @@ from c4league.league.card import Member, unloadable
 from c4league.nets.compiled import CompiledNetwork, Network
 
 # What belongs to the machine or the job that trained a policy, not to the policy.
-_JOB_SETTINGS = {
+_JOB_SETTINGS: dict[str, Any] = {
     "env": None,
     "env_config": {},
     "num_gpus": 0,
@@ -90,7 +90,7 @@ def using_rllib() -> Iterator[None]:
     """
     import msgpack
 
-    with _lock, warnings.catch_warnings(action="ignore"):
+    with _lock, warnings.catch_warnings(action="ignore"), frameworks.choice_kept_private():
         unpatched = dict(vars(msgpack))
         try:
             yield

@@ -25,7 +25,7 @@ class Rating:
 
 
 def fit_ratings(results: Results) -> dict[str, Rating]:
-    ratings = {}
+    ratings: dict[str, Rating] = {}
     for number, names in enumerate(_groups(results)):
         if len(names) > 1:
             inside = {pairing: pairs for pairing, pairs in results.items() if pairing[0] in names}

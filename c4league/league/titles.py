@@ -27,7 +27,9 @@ class Title(BaseModel, frozen=True):
 
 def award_title(league: League, member: Member, won_from: Member | None) -> None:
     title = Title(
-        id=member.id, fingerprint=member.card.fingerprint, won_from=won_from and won_from.id
+        id=member.id,
+        fingerprint=member.card.fingerprint,
+        won_from=won_from.id if won_from else None,
     )
     name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{member.id}.json"
     write_atomically(league.folder / TITLES / name, title.model_dump_json() + "\n")

@@ -1,6 +1,5 @@
 """RLlib calls a model in two ways: by position if it has the class, by name if it has a path."""
 
-from collections.abc import Mapping
 from typing import Any
 
 _NAMES = ("obs_space", "action_space", "num_outputs", "model_config", "name")
@@ -11,6 +10,6 @@ def base_arguments(positional: tuple[Any, ...], named: dict[str, Any]) -> tuple[
     return positional or tuple(named[name] for name in _NAMES)
 
 
-def own_config(model_config: Mapping[str, Any]) -> dict[str, Any]:
+def own_config(model_config: Any) -> dict[str, Any]:
     """RLlib gives a model class its whole config, but a dotted path only the custom part."""
     return dict(model_config.get("custom_model_config", model_config))

@@ -14,6 +14,7 @@ from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
 from tests.support import live_positions
 
+TF2_NAMES = ("ppo", "sac", "dqn", "ppo-grid")
 POSITIONS = live_positions(150, plies=range(42))
 OBSERVATIONS = to_observations(as_boards(POSITIONS))
 
@@ -47,10 +48,14 @@ def best_legal_moves(policy, observations=OBSERVATIONS):
 if __name__ == "__main__":
     from c4league.cli import main
 
-    for name in ("ppo", "sac", "dqn"):
+    for name in TF2_NAMES:
+        shape, layout = ((6, 7), "kaggle") if "grid" in name else ((126,), "open-spiel")
+        seen = np.array([p.rows for p in POSITIONS], np.float32) if "grid" in name else OBSERVATIONS
         folder = Path(sys.argv[1]) / name
-        saved = stock_policy(name, "tf2")
+        saved = stock_policy(name.removesuffix("-grid"), "tf2", shape, lr=1e-3)
         saved.export_checkpoint(str(folder))
-        np.save(folder.with_suffix(".npy"), best_legal_moves(saved))
+        np.save(folder.with_suffix(".npy"), best_legal_moves(saved, seen))
         league = ["--league", str(folder.with_name("checkpoints")), "--no-bundled"]
-        assert main(["import", str(folder), "--id", name, "--trust", *league]) == 0
+        assert (
+            main(["import", str(folder), "--id", name, "--trust", "--layout", layout, *league]) == 0
+        )

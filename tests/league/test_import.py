@@ -4,6 +4,7 @@ import sys
 import types
 
 import numpy as np
+import pyspiel
 import pytest
 
 import c4league
@@ -11,6 +12,7 @@ from c4league.league.checkpoint import load_policy
 from tests.league.stock_policies import (
     OBSERVATIONS,
     POSITIONS,
+    TF2_NAMES,
     best_legal_moves,
     stock_config,
     stock_policy,
@@ -76,7 +78,7 @@ def test_tf2_policies_keep_their_legal_moves(tmp_path, monkeypatch):
         [sys.executable, "-m", "tests.league.stock_policies", tmp_path], cwd=ROOT, check=True
     )
     monkeypatch.chdir(tmp_path)
-    for name in ("ppo", "sac", "dqn"):
+    for name in TF2_NAMES:
         assert moves_of(name) == np.load(f"{name}.npy").tolist()
         assert c4league.load_agent(name).spec.member.card.imported.framework == "tf2"
 
@@ -106,7 +108,7 @@ def test_a_trained_filter_is_carried_over_from_a_tune_trial(bring_in, tmp_path):
     from ray.rllib.env.wrappers.open_spiel import OpenSpielEnv
     from ray.tune import register_env
 
-    register_env("theirs", lambda _: OpenSpielEnv(__import__("pyspiel").load_game("connect_four")))
+    register_env("theirs", lambda _: OpenSpielEnv(pyspiel.load_game("connect_four")))
     config.environment("theirs").env_runners(num_env_runners=0, observation_filter="MeanStdFilter")
     config.training(train_batch_size=256, num_epochs=1).multi_agent(
         policies={"red", "yellow"},

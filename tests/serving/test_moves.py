@@ -6,7 +6,7 @@ import c4league
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_policy
-from tests.support import DRAWN_GAME, live_positions, publish_untrained
+from tests.support import DRAWN_GAME, bundled_league, live_positions, publish_untrained
 
 
 def test_plain_curl_gets_the_commands_answer(client, cli, champion):
@@ -54,7 +54,9 @@ def test_a_member_trained_now_is_served_with_its_policys_moves(client, cli, serv
 
 def test_torch_and_tf2_members_answer_from_one_service(client):
     members = {
-        each["framework"]: each["id"] for each in client.get("/v1/members").json()["members"]
+        each["framework"]: each["id"]
+        for each in client.get("/v1/members").json()["members"]
+        if each["id"] in bundled_league().ids()
     }
     for framework in ("tf2", "torch"):
         reply = client.post("/v1/move", json={"moves": "44", "agent": members[framework]}).json()

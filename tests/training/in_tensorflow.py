@@ -1,4 +1,4 @@
-"""The jobs' checks again in TF2, in one process of their own: the tests' RLlib has no TensorFlow."""
+"""The jobs' checks again in TF2, in a process of their own: the tests' RLlib has no TensorFlow."""
 
 import sys
 from pathlib import Path

@@ -37,10 +37,10 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
         before["action_model.policy.0.weight"], after["action_model.policy.0.weight"]
     )
 
-    # The buffer still holds every move, those of the warm-up too.
-    for buffer in algorithm.local_replay_buffer.replay_buffers.values():
-        assert len(buffer._storage) > 500
-        assert all(step["obs"][0, LEGAL_MOVES][step["actions"][0]] for step in buffer._storage)
+    # The buffer still holds all of main's moves, those of the warm-up too.
+    steps = algorithm.local_replay_buffer.replay_buffers["main"]._storage
+    assert len(steps) > 500
+    assert all(step["obs"][0, LEGAL_MOVES][step["actions"][0]] for step in steps)
     seats = [sum(tally.values()) for tally in line["results"][job.settings.opponent.id].values()]
     assert abs(seats[0] - seats[1]) <= 5
     assert line["published"] == "sac-v1"

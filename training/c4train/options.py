@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -64,7 +64,9 @@ class RunOptions:
             raise BadRequest("--resume needs the run's --name")
         name = free_name(runs, job) if self.name is None else self.name.strip()
         folder = RunFolder(runs / name)
-        stored = folder.stored_settings() if self.resume else {"job": job, "seed": self.seed or 0}
+        stored: dict[str, Any] = (
+            folder.stored_settings() if self.resume else {"job": job, "seed": self.seed or 0}
+        )
         run = RunSettings(
             job=job,
             name=name,

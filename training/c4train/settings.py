@@ -70,12 +70,12 @@ class LeagueSettings:
         return {"width": self.width, "blocks": self.blocks}
 
 
-# docs/training.md has the measurements behind these.
+# docs/measurements.md has the figures behind these.
 LEARNER_DEFAULTS: dict[Learner, dict[str, float]] = {
     "search": {"win_rate_threshold": 0.58, "min_games": 1000, "width": 192, "blocks": 2},
     "ppo": {"win_rate_threshold": 0.7, "min_games": 1000, "width": 64, "blocks": 1},
 }
-DEFAULT_SIMULATIONS = 48
+DEFAULT_SIMULATIONS = 24
 
 
 def require_between(flag: str, value: float | None, least: float, most: float = math.inf) -> None:

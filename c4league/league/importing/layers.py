@@ -9,17 +9,7 @@ from c4league.nets.dense import ACTIVATIONS, Layer
 def towers_of(policy: Any, algorithm: str) -> tuple[list[Layer], list[Layer]]:
     """From the observation to the logits, and to the value. Only PPO has a value head."""
     model = policy.model.action_model if algorithm == "sac" else policy.model
-    if not type(model).__name__.startswith("FullyConnectedNetwork"):
-        raise BadRequest(
-            f"the policy's model is a {type(model).__name__}; only RLlib's stock fully connected "
-            "model can be imported"
-        )
-    if policy.config["framework"] == "torch":
-        logits = _torch_layers(model._hidden_layers, model._logits)
-        trunk = model._value_branch_separate or model._hidden_layers
-        value = _torch_layers(trunk, model._value_branch)
-    else:
-        logits, value = map(_keras_layers, model.base_model.outputs)
+    logits, value = _towers(model)
     if algorithm == "dqn":  # A duelling network adds one number to all Q values: no move changes.
         if policy.config["num_atoms"] > 1 or policy.config["noisy"]:
             raise BadRequest("a distributional or noisy DQN can't be imported")
@@ -28,6 +18,37 @@ def towers_of(policy: Any, algorithm: str) -> tuple[list[Layer], list[Layer]]:
         else:
             logits += _keras_layers(model.q_value_head.outputs[0], model.q_value_head.inputs[0])
     return logits, value if algorithm == "ppo" else []
+
+
+def _towers(model: Any) -> tuple[list[Layer], list[Layer]]:
+    # RLlib names a wrapped model "Inner_as_Wrapper".
+    kind = (
+        type(model)
+        .__name__.removesuffix("_as_DQNTorchModel")
+        .removesuffix("_as_DistributionalQTFModel")
+    )
+    in_torch = model.framework == "torch"
+    if kind == "FullyConnectedNetwork" and in_torch:
+        trunk = model._value_branch_separate or model._hidden_layers
+        return _torch_layers(model._hidden_layers, model._logits), _torch_layers(
+            trunk, model._value_branch
+        )
+    if kind == "FullyConnectedNetwork":
+        return _keras_layers(model.base_model.outputs[0]), _keras_layers(
+            model.base_model.outputs[1]
+        )
+    if kind == "ComplexInputNetwork" and len(model.flatten) == 1:  # What a 6 by 7 board gets.
+        (flatten,) = model.flatten.values()
+        trunk = _towers(flatten)[0] + _towers(model.post_fc_stack)[0]
+        if in_torch:
+            heads = [_torch_layers(head) for head in (model.logits_layer, model.value_layer)]
+        else:
+            outputs = getattr(model.logits_and_value_model, "outputs", [])
+            heads = [*map(_keras_layers, outputs)] or [[], []]
+        return trunk + heads[0], trunk + heads[1]
+    raise BadRequest(
+        f"the policy's model is a {kind}; only RLlib's stock fully connected model can be imported"
+    )
 
 
 def _torch_layers(*parts: Any) -> list[Layer]:

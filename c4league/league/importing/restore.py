@@ -76,6 +76,7 @@ def restore_policy(state: dict[str, Any]) -> Any:
         "callbacks": None,
         "eager_tracing": False,
     }
+    config["lr"] = config.get("lr") or 0.0  # SAC leaves it out, and Keras needs one.
     kept = {key: state[key] for key in ("policy_spec", "weights", "global_timestep")}
     try:
         return Policy.from_state(kept)

@@ -25,6 +25,10 @@ class RestoredCallback(RunCallback):
         algorithm.add_policy(OPPONENT, policy=load_policy(self.settings.opponent))
         super().on_algorithm_init(algorithm=algorithm)
 
+    def on_sample_end(self, *, samples: Any, **_: Any) -> None:
+        """Drawing from the buffer is most of an update's cost, so the opponent's moves stay out."""
+        samples.policy_batches.pop(OPPONENT, None)
+
     def checkpoint_is_due(self, iteration: int) -> bool:
         return iteration % CHECKPOINT_EVERY == 0
 

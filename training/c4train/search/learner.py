@@ -1,6 +1,7 @@
 """Fitting the network to the replay buffer."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ class Learner:
         self.network = network
         self.buffer = ReplayBuffer()
         self.steps = 0
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": network.table.parameters()},
             {"params": [*network.layers.parameters(), *network.head.parameters()]},
         ]

@@ -1,4 +1,4 @@
-"""The search learner's fixed settings. docs/training.md says how they were chosen."""
+"""The search learner's fixed settings. docs/measurements.md says how they were chosen."""
 
 from c4league.agents.tree import Tuning
 

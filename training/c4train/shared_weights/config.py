@@ -25,12 +25,13 @@ def random_policy(names: list[str], *_: object, **__: object) -> str:
 
 def build_config(run: RunSettings, settings: SharedSettings) -> Any:
     generator, shared = random.Random(run.seed), SharedLayer()
+    module = f"{__package__}.{settings.framework}_models"
     policies = {
         f"policy_{number}": PolicySpec(
             config={
                 "gamma": generator.choice(GAMMAS),
                 "model": {
-                    "custom_model": f"{__package__}.{settings.framework}_models.{MODELS[number % 2]}",
+                    "custom_model": f"{module}.{MODELS[number % 2]}",
                     "custom_model_config": {"shared": shared},
                 },
             }
