@@ -17,6 +17,7 @@ BUNDLED_SET = Path(__file__).with_name("positions.tsv")
 LARGEST_FILE_BYTES = 64 * 1024 * 1024
 FULL_COLUMN = -100
 LARGEST_SCORE = 21  # A win's score counts the discs that the winner has left, and one.
+EMPTY_BOARD_OUTCOMES = [-1, -1, 0, 1, 0, -1, -1]
 
 _SCORE = re.compile(r"([+-]?[0-9]{1,9})(?:[.,]0*)?|\(([0-9]{1,9})\)")
 _DASHES = str.maketrans("\u2212\u2013\u2014", "---", "\ufeff\u200b\x1a")
@@ -34,7 +35,7 @@ def read_labelled(path: Path) -> LabelledSet:
     header: list[str] | None = None
     for number, line in enumerate(re.split(r"\r*\n|\r", _read_text(path)), start=1):
         fields = _split(unicodedata.normalize("NFKC", line).translate(_DASHES))
-        if not any(fields) or fields[0].startswith("#") or fields == header:
+        if not any(fields) or _is_comment(fields[0]) or fields == header:
             continue
         if not rows and _is_heading(fields):
             header = fields
@@ -78,6 +79,11 @@ def _split(line: str) -> list[str]:
     return [field for field in re.split(r"[\s;|,\"']+", line) if field]
 
 
+def _is_comment(field: str) -> bool:
+    """A spreadsheet's #VALUE! or #N/A in place of the moves is a lost position, not a comment."""
+    return field.startswith("#") and not re.fullmatch(r"#[A-Z/0]+[!?]|#N/A", field)
+
+
 def _is_heading(fields: list[str]) -> bool:
     """A title or the columns' names. A mistyped first position must not pass for one."""
     if fields[1:] in (list("1234567"), list("0123456")):
@@ -98,7 +104,10 @@ def _read_row(fields: list[str]) -> tuple[Position, list[int]]:
     position = read_position(re.sub(r"[.,]0+$", "", fields[0]))
     position.require_playing()
     legal = position.legal_actions
-    return position, [_read_score(text, a + 1, a in legal) for a, text in enumerate(fields[1:])]
+    scores = [_read_score(text, a + 1, a in legal) for a, text in enumerate(fields[1:])]
+    if not position.ply and np.sign(scores).tolist() != EMPTY_BOARD_OUTCOMES:
+        raise BadRequest("the moves are missing: these aren't the empty board's scores")
+    return position, scores
 
 
 def _read_score(text: str, column: int, has_room: bool) -> int:
