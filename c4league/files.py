@@ -7,6 +7,11 @@ from pathlib import Path
 from c4league.errors import BadRequest
 
 
+def absolute(path: str | Path) -> Path:
+    """As a shell would read it: a ~ that names nobody is part of the name."""
+    return Path(os.path.expanduser(path)).resolve()  # noqa: PTH111  # pathlib's would raise.
+
+
 def temporary_beside(path: Path) -> Path:
     """A hidden name in the same folder, from which a rename is atomic."""
     return path.with_name(f".{uuid.uuid4().hex}.partial")

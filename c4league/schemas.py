@@ -87,6 +87,7 @@ class MemberReply(BaseModel):
     cpu_seconds: float
     seed: int
     imported: dict[str, str] | None = Field(description="Its framework and layout before import.")
+    exploits: str | None = Field(description="The one agent that an exploiter was trained to beat.")
     published: str
     observation: str
     format: int

@@ -126,15 +126,15 @@ class Player:
 
 def load_player(spec: AgentSpec) -> Player:
     if spec.member is not None:
-        with _loading.setdefault(
-            spec.member.folder, threading.Lock()
-        ):  # One load, however many ask.
-            network = _cached_network(spec.member)
-        agent = SearchAgent(network, spec.effort) if spec.effort else PolicyAgent(network)
-        return Player(spec, agent)
+        with _loading.setdefault(spec.member.folder, threading.Lock()):  # One load for all.
+            return player_of(spec, _cached_network(spec.member))
     if spec.baseline == "negamax":
         return Player(spec, NegamaxAgent(spec.effort))
     return Player(spec, OpenSpielMctsAgent(spec.effort) if spec.effort else RandomAgent())
+
+
+def player_of(spec: AgentSpec, network: Network) -> Player:
+    return Player(spec, SearchAgent(network, spec.effort) if spec.effort else PolicyAgent(network))
 
 
 def seeds_for(boards: Boards, seed: int | None) -> Ints:

@@ -25,6 +25,7 @@ class AgentSpec:
     baseline: str | None = None  # "random", "negamax" or "mcts".
     effort: int = 0  # Simulations, or negamax's depth.
     temperature: float = 0.0
+    address: str | None = None  # Of an agent that speaks ConnectX.
     in_league: bool = True  # A folder from elsewhere has no name that a match could be stored by.
 
     @property

@@ -89,7 +89,7 @@ def _is_heading(fields: list[str]) -> bool:
     if fields[1:] in (list("1234567"), list("0123456")):
         return not fields[0][:1].isdigit()
     scores = sum(bool(_SCORE.fullmatch(field)) or field == "-" for field in fields[1:])
-    return not fields[0].isdigit() and scores < 4
+    return not fields[0].isdigit() and scores < (1 if fields[0][:1].isdigit() else 4)
 
 
 def _read_row(fields: list[str]) -> tuple[Position, list[int]]:

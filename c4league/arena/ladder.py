@@ -1,21 +1,23 @@
 """Keeping results: storing a match, rating a newcomer, and passing on `best`."""
 
 import zlib
+from pathlib import Path
 
 from c4league.agents.spec import AgentSpec
-from c4league.arena.match import MatchPlan, pair_counts, play_match
+from c4league.arena.match import MatchPlan, play_match
 from c4league.arena.statistics import estimate_elo
 from c4league.errors import AgentFailed, MemberUnloadable
 from c4league.league.card import Member
-from c4league.league.matches import Match, Pair, matches_between, store_match
+from c4league.league.matches import Match, Pair, matches_between, pair_counts, store_match
 from c4league.league.store import League, warn_once
-from c4league.league.titles import award_title, best_member, title_holder
+from c4league.league.titles import award_title, best_member, title_holder, top_rated
 
 RATING_GAMES = 200
 TITLE_GAMES = 600
 # Many newcomers try for the title. At 95%, one equal in forty would take it by luck.
 TITLE_CONFIDENCE = 0.998
 FEWEST_TITLE_PAIRS = 50
+LEVEL_TEMPERATURE = 0.5
 
 
 def keep_match(league: League, plan: MatchPlan, match: Match) -> None:
@@ -30,6 +32,8 @@ def keep_match(league: League, plan: MatchPlan, match: Match) -> None:
 
 def already_played(league: League, plan: MatchPlan) -> list[Pair]:
     """The longest stored start of this match."""
+    if not (plan.a.in_league and plan.b.in_league):
+        return []
     matches = matches_between(league, plan.a.side, plan.b.side)
     return max((match.pairs for match in matches if match.seed == plan.seed), key=len, default=[])
 
@@ -43,15 +47,24 @@ def rate_newcomer(league: League, member: Member) -> None:
 
     opponents = {AgentSpec(baseline="random"): RATING_GAMES}
     opponents |= {AgentSpec(m): RATING_GAMES for m in others if m.id == member.card.parent}
-    if holder != member:
+    if holder != member and not member.card.exploits:
         opponents[AgentSpec(holder)] = TITLE_GAMES
     for opponent, games in opponents.items():
-        # Openings of its own, so that the holder's luck with one set isn't repeated for all.
-        plan = MatchPlan(AgentSpec(member), opponent, games, zlib.crc32(member.id.encode()))
-        try:
-            keep_match(league, plan, play_match(plan))
-        except (MemberUnloadable, AgentFailed) as error:
-            warn_once(f"{member.id} is rated without {opponent.name}: {error.message}")
+        _play_for_rating(league, AgentSpec(member), opponent, games)
+    if title_holder(league) == member:  # The board's levels are rated agents whose games vary.
+        varied = AgentSpec(member, temperature=LEVEL_TEMPERATURE)
+        _play_for_rating(league, varied, AgentSpec(member), RATING_GAMES)
+
+
+def retire_member(league: League, member_id: str) -> Path:
+    """If it held `best`, the top-rated member gets a match against the earlier holder."""
+    before = title_holder(league)
+    note = league.retire(member_id)
+    if (holder := title_holder(league)) and holder != before:
+        contenders = [member for member in league.members() if not member.card.exploits]
+        if (contender := top_rated(league, contenders or [holder])) != holder:
+            _play_for_rating(league, AgentSpec(contender), AgentSpec(holder), TITLE_GAMES)
+    return note
 
 
 def settle_title(league: League, members: list[Member]) -> None:
@@ -59,6 +72,15 @@ def settle_title(league: League, members: list[Member]) -> None:
     for _ in members:  # A cycle of clear wins would otherwise never end.
         if not any(_challenge(league, AgentSpec(member)) for member in members):
             return
+
+
+def _play_for_rating(league: League, a: AgentSpec, b: AgentSpec, games: int) -> None:
+    # Openings of its own, so that the holder's luck with one set isn't repeated for all.
+    plan = MatchPlan(a, b, games, zlib.crc32(a.name.encode()))
+    try:
+        keep_match(league, plan, play_match(plan))
+    except (MemberUnloadable, AgentFailed) as error:
+        warn_once(f"{a.name} is rated without {b.name}: {error.message}")
 
 
 def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Member:
@@ -70,6 +92,8 @@ def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Memb
 def _challenge(league: League, challenger: AgentSpec) -> bool:
     holder = title_holder(league)
     if holder is None or challenger.member is None or challenger.member.id in league.retired():
+        return False
+    if challenger.member.card.exploits:  # Beating one member is all that it was trained for.
         return False
     matches = matches_between(league, challenger.side, AgentSpec(holder).side)
     pairs = {pair for match in matches for pair in match.pairs}

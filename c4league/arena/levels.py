@@ -4,13 +4,14 @@ import contextlib
 
 from c4league.agents.spec import AgentSpec, resolve
 from c4league.errors import LeagueError
-from c4league.league.matches import stored_results
 from c4league.league.ratings import fit_ratings
+from c4league.league.results import stored_results
 from c4league.league.store import League
 from c4league.schemas import Level, LevelsReply
 
 NAMES = ("Beginner", "Novice", "Casual", "Club", "Strong", "Expert", "Master", "Champion")
 MOST_SIMULATIONS = 2000  # More would keep a person waiting.
+FEWEST_GAMES = 100  # Fewer would put a level on the wrong rung.
 
 
 def list_levels(league: League) -> LevelsReply:
@@ -19,7 +20,7 @@ def list_levels(league: League) -> LevelsReply:
     for name, rating in fit_ratings(stored_results(league)).items():
         with contextlib.suppress(LeagueError):
             spec = resolve(name, league)
-            offered = spec.member and spec.member.id not in retired
+            offered = spec.member and spec.member.id not in retired and rating.games >= FEWEST_GAMES
             if offered and rating.group == 0 and spec.effort <= MOST_SIMULATIONS:
                 rated[spec] = rating.elo
     ladder = sorted([spec for spec in rated if spec.temperature] or rated, key=rated.__getitem__)

@@ -14,7 +14,7 @@ from c4league.arena.openings import openings
 from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
 from c4league.errors import BadRequest
 from c4league.game.position import Position, Status
-from c4league.league.matches import Match, Pair
+from c4league.league.matches import Match, Pair, pair_counts
 from c4league.schemas import GameRecord, MatchReply, SprtReply, Tally
 
 DEFAULT_GAMES = 200
@@ -92,11 +92,6 @@ def play_match(
             if plan.sprt and plan.sprt.verdict(counts) != "undecided":
                 break
     return Match(a=plan.a.side, b=plan.b.side, seed=plan.seed, pairs=pairs)
-
-
-def pair_counts(pairs: Iterable[Pair]) -> list[int]:
-    points = [pair.points for pair in pairs]
-    return [points.count(total) for total in range(5)]
 
 
 def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:

@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from c4league.agents.spec import AgentSpec
 from c4league.arena.cycles import alpha_rank, find_cycles
 from c4league.arena.ladder import already_played, keep_match, settle_title
-from c4league.arena.match import MatchPlan, Runner, pair_counts, plan_match, play_match, run_here
+from c4league.arena.match import MatchPlan, Runner, plan_match, play_match, run_here
 from c4league.arena.statistics import PAIR_SCORES
 from c4league.errors import BadRequest
 from c4league.league.listing import rating_fields
-from c4league.league.matches import Results, stored_results
+from c4league.league.matches import pair_counts
 from c4league.league.ratings import fit_ratings
+from c4league.league.results import Results, stored_results
 from c4league.league.store import League
 from c4league.schemas import Pairing, Standing, TournamentReply
 
@@ -52,13 +53,13 @@ class Tournament:
             if plan.games > 2 * len(played):
                 match = play_match(plan, runner=runner, played=played, advance=advance)
                 keep_match(self.league, plan, match)
-                fresh[plan.a.name, plan.b.name] = set(match.pairs)
+                fresh[plan.a.name, plan.b.name] = pair_counts(match.pairs)
         settle_title(self.league, [a.member for a in self.agents if a.member and a.in_league])
 
         # An outside folder may share its id with a member, whose stored games are not its own.
         outsiders = {agent.name for agent in self.agents if not agent.in_league}
         stored = stored_results(self.league).items()
-        results = fresh | {names: pairs for names, pairs in stored if outsiders.isdisjoint(names)}
+        results = fresh | {names: each for names, each in stored if outsiders.isdisjoint(names)}
         new_games = sum(plan.games for plan in self.remaining)
         return standings(results, [agent.name for agent in self.agents], new_games)
 
@@ -68,7 +69,7 @@ def standings(results: Results, names: Sequence[str], games_played: int = 0) -> 
     ratings = fit_ratings(results)
     order = sorted(names, key=lambda name: (ratings[name].group, -ratings[name].elo))
     entered = set(names)
-    counts = {key: pair_counts(pairs) for key, pairs in results.items() if entered.issuperset(key)}
+    counts = {key: each for key, each in results.items() if entered.issuperset(key)}
     scores = {key: float(PAIR_SCORES @ each) / sum(each) for key, each in counts.items()}
     masses = alpha_rank(order, scores)
     groups = itertools.groupby(order, key=lambda name: ratings[name].group)

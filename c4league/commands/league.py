@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from c4league.errors import BadRequest
+from c4league.files import absolute
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
 
 
@@ -47,8 +48,10 @@ def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
     member
         Its id.
     """
+    from c4league.arena.ladder import retire_member
+
     member_id = member.strip().lower()
-    note = options.open_for_writing().retire(member_id)
+    note = retire_member(options.open_for_writing(), member_id)
     print(f"{member_id} is retired. To bring it back, delete {note}")
 
 
@@ -83,7 +86,7 @@ def import_(
 
     league = options.open_for_writing()
     league.require_unused(id)
-    state_file = locate_state(path.expanduser(), policy)
+    state_file = locate_state(absolute(path), policy)
     if not trust:
         raise BadRequest(
             "a checkpoint is a pickle, and opening one runs any code that its maker put in it; "

@@ -9,14 +9,26 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
+MOST_RICH_ROWS = 200  # rich takes a second for a thousand.
+
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    rows = list(rows)
+    if len(rows) > MOST_RICH_ROWS:
+        _print_plainly([headings, *rows])
+        return
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for number, heading in enumerate(headings):
         table.add_column(heading, justify="right" if number else "left", overflow="fold")
     for row in rows:
         table.add_row(*row)
     Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
+
+
+def _print_plainly(rows: list[Sequence[str]]) -> None:
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        print(name.ljust(first), *map(str.rjust, cells, others), sep="  ")
 
 
 def interval(low: float, high: float) -> str:

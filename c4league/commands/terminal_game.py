@@ -1,6 +1,8 @@
 """A game against an agent in the terminal."""
 
 import functools
+import io
+import sys
 from collections.abc import Callable
 
 from rich.console import Console
@@ -24,6 +26,8 @@ class TerminalGame:
         self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def play(self) -> None:
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(errors="replace")  # A stray byte is one more wrong entry.
         say = self._console.print
         say(f"You are {DISCS[self._side][0]}, against {self._opponent.name}. Type {CHOICES}.")
         try:

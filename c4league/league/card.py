@@ -40,6 +40,7 @@ class Training(BaseModel, frozen=True):
     cpu_seconds: float
     seed: int
     imported: Source | None = None
+    exploits: str | None = None  # The one agent that it was trained to beat.
 
 
 class Card(Training, frozen=True):

@@ -19,7 +19,7 @@ from c4league import frameworks
 from c4league.errors import MemberUnloadable
 from c4league.game.bitboard import Floats
 from c4league.league.card import Member, unloadable
-from c4league.nets.compiled import CompiledNetwork, Network
+from c4league.nets.compiled import CompiledNetwork, Network, weight_shapes
 
 # What belongs to the machine or the job that trained a policy, not to the policy.
 _JOB_SETTINGS: dict[str, Any] = {
@@ -80,6 +80,22 @@ def load_network(member: Member) -> Network:
             return network
         return CompiledNetwork(load_weights(member))
     except (AttributeError, KeyError, ValueError) as error:
+        raise unloadable(member.id, summary_of(error)) from error
+
+
+def read_weights(member: Member) -> dict[str, Floats]:
+    """What `load_weights` gives, straight from the file, without building a policy."""
+    import msgpack
+    import msgpack_numpy
+
+    member.verify()
+    try:
+        data = (member.folder / "policy_state.msgpck").read_bytes()
+        state = msgpack.unpackb(data, object_hook=msgpack_numpy.decode, strict_map_key=False)
+        names, stored = weight_shapes(**member.card.network), state["weights"]
+        arrays = stored if isinstance(stored, list) else [stored[f"network.{n}"] for n in names]
+        return {name: array.astype(np.float32) for name, array in zip(names, arrays, strict=True)}
+    except (OSError, KeyError, TypeError, ValueError) as error:
         raise unloadable(member.id, summary_of(error)) from error
 
 

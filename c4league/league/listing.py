@@ -1,8 +1,8 @@
 """The league as `members` and `/v1/members` show it: cards with their ratings."""
 
 from c4league.league.card import Member
-from c4league.league.matches import stored_results
 from c4league.league.ratings import Rating, fit_ratings
+from c4league.league.results import stored_results
 from c4league.league.store import League
 from c4league.league.titles import best_member
 from c4league.schemas import MemberReply, MembersReply
@@ -10,10 +10,8 @@ from c4league.schemas import MemberReply, MembersReply
 
 def list_members(league: League, best: str | None = None) -> MembersReply:
     """`best` first, then by rating, then the unrated from the newest."""
-    members = league.members()
-    if not members:
-        return MembersReply(members=[])
-    replies = _describe(league, members[::-1], best)
+    everyone = league.members(with_retired=True)
+    replies = [r for r in _describe(league, everyone[::-1], everyone, best) if not r.retired]
     replies.sort(key=lambda reply: (not reply.best, reply.elo is None, -(reply.elo or 0)))
     return MembersReply(members=replies)
 
@@ -21,7 +19,8 @@ def list_members(league: League, best: str | None = None) -> MembersReply:
 def describe_member(league: League, member_id: str, best: str | None = None) -> MemberReply:
     if member_id == "best":
         member_id = best or best_member(league).id
-    return _describe(league, [league.member(member_id, field="id")], best)[0]
+    member = league.member(member_id, field="id")
+    return _describe(league, [member], league.members(with_retired=True), best)[0]
 
 
 def rating_fields(rating: Rating) -> dict[str, float]:
@@ -32,11 +31,13 @@ def rating_fields(rating: Rating) -> dict[str, float]:
     }
 
 
-def _describe(league: League, members: list[Member], best: str | None) -> list[MemberReply]:
-    ratings = fit_ratings(stored_results(league))
+def _describe(
+    league: League, members: list[Member], everyone: list[Member], best: str | None
+) -> list[MemberReply]:
+    ratings = fit_ratings(stored_results(league, everyone))
     retired = league.retired()
-    if best is None and league.members():
-        best = best_member(league).id
+    if best is None and (active := [member for member in everyone if member.id not in retired]):
+        best = best_member(league, active).id
     replies = []
     for member in members:
         fields = member.card.model_dump(mode="json")

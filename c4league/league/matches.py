@@ -1,8 +1,7 @@
 """Finished matches: one file each, which never changes."""
 
-import functools
+import codecs
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypeAlias
@@ -12,14 +11,19 @@ from pydantic import BaseModel, Field, ValidationError
 from c4league.files import write_atomically
 from c4league.league.store import MATCHES, League, warn_once
 
+HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]
+
 
 class Pair(NamedTuple):
-    """One opening from both seats. Points are A's, in halves: 2 for a win, 1 for a draw."""
+    """One opening from both seats. Points are A's, in halves: 2 for a win, 1 for a draw.
+
+    The moves of a forfeited game are followed by a space and the cause.
+    """
 
     moves_a_first: str
     moves_b_first: str
-    points_first: Annotated[int, Field(ge=0, le=2)]
-    points_second: Annotated[int, Field(ge=0, le=2)]
+    points_first: HalfPoints
+    points_second: HalfPoints
 
     @property
     def points(self) -> int:
@@ -52,8 +56,10 @@ class Match(BaseModel, frozen=True):
         return self.model_copy(update={"a": self.b, "b": self.a, "pairs": pairs})
 
 
-# For two names in alphabetical order, their distinct pairs of games, with the first name as A.
-Results: TypeAlias = dict[tuple[str, str], set[Pair]]
+def pair_counts(pairs: Iterable[Pair]) -> list[int]:
+    """How many pairs scored 0, ½, 1, 1½ and 2 points."""
+    points = [pair.points for pair in pairs]
+    return [points.count(total) for total in range(5)]
 
 
 def store_match(league: League, match: Match) -> Path:
@@ -68,35 +74,26 @@ def store_match(league: League, match: Match) -> Path:
 def matches_between(league: League, a: Side, b: Side) -> list[Match]:
     """With `a` as A in each."""
     key = _pairing_key(a, b)
-    matches = _read_matches(path for path in league.entries(MATCHES) if path.name.startswith(key))
+    matches = read_matches(league.entries(MATCHES, f"{key}*.json"))
     return [match if match.a == a else match.for_b() for match in matches]
 
 
-def stored_results(league: League) -> Results:
-    """All results of the baselines and of the members that are there now, retired ones too."""
-    present = {(m.id, m.card.fingerprint) for m in league.members(with_retired=True)}
-    present_or_baseline = {*present, (None, None)}
-    results: Results = defaultdict(set)
-    for match in _read_matches(league.entries(MATCHES)):
-        if all((s.member_id, s.fingerprint) in present_or_baseline for s in (match.a, match.b)):
-            results[match.a.name, match.b.name].update(match.pairs)
-    return dict(results)
-
-
-def _read_matches(paths: Iterable[Path]) -> list[Match]:
+def read_matches(paths: Iterable[Path]) -> list[Match]:
     matches = []
     for path in paths:
         try:
-            if path.suffix == ".json":
-                matches.append(_read_match(path))
+            matches.append(Match.model_validate_json(without_mark(path.read_bytes())))
         except (OSError, ValidationError):
-            warn_once(f"the match file {path.name} can't be read, so its games are left out")
+            warn_unreadable(path)
     return matches
 
 
-@functools.lru_cache(maxsize=4096)
-def _read_match(path: Path) -> Match:
-    return Match.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+def without_mark(data: bytes) -> bytes:
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def warn_unreadable(path: Path) -> None:
+    warn_once(f"the match file {path.name} can't be read, so its games are left out")
 
 
 def _pairing_key(a: Side, b: Side) -> str:

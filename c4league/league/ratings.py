@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c4league.league.matches import Results
+from c4league.league.results import Results
 
 ANCHOR = "random"
 ELO_PER_LOGIT = 400 / math.log(10)
@@ -28,7 +28,7 @@ def fit_ratings(results: Results) -> dict[str, Rating]:
     ratings: dict[str, Rating] = {}
     for number, names in enumerate(_groups(results)):
         if len(names) > 1:
-            inside = {pairing: pairs for pairing, pairs in results.items() if pairing[0] in names}
+            inside = {pairing: each for pairing, each in results.items() if pairing[0] in names}
             ratings |= _fit_group(sorted(names), inside, number)
     return ratings
 
@@ -47,9 +47,7 @@ def _groups(results: Results) -> list[set[str]]:
 def _fit_group(names: list[str], results: Results, group: int) -> dict[str, Rating]:
     index = {name: number for number, name in enumerate(names)}
     a, b = np.array([[index[name] for name in pairing] for pairing in results]).T
-    counts = np.array(
-        [np.bincount([pair.points for pair in pairs], minlength=5) for pairs in results.values()]
-    )
+    counts = np.array(list(results.values()))
     pair_scores = np.arange(5) / 2
     games = 2 * counts.sum(axis=1)
     size = len(names)
@@ -69,7 +67,7 @@ def _fit_group(names: list[str], results: Results, group: int) -> dict[str, Rati
         information = laplacian((games + 1) * expected * (1 - expected)) + 1 / size
         step = np.linalg.solve(information, totals(surplus, -surplus))
         strengths += step / max(1, np.abs(step[a] - step[b]).max())  # Far steps can overshoot.
-        if np.abs(step).max() < 1e-8:
+        if np.abs(step).max() < 1e-6:
             break
 
     # A sandwich estimate over pairs: draws, shared openings and a poor fit all show in the spread.

@@ -1,6 +1,7 @@
 """A league folder and the bundled members behind it: finding, publishing, retiring."""
 
 import errno
+import fnmatch
 import functools
 import json
 import logging
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Self
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
-from c4league.files import flush_to_disk, temporary_beside, write_atomically
+from c4league.files import absolute, flush_to_disk, temporary_beside, write_atomically
 from c4league.league.card import (
     CARD_FILE,
     ID,
@@ -55,22 +56,23 @@ class League:
     @classmethod
     def open(cls, folder: str | Path | None = None, bundled: bool = True) -> Self:
         """The folder need not exist yet. Its path is made absolute, since Tune changes folder."""
-        path = Path(DEFAULT_FOLDER if folder is None else folder).expanduser().resolve()
+        path = absolute(DEFAULT_FOLDER if folder is None else folder)
         if path.exists() and not path.is_dir():
             raise BadRequest(f"the league {folder} is not a folder")
         if (path / CARD_FILE).exists():
             raise BadRequest(f"{folder} is one member; the league is the folder above it")
         return cls(path, bundled)
 
-    def entries(self, subfolder: str = "") -> list[Path]:
+    def entries(self, subfolder: str = "", pattern: str = "*") -> list[Path]:
         """The bundled entries, then the league's own; each once, where the two are one folder."""
-        shipped = bundled_paths()
-        place = self.folder / subfolder
-        own = [path for path in place.glob("[!.]*") if path not in shipped]
-        parent = BUNDLED_FOLDER / subfolder
-        return sorted(path for path in shipped if self.bundled and path.parent == parent) + sorted(
-            own
-        )
+        place, parent = self.folder / subfolder, BUNDLED_FOLDER / subfolder
+        shipped = {path.name for path in bundled_paths() if path.parent == parent}
+        own = {path.name for path in place.glob("[!.]*")} - (shipped if place == parent else set())
+        return [
+            folder / name
+            for folder, names in ((parent, shipped if self.bundled else ()), (place, own))
+            for name in sorted(fnmatch.filter(names, pattern))
+        ]
 
     def ids(self) -> list[str]:
         """Retired and broken members too."""
@@ -87,6 +89,10 @@ class League:
             except MemberUnloadable as error:
                 warn_once(error.message)
         return sorted(members, key=lambda member: (member.card.published, member.id))
+
+    def members_of(self, run: str) -> list[Member]:
+        """Retired ones too."""
+        return [member for member in self.members(with_retired=True) if member.card.run == run]
 
     def member(self, member_id: str, field: str | None = "agent") -> Member:
         if ID.fullmatch(member_id):

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ValidationError
 from c4league.errors import MemberUnloadable, UnknownAgent
 from c4league.files import write_atomically
 from c4league.league.card import Member
-from c4league.league.matches import stored_results
 from c4league.league.ratings import fit_ratings
+from c4league.league.results import stored_results
 from c4league.league.store import TITLES, League, warn_once
 
 
@@ -55,9 +55,12 @@ def title_holder(league: League) -> Member | None:
 
 
 def best_member(league: League, among: list[Member] | None = None) -> Member:
-    """The holder; with none, the member whose rating is surest to be high, or else the newest."""
-    if holder := title_holder(league):
-        return holder
+    """The holder; with none, the top-rated member."""
+    return title_holder(league) or top_rated(league, among)
+
+
+def top_rated(league: League, among: list[Member] | None = None) -> Member:
+    """The member whose rating is surest to be high, or else the newest."""
     members = league.members() if among is None else among
     if not members:
         raise UnknownAgent("the league has no members, so there is no best one", "agent")

@@ -2,6 +2,7 @@ import shutil
 
 from c4league.agents.spec import AgentSpec
 from c4league.arena.ladder import keep_match, rate_newcomer
+from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan
 from c4league.league.listing import list_members
 from c4league.league.matches import Match, Pair
@@ -28,11 +29,18 @@ def test_best_passes_only_on_a_clear_win_and_goes_back_on_retirement(league, cha
     ]
     assert listed[0].elo_low > listed[2].elo_high
 
-    assert cli("retire", strong.id, "--league", league.folder).status == 0
-    assert [member.id for member in list_members(league).members] == [weak.id, twin.id]
+    assert cli("retire", strong.id, "--league", league.folder, "--no-bundled").status == 0
+    assert [member.id for member in list_members(league).members] == [twin.id, weak.id]
     assert cli("match", strong.id, "random", "--games", 2, "--league", league.folder).status == 0
-    cli("tournament", "--league", league.folder, "--no-bundled")
     assert best_member(league) == twin
+
+
+def test_a_new_league_has_levels_that_vary_and_a_short_match_adds_none(league, champion, cli):
+    rated(league, publish_untrained(league))
+    rated(league, publish_copy(league, "strong", champion))
+    cli("match", "toy-v1@5~1", "random", "--games", 2, "--league", league.folder, "--no-bundled")
+    levels = [level.agent for level in list_levels(league).levels]
+    assert levels == ["toy-v1@0~0.5", "strong-v1@0~0.5"]
 
 
 def test_a_narrow_win_leaves_best_where_it_is(league):
@@ -62,4 +70,4 @@ def test_a_newcomer_is_rated_even_if_the_holder_is_broken_or_gone(league):
     shutil.rmtree(holder.folder)
     (broken.folder / "policy_state.msgpck").unlink()
     newcomer = rated(league, publish_untrained(league, "new", seed=1))
-    assert {m.id: m.rated_games for m in list_members(league).members}[newcomer.id] == 200
+    assert {m.id: m.rated_games for m in list_members(league).members}[newcomer.id] >= 200

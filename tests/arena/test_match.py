@@ -12,7 +12,7 @@ from c4league.arena import match as matches
 from c4league.arena.openings import openings
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import write_checkpoint
-from c4league.league.matches import stored_results
+from c4league.league.results import stored_results
 from c4league.league.store import League
 from tests.support import new_policy, training_of
 

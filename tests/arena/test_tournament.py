@@ -1,15 +1,13 @@
 import json
 import re
+import shutil
 
 from c4league.agents.spec import AgentSpec
 from c4league.arena.report import render_report
 from c4league.arena.tournament import standings
-from c4league.league.matches import Pair
 from tests.support import publish_untrained
 
-WON = {Pair(str(n), str(n), 2, 2) for n in range(30)}
-LOST = {pair.for_b() for pair in WON}
-EVEN = {Pair("", "", 2, 2), Pair("", "", 0, 0), Pair("1", "", 2, 2)}
+WON, LOST, EVEN = [0, 0, 0, 0, 30], [30, 0, 0, 0, 0], [1, 0, 0, 0, 2]
 
 
 def test_stored_games_are_not_played_again(cli):
@@ -62,6 +60,11 @@ def test_the_report_stands_alone_and_keeps_names_as_text(cli, league, tmp_path):
     assert "&lt;script&gt;" in page[page.index("<svg") :]
     assert "&lt;script&gt;" in page[: page.index("<svg")]
     assert not re.search(r'(src|href)="(?!#|data:)', page)
+
+
+def test_a_copy_from_outside_plays_its_own_games(cli, tmp_path, champion):
+    copy = shutil.copytree(champion.folder, tmp_path / "copy")
+    assert cli("tournament", copy, "random", "--games", 10, "--json").json["games_played"] == 10
 
 
 def test_by_default_every_member_plays(cli, league):

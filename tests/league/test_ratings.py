@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from c4league.arena.statistics import score_from_elo
-from c4league.league.matches import Match, Pair, Side, store_match, stored_results
+from c4league.league.matches import Match, Pair, Side, pair_counts, store_match
 from c4league.league.ratings import fit_ratings
+from c4league.league.results import stored_results
 from tests.support import publish_untrained
 
 
@@ -14,21 +15,25 @@ def pairs(*points):
     return {Pair(str(n), str(n), p // 2, p - p // 2) for n, p in enumerate(points)}
 
 
+def counts(*points):
+    return pair_counts(pairs(*points))
+
+
 def test_one_match_gives_its_score_with_one_even_game_added():
-    ratings = fit_ratings({("a", "random"): pairs(*[3] * 50)})
+    ratings = fit_ratings({("a", "random"): counts(*[3] * 50)})
     assert ratings["a"].elo == pytest.approx(400 * math.log10(75.5 / 25.5))
     assert (ratings["random"].elo, ratings["random"].margin, ratings["a"].games) == (0, 0, 100)
 
 
 def test_a_chain_of_sweeps_is_finite_and_adds_up():
-    ratings = fit_ratings({("a", "b"): pairs(*[4] * 50), ("b", "random"): pairs(*[4] * 50)})
+    ratings = fit_ratings({("a", "b"): counts(*[4] * 50), ("b", "random"): counts(*[4] * 50)})
     assert ratings["b"].elo == pytest.approx(400 * math.log10(201))
     assert ratings["a"].elo == pytest.approx(2 * ratings["b"].elo)
     assert 100 < ratings["b"].margin < ratings["a"].margin < 1000
 
 
 def test_groups_that_never_met_are_kept_apart():
-    ratings = fit_ratings({("a", "random"): pairs(3, 2), ("x", "y"): pairs(4, 3)})
+    ratings = fit_ratings({("a", "random"): counts(3, 2), ("x", "y"): counts(4, 3)})
     assert [ratings[name].group for name in ("a", "random", "x", "y")] == [0, 0, 1, 1]
     assert ratings["x"].elo == pytest.approx(-ratings["y"].elo)
 
@@ -41,7 +46,7 @@ def test_the_intervals_cover_the_true_ratings_95_times_in_100():
     )
     for _ in range(300):
         results = {
-            (a, b): pairs(*2 * generator.binomial(2, score_from_elo(truth[a] - truth[b]), 100))
+            (a, b): counts(*2 * generator.binomial(2, score_from_elo(truth[a] - truth[b]), 100))
             for a, b in [("a", "random"), ("a", "b"), ("b", "c"), ("a", "c"), ("b", "random")]
         }
         ratings = fit_ratings(results)
@@ -54,7 +59,7 @@ def test_the_same_games_count_once_however_they_were_stored(league):
     match = Match(a=Side(name="random"), b=Side(name="negamax-2"), seed=1, pairs=games)
     for repeat in (match, match, match.for_b(), match.model_copy(update={"pairs": games[:2]})):
         store_match(league, repeat)
-    assert stored_results(league) == {("negamax-2", "random"): {game.for_b() for game in games}}
+    assert stored_results(league) == {("negamax-2", "random"): [1, 1, 1, 0, 1]}
 
 
 def test_results_stay_with_the_weights_that_earned_them(league):
@@ -62,7 +67,7 @@ def test_results_stay_with_the_weights_that_earned_them(league):
     for fingerprint, points in ((member.card.fingerprint, 4), ("an earlier toy-v1", 0)):
         side = Side(name="toy-v1@0", fingerprint=fingerprint)
         store_match(league, Match(a=side, b=Side(name="random"), seed=0, pairs=[*pairs(points)]))
-    assert [pair.points for pair in stored_results(league)["random", "toy-v1@0"]] == [0]
+    assert stored_results(league)["random", "toy-v1@0"] == [1, 0, 0, 0, 0]
 
 
 def test_a_damaged_match_file_is_named_and_left_out(league, caplog):

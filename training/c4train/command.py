@@ -6,8 +6,11 @@ from cyclopts import App, Parameter
 
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
 from c4train.options import DEFAULT_RUN, RunOptions
+from c4train.settings_file import apply_file
 
-train = App(name="train", help="Run a training job.")
+Agents = Annotated[list[str] | None, Parameter(consume_multiple=1, negative=())]
+
+train = App(name="train", help="Run a training job.", config=apply_file)
 
 
 @train.command
@@ -17,7 +20,11 @@ def league(
     framework: Literal["torch", "tf2"] | None = None,
     win_rate_threshold: float | None = None,
     min_games: int | None = None,
-    opponents: Annotated[list[str] | None, Parameter(consume_multiple=1, negative=())] = None,
+    opponents: Agents = None,
+    outside: Agents = None,
+    matchmaking: Literal["uniform", "pfsp"] | None = None,
+    exploit: str | None = None,
+    exploiters: int | None = None,
     start_from: Annotated[str | None, Parameter(name="--from")] = None,
     width: int | None = None,
     blocks: int | None = None,
@@ -42,6 +49,15 @@ def league(
         ... over at least this many games against the pool since the last snapshot.
     opponents
         The agents that the pool starts with; random by default.
+    outside
+        Agents that progress is measured against; negamax-2 and negamax-6 by default.
+    matchmaking
+        How opponents are drawn: uniform (the default), or pfsp, which favours those that the
+        learner still fails to beat.
+    exploit
+        Train against this one frozen member, and report how exploitable it is.
+    exploiters
+        Train this many exploiters in the course of the run; the successful ones join the pool.
     start_from
         Start from this member's weights.
     width
@@ -60,6 +76,10 @@ def league(
         "win_rate_threshold": win_rate_threshold,
         "min_games": min_games,
         "opponents": opponents,
+        "outside": outside,
+        "matchmaking": matchmaking,
+        "exploit": exploit,
+        "exploiters": exploiters,
         "from": start_from,
         "width": width,
         "blocks": blocks,

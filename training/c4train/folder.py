@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from c4league.errors import BadRequest
-from c4league.files import write_atomically
+from c4league.files import flush_to_disk, write_atomically
 
 FORMAT = 1
 
@@ -69,18 +69,36 @@ class RunFolder:
     def keep_metrics(self, iterations: int) -> None:
         """Drop the lines after a checkpoint, whose iterations a resumed run does again."""
         if self.metrics.exists():
-            lines = self.metrics.read_text(encoding="utf-8").splitlines(keepends=True)
+            lines = self.metrics.read_text("utf-8", "replace").splitlines(keepends=True)
             write_atomically(self.metrics, "".join(lines[:iterations]))
+
+    def lines(self) -> Iterator[dict[str, Any]]:
+        """Of the metrics, up to one that a crash cut short."""
+        with (
+            contextlib.suppress(FileNotFoundError, ValueError),
+            self.metrics.open(encoding="utf-8") as file,
+        ):
+            yield from map(json.loads, file)
 
     def latest_checkpoint(self) -> tuple[Path | None, int]:
         """The last one that was written whole, and its iteration."""
         try:
             note = json.loads((self.path / "checkpoint.json").read_text(encoding="utf-8"))
+            checkpoint, iteration = self.path / note["path"], int(note["iteration"])
         except FileNotFoundError:
             return None, 0
-        return self.path / note["path"], note["iteration"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise BadRequest(f"{self.path / 'checkpoint.json'} is damaged: {error}") from error
+        if not checkpoint.is_dir():
+            raise BadRequest(
+                f"the checkpoint {checkpoint} is gone; go on from the run's last member with --from"
+            )
+        return checkpoint, iteration
 
     def note_checkpoint(self, checkpoint: Path, iteration: int) -> None:
+        for path in checkpoint.rglob("*"):
+            if path.is_file():
+                flush_to_disk(path)
         note = {"path": str(checkpoint.relative_to(self.path)), "iteration": iteration}
         write_atomically(self.path / "checkpoint.json", json.dumps(note) + "\n")
 
@@ -90,6 +108,6 @@ class RunFolder:
                 shutil.rmtree(other, ignore_errors=True)
 
 
-def free_name(runs: Path, stem: str) -> str:
+def free_name(runs: Path, stem: str, taken: set[str]) -> str:
     names = (stem if number == 1 else f"{stem}{number}" for number in range(1, 10**6))
-    return next(name for name in names if not (runs / name).exists())
+    return next(name for name in names if name not in taken and not (runs / name).exists())

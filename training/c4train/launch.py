@@ -2,16 +2,19 @@
 
 import importlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rich.console import Console
 
 from c4league import frameworks
 from c4league.errors import BadRequest
+from c4league.files import write_atomically
+from c4league.league.store import League
 from c4train.folder import RunFolder
-from c4train.progress import Columns, Line, progress_table
+from c4train.progress import Columns, Line, Remarks, progress_table
 from c4train.settings import RunSettings
+from c4train.settings_file import as_toml
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +27,14 @@ class Job:
     settings: Any
     columns: Columns
     tensorflow: bool
+    remarks: Remarks | None = None
     keep_checkpoints: bool = False
+    league: League | None = None  # Where it publishes, if it does.
+    limits: dict[str, Any] = field(default_factory=dict)  # Its own flags that a resume may change.
 
-    def config(self) -> Any:
+    def config(self, run: RunSettings | None = None) -> Any:
         frameworks.import_rllib(self.tensorflow)
-        return importlib.import_module(self.module).build_config(self.run, self.settings)
+        return importlib.import_module(self.module).build_config(run or self.run, self.settings)
 
 
 def launch(job: Job, as_json: bool) -> Line:
@@ -37,12 +43,13 @@ def launch(job: Job, as_json: bool) -> Line:
     _require_same_flags(job)
     if run.gpus and run.address is None:
         _require_gpu(job.flags.get("framework", "torch"))
-    with folder.claim(), progress_table(job.columns, Console(stderr=as_json)) as show:
+    with folder.claim(), progress_table(job.columns, job.remarks, Console(stderr=as_json)) as show:
         folder.store_settings({"job": run.job, "seed": run.seed, "flags": job.flags})
-        config = job.config()
+        write_atomically(run.folder / "settings.toml", as_toml(_all_flags(job)))
+        frameworks.import_rllib(job.tensorflow)
         from c4train.run import run_job
 
-        lines = run_job(config, run, show, job.keep_checkpoints)
+        lines = run_job(job.config, run, show, job.keep_checkpoints)
 
     members = [line["published"] for line in lines if line.get("published")]
     checkpoint = str(folder.latest_checkpoint()[0])
@@ -63,13 +70,20 @@ def flags_in_force(run: RunSettings, flags: dict[str, Any]) -> dict[str, Any]:
     return {**stored, **{name: value for name, value in flags.items() if value is not None}}
 
 
+def _all_flags(job: Job) -> dict[str, Any]:
+    named = ("name", "seed", "iterations", "minutes", "cpu_minutes", "workers", "gpus")
+    flags = {name: getattr(job.run, name) for name in named} | job.flags | job.limits
+    if job.league:
+        flags |= {"league": str(job.league.folder), "no_bundled": not job.league.bundled}
+    return flags
+
+
 def _require_same_flags(job: Job) -> None:
     for name, began_with in flags_in_force(job.run, {}).items():
         if job.flags[name] != began_with:
             flag = "--" + name.replace("_", "-")
-            raise BadRequest(
-                f"the run began with {flag} {began_with}, so it can't resume with {job.flags[name]}"
-            )
+            before = f"without {flag}" if began_with is None else f"with {flag} {began_with}"
+            raise BadRequest(f"the run began {before}, so it can't resume with {job.flags[name]}")
 
 
 def _require_gpu(framework: str) -> None:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from c4league.errors import BadRequest, quoted
-from c4league.files import require_writable
+from c4league.files import absolute, require_writable
 from c4league.options import Address
 
 if TYPE_CHECKING:
+    from c4league.league.store import League
+    from c4train.folder import RunFolder
     from c4train.settings import RunSettings
 
 
@@ -28,6 +30,8 @@ class RunOptions:
         Stop after this many in all, across resumes.
     minutes
         Stop after this long.
+    cpu_minutes
+        Stop after this much CPU time, summed over the learner and its workers.
     seed
         0 by default.
     workers
@@ -38,31 +42,48 @@ class RunOptions:
         The folder for each run's metrics and working state.
     resume
         Carry on the run of this name, with the settings that it began with.
+    config
+        A TOML file of flags, without their dashes. Those on the command line win.
     """
 
     name: str | None = None
     iterations: int | None = None
     minutes: float | None = None
+    cpu_minutes: float | None = None
     seed: int | None = None
     workers: int | None = None
     gpus: float | None = None
     runs: Path = Path("runs")
     resume: Annotated[bool, Parameter(negative=())] = False
+    config: Path | None = None
     address: Address = None
 
     def settings(
-        self, job: str, *, workers: int, iterations: int | None = None, minutes: float | None = None
+        self,
+        job: str,
+        *,
+        workers: int,
+        iterations: int | None = None,
+        minutes: float | None = None,
+        league: "League | None" = None,
+        continues: str | None = None,
     ) -> "RunSettings":
-        """The arguments are the job's defaults. Its limits apply only if none was given."""
+        """The arguments are the job's defaults. Its limits apply only if none was given.
+
+        `league` is where the job publishes. `continues` is a run whose name it may take up again.
+        """
         from c4league import cluster
         from c4train.folder import RunFolder, free_name
         from c4train.settings import RunSettings
 
-        runs = self.runs.expanduser().resolve()
+        runs = absolute(self.runs)
         require_writable(runs, "--runs", folder=True)
         if self.resume and self.name is None:
             raise BadRequest("--resume needs the run's --name")
-        name = free_name(runs, job) if self.name is None else self.name.strip()
+        # Bundled members keep their numbers from a new run even when they are left out.
+        everyone = replace(league, bundled=True).members(with_retired=True) if league else []
+        published = {member.card.run for member in everyone}
+        name = free_name(runs, job, published) if self.name is None else self.name.strip()
         folder = RunFolder(runs / name)
         stored: dict[str, Any] = (
             folder.stored_settings() if self.resume else {"job": job, "seed": self.seed or 0}
@@ -73,6 +94,7 @@ class RunOptions:
             folder=folder.path,
             iterations=self.iterations if self.limited else iterations,
             minutes=self.minutes if self.limited else minutes,
+            cpu_minutes=self.cpu_minutes,
             seed=stored["seed"],
             workers=workers if self.workers is None else self.workers,
             gpus=self.gpus or 0,
@@ -87,7 +109,15 @@ class RunOptions:
             )
         if folder.used and not self.resume:
             raise BadRequest(f"the run {name} exists; add --resume, or choose another --name")
-        if run.iterations and run.iterations <= (done := folder.latest_checkpoint()[1]):
+        if name in published and name != continues and not self.resume:
+            raise BadRequest(
+                f"the league has members of a run named {name}; choose another --name, "
+                "or go on from the last of them with --resume or --from"
+            )
+        if league and self.resume and name not in published:
+            _require_nothing_published(folder, league)
+        done = folder.latest_checkpoint()[1] if self.resume else 0
+        if run.iterations and run.iterations <= done:
             raise BadRequest(f"the run has done {done} iterations, and --iterations is the total")
         if self.address is not None:
             cluster.require_reachable(self.address)
@@ -95,7 +125,7 @@ class RunOptions:
 
     @property
     def limited(self) -> bool:
-        return self.iterations is not None or self.minutes is not None
+        return (self.iterations, self.minutes, self.cpu_minutes) != (None, None, None)
 
     def also_given(self, flag: str, iterations: int | None) -> "RunOptions":
         """With the value of a job's other name for --iterations."""
@@ -111,6 +141,15 @@ class RunOptions:
             return self if self.gpus is not None else replace(self, gpus=float(text))
         except ValueError:
             raise BadRequest(f"RLLIB_NUM_GPUS must be a number, not {quoted(text)}") from None
+
+
+def _require_nothing_published(folder: "RunFolder", league: "League") -> None:
+    """In another league, a resumed run would lose its pool and number its members from 1 again."""
+    if member := next(filter(None, (line.get("published") for line in folder.lines())), None):
+        raise BadRequest(
+            f"the run published {member}, which isn't in {league.folder}; "
+            "resume with the --league that it began with"
+        )
 
 
 DEFAULT_RUN = RunOptions()

@@ -1,33 +1,52 @@
 """The opponents that one runner plays, and its count of the results."""
 
+import functools
 from collections import Counter
 from collections.abc import Mapping
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from c4league.agents.player import Player, load_player
+from c4league.agents.player import Player, load_player, player_of
 from c4league.agents.spec import AgentSpec
+from c4league.league.checkpoint import read_weights
+from c4league.nets.compiled import CompiledNetwork
 
 # (opponent, the learner's seat, the learner's half points) -> games
 Outcomes: TypeAlias = Counter[tuple[str, str, int]]
 SEATS = ("first", "second")
+LINE_UP = 8
+
+
+class Opponent(NamedTuple):
+    spec: AgentSpec
+    weight: float = 1.0
 
 
 class Pool:
-    """Snapshots are loaded from their published files, so none can drift with the learner."""
+    """Snapshots are read from their published files, so none can drift with the learner.
 
-    def __init__(self) -> None:
-        self.players: dict[str, Player] = {}
+    Between two updates, a large pool plays only a line-up drawn from it by weight. That keeps each
+    opponent's batch large, and few of them in memory.
+    """
+
+    def __init__(self, opponents: Mapping[str, Opponent]) -> None:
+        self._known: dict[str, AgentSpec] = {}  # Games may be going on against one that has left.
         self._outcomes: Outcomes = Counter()
+        self.player = functools.lru_cache(3 * LINE_UP)(self._load)
+        self.update(opponents)
 
-    def widen(self, opponents: Mapping[str, AgentSpec]) -> None:
-        for name, spec in opponents.items():
-            if name not in self.players:
-                self.players[name] = load_player(spec)
+    def update(self, opponents: Mapping[str, Opponent]) -> None:
+        self._known |= {name: opponent.spec for name, opponent in opponents.items()}
+        self.names = list(opponents)
+        self._totals = np.cumsum([opponent.weight for opponent in opponents.values()])
+        self._line_up: list[str] = []
 
     def draw(self, generator: np.random.Generator) -> str:
-        return list(self.players)[generator.integers(len(self.players))]
+        if len(self.names) <= LINE_UP:
+            return self._by_weight(generator)
+        self._line_up = self._line_up or [self._by_weight(generator) for _ in range(LINE_UP)]
+        return self._line_up[generator.integers(LINE_UP)]
 
     def record(self, opponent: str, learner_first: bool, half_points: int) -> None:
         self._outcomes[opponent, SEATS[not learner_first], half_points] += 1
@@ -35,6 +54,15 @@ class Pool:
     def take_outcomes(self) -> Outcomes:
         outcomes, self._outcomes = self._outcomes, Counter()
         return outcomes
+
+    def _by_weight(self, generator: np.random.Generator) -> str:
+        return self.names[np.searchsorted(self._totals, generator.random() * self._totals[-1])]
+
+    def _load(self, name: str) -> Player:
+        spec = self._known[name]
+        if spec.member and spec.member.card.network:
+            return player_of(spec, CompiledNetwork(read_weights(spec.member)))
+        return load_player(spec)
 
 
 def win_rate(outcomes: Outcomes) -> float | None:

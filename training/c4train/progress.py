@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from rich.console import Console
@@ -11,6 +11,8 @@ from rich.text import Text
 
 Line: TypeAlias = dict[str, Any]
 Columns: TypeAlias = Mapping[str, Callable[[Line], str]]
+# From a line and the one before it, sentences that stay on the screen.
+Remarks: TypeAlias = Callable[[Line, Line | None], Iterable[str]]
 
 ROWS_SHOWN = 12
 CELL_WIDTH = 9
@@ -37,19 +39,27 @@ EPISODE_COLUMNS: Columns = {
 
 
 @contextlib.contextmanager
-def progress_table(columns: Columns, console: Console) -> Iterator[Callable[[Line], None]]:
+def progress_table(
+    columns: Columns, remarks: Remarks | None, console: Console
+) -> Iterator[Callable[[Line], None]]:
     def row(cells: list[str]) -> str:
-        return "  ".join(cell.rjust(CELL_WIDTH) for cell in cells).rstrip()
+        widths = (max(CELL_WIDTH, len(heading)) for heading in columns)
+        return " ".join(map(str.rjust, cells, widths)).rstrip()
 
     header = Text(row(list(columns)), style="bold")
     rows: deque[Text] = deque(maxlen=ROWS_SHOWN)
+    before: Line | None = None
 
     def show(line: Line) -> None:
+        nonlocal before
         rows.append(Text(row([cell(line) for cell in columns.values()])))
         if console.is_terminal:
             live.update(Text("\n").join([header, *rows]), refresh=True)
         else:
             console.print(rows[-1], soft_wrap=True)
+        for remark in remarks(line, before) if remarks else ():
+            console.print(Text(remark), soft_wrap=True)
+        before = line
 
     live = Live(header, console=console, auto_refresh=False, redirect_stdout=False)
     if not console.is_terminal:

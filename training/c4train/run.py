@@ -6,7 +6,8 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ray import tune
 
 from c4league import cluster, frameworks
 from c4league.errors import BadRequest, RunFailed
+from c4train.curves import tensorboard_curves
 from c4train.folder import RunFolder
 from c4train.progress import Line
 from c4train.run_callback import LINE
@@ -46,52 +48,92 @@ def base_config(config: Any, run: RunSettings, framework: str) -> Any:
 
 
 def run_job(
-    config: Any, run: RunSettings, show: Callable[[Line], None], keep_checkpoints: bool
+    config_for: Callable[[RunSettings], Any],
+    run: RunSettings,
+    show: Callable[[Line], None],
+    keep_checkpoints: bool,
 ) -> list[Line]:
     """Train until a limit or Ctrl-C. Each line of metrics is stored, shown, and returned."""
-    folder = RunFolder(run.folder)
-    checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
-    folder.keep_metrics(iterations)
-    recorder = _Recorder(folder, show, keep_checkpoints)
+    folder, lines = RunFolder(run.folder), list[Line]()
     os.environ.update(_TUNE_ENVIRONMENT)
-    with cluster.connect(
-        run.address, cpus=run.workers + 1, tensorflow=frameworks.rllib_has_tensorflow()
+    with (
+        cluster.connect(
+            run.address, cpus=run.workers + 1, tensorflow=frameworks.rllib_has_tensorflow()
+        ),
+        _stopping_gently(folder),
     ):
         _require_room(run)
         logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-        with _stopping_gently(folder):
-            analysis = tune.run(
-                config.algo_class,
-                config=config,
-                name="tune",
-                storage_path=str(run.folder),
-                restore=checkpoint and str(checkpoint),
-                checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=True),
-                callbacks=[recorder],
-                trial_dirname_creator=lambda trial: str(trial.trial_id),
-                raise_on_failed_trial=False,
-                verbose=0,
-            )
-        (trial,) = analysis.trials
-        if trial.status == "ERROR":
-            lines = str(trial.get_error() or "no cause was given").strip().splitlines()
-            raise RunFailed(f"the run failed: {lines[-1]} (more in {trial.path}/error.txt)")
-    return recorder.lines
+        while True:
+            before = _totals_at_checkpoint(folder)
+            trial, new_lines = _run_trial(config_for(run), run, show, keep_checkpoints)
+            lines += new_lines
+            if trial.status != "ERROR":
+                return lines
+            error, after = trial.get_error(), _totals_at_checkpoint(folder)
+            if not isinstance(error, ray.exceptions.RayActorError) or after == before:
+                cause = str(error or "no cause was given").strip().splitlines()[-1]
+                raise RunFailed(f"the run failed: {cause} (more in {trial.path}/error.txt)")
+            print("The learner was lost; going on from its last checkpoint.", file=sys.stderr)
+            run = _remainder(run, *(new - old for new, old in zip(after, before, strict=True)))
+
+
+def _run_trial(
+    config: Any, run: RunSettings, show: Callable[[Line], None], keep_checkpoints: bool
+) -> tuple[Any, list[Line]]:
+    folder = RunFolder(run.folder)
+    checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
+    if run.resume and checkpoint is None:
+        print("The run stopped before its first checkpoint, so it begins again.", file=sys.stderr)
+    folder.keep_metrics(iterations)
+    with tensorboard_curves(run.folder, iterations) as plot:
+        recorder = _Recorder(folder, (folder.add_metrics, plot, show), keep_checkpoints)
+        analysis = tune.run(
+            config.algo_class,
+            config=config,
+            name="tune",
+            storage_path=str(run.folder),
+            restore=checkpoint and str(checkpoint),
+            checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=True),
+            callbacks=[recorder],
+            trial_dirname_creator=lambda trial: str(trial.trial_id),
+            raise_on_failed_trial=False,
+            verbose=0,
+        )
+    return analysis.trials[0], recorder.lines
+
+
+def _totals_at_checkpoint(folder: RunFolder) -> tuple[float, float]:
+    """Minutes, and CPU minutes."""
+    iteration = folder.latest_checkpoint()[1]
+    line = next((line for line in folder.lines() if line["iteration"] == iteration), None)
+    return (line["seconds"] / 60, line["cpu_seconds"] / 60) if line else (0, 0)
+
+
+def _remainder(run: RunSettings, minutes: float, cpu_minutes: float) -> RunSettings:
+    """What is left of a run after this much, on what is left of the cluster."""
+    return replace(
+        run,
+        resume=True,
+        minutes=run.minutes and max(run.minutes - minutes, 1e-3),
+        cpu_minutes=run.cpu_minutes and max(run.cpu_minutes - cpu_minutes, 1e-3),
+        workers=max(0, min(run.workers, int(ray.cluster_resources().get("CPU", 0)) - 1)),
+    )
 
 
 class _Recorder(tune.Callback):
     def __init__(
-        self, folder: RunFolder, show: Callable[[Line], None], keep_checkpoints: bool
+        self, folder: RunFolder, outlets: Sequence[Callable[[Line], None]], keep_checkpoints: bool
     ) -> None:
-        self._folder, self._show, self._keep_checkpoints = folder, show, keep_checkpoints
+        self._folder, self._outlets, self._keep_checkpoints = folder, outlets, keep_checkpoints
         self.lines: list[Line] = []
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
     ) -> None:
         self.lines.append(result[LINE])
-        self._folder.add_metrics(result[LINE])
-        self._show(result[LINE])
+        for outlet in self._outlets:
+            outlet(result[LINE])
 
     def on_checkpoint(
         self, iteration: int, trials: Any, trial: Any, checkpoint: Any, **_: Any

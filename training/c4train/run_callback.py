@@ -13,6 +13,7 @@ from c4train.settings import RunSettings
 
 LINE = "line"  # The key of Tune's result that holds the line for `metrics.jsonl`.
 CHECKPOINT_EVERY_SECONDS = 120
+_LOSSES = ("policy_loss", "vf_loss", "actor_loss", "critic_loss")
 
 T = TypeVar("T")
 
@@ -24,13 +25,15 @@ class RunCallback(RLlibCallback):
         self.run: RunSettings = algorithm.config.env_config["run"]
         self._cpu_seen: dict[tuple[int, int], float] = {}
         self._new_cpu_seconds(algorithm)
+        self._cpu_since_start = 0.0
         self._started = self._ticked = self._checkpointed = time.monotonic()
 
     def on_train_result(self, *, algorithm: Any, result: dict[str, Any], **_: Any) -> None:
         now, totals = time.monotonic(), algorithm._counters
         totals["iteration"] += 1
         totals["seconds"] += now - self._ticked
-        totals["cpu_seconds"] += self._new_cpu_seconds(algorithm)
+        totals["cpu_seconds"] += (cpu_seconds := self._new_cpu_seconds(algorithm))
+        self._cpu_since_start += cpu_seconds
         self._ticked = now
 
         done = self.progress(algorithm) >= 1 or RunFolder(self.run.folder).stop_request.exists()
@@ -51,20 +54,22 @@ class RunCallback(RLlibCallback):
         return {
             "episodes": algorithm._counters["episodes"],
             "episode_reward_mean": finite(episodes["episode_return_mean"]),
+            "losses": losses_of(result),
         }
 
     def has_reached_goal(self, result: dict[str, Any]) -> bool:
         return False
 
     def checkpoint_is_due(self, iteration: int) -> bool:
-        """There is always one at the end."""
-        due = time.monotonic() - self._checkpointed >= CHECKPOINT_EVERY_SECONDS
+        """There is always one at the end. A crash loses a tenth of the time so far, at most."""
+        now = time.monotonic()
+        due = now - self._checkpointed >= min((now - self._started) / 10, CHECKPOINT_EVERY_SECONDS)
         if due:
             self._checkpointed = time.monotonic()
         return due
 
     def progress(self, algorithm: Any) -> float:
-        """0 to 1, toward whichever limit is nearer."""
+        """0 to 1, toward whichever limit is nearest."""
         totals, shares = algorithm._counters, [0.0]
         if self.run.iterations:
             shares.append(totals["iteration"] / self.run.iterations)
@@ -72,6 +77,9 @@ class RunCallback(RLlibCallback):
             earlier = totals["seconds"] - (self._ticked - self._started)
             elapsed = time.monotonic() - self._started
             shares.append((earlier + elapsed) / (earlier + 60 * self.run.minutes))
+        if self.run.cpu_minutes:
+            earlier = totals["cpu_seconds"] - self._cpu_since_start
+            shares.append(totals["cpu_seconds"] / (earlier + 60 * self.run.cpu_minutes))
         return min(max(shares), 1.0)
 
     def _new_cpu_seconds(self, algorithm: Any) -> float:
@@ -88,6 +96,17 @@ class RunCallback(RLlibCallback):
 def finite(value: float | None) -> float | None:
     """RLlib reports NaN until an episode has ended, and JSON has no NaN."""
     return float(value) if value is not None and math.isfinite(value) else None
+
+
+def losses_of(result: dict[str, Any]) -> dict[str, float | None]:
+    """Named by policy too, where a job trains several."""
+    learners = result["info"]["learner"]
+    return {
+        f"{policy}/{name}" if len(learners) > 1 else name: finite(stats["learner_stats"][name])
+        for policy, stats in learners.items()
+        for name in _LOSSES
+        if name in stats.get("learner_stats", {})
+    }
 
 
 def on_playing_runners(algorithm: Any, function: Callable[[Any], T]) -> list[T]:

@@ -33,6 +33,10 @@ def central_critic_job(
         flags=flags,
         module="c4train.central_critic.config",
         settings=CriticSettings(flags["framework"], stop_steps, reward),
+        limits={
+            "stop_timesteps": stop_steps if stop_steps < math.inf else None,
+            "stop_reward": reward,
+        },
         columns=EPISODE_COLUMNS,
         tensorflow=flags["framework"] != "torch",
     )

@@ -19,7 +19,9 @@ PPO_STEPS = 4096  # An iteration.
 
 
 def build_config(run: RunSettings, settings: LeagueSettings) -> Any:
-    config = PPOConfig(SearchAlgorithm) if settings.learner == "search" else _ppo_config(run)
+    config = (
+        PPOConfig(SearchAlgorithm) if settings.learner == "search" else _ppo_config(run, settings)
+    )
     model = {"custom_model": MODELS[settings.framework], "custom_model_config": settings.network}
     return (
         base_config(config, run, settings.framework)
@@ -29,7 +31,7 @@ def build_config(run: RunSettings, settings: LeagueSettings) -> Any:
     )
 
 
-def _ppo_config(run: RunSettings) -> Any:
+def _ppo_config(run: RunSettings, settings: LeagueSettings) -> Any:
     """The usual values for a short game with one reward. Only the threshold was tuned."""
     return (
         PPOConfig()
@@ -40,7 +42,7 @@ def _ppo_config(run: RunSettings) -> Any:
             train_batch_size=PPO_STEPS,
             minibatch_size=512,
             num_epochs=4,
-            lr=2e-3,
+            lr=2e-3 * settings.learning_rate_share,
             gamma=0.99,
             lambda_=0.8,
             clip_param=0.2,

@@ -15,7 +15,7 @@ from ray.rllib.env.vector_env import VectorEnv
 from c4league.game import observation
 from c4league.game.bitboard import COLUMNS
 from c4train.open_spiel_game import OBSERVATIONS, Game
-from c4train.pool import Pool
+from c4train.pool import Opponent, Pool
 
 LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a few lines.
 
@@ -23,7 +23,7 @@ LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a
 class LeagueEnv(VectorEnv):
     def __init__(self, config: Any) -> None:
         super().__init__(OBSERVATIONS, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
-        self.pool = Pool()
+        self.pool = Pool({spec.name: Opponent(spec) for spec in config["league"].opponents})
         self._rules = pyspiel.load_game("connect_four")
         self._generator = np.random.default_rng([config["run"].seed, config.worker_index])
         self._games: dict[int, Game] = {}
@@ -70,6 +70,6 @@ class LeagueEnv(VectorEnv):
         for opponent, batch in waiting.items():
             boards = observation.to_boards(np.stack([game.observe() for game in batch]))
             seeds = self._generator.integers(2**63, size=len(batch))
-            _, actions = self.pool.players[opponent].decide(boards, seeds)
+            _, actions = self.pool.player(opponent).decide(boards, seeds)
             for game, action in zip(batch, actions.tolist(), strict=True):
                 game.play(action)

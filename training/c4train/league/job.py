@@ -1,72 +1,125 @@
-"""The job's settings and table."""
+"""The job's settings, from its flags."""
 
 from typing import Any
 
 from c4league import cluster
-from c4league.agents.spec import resolve
+from c4league.agents.spec import AgentSpec, resolve
 from c4league.errors import BadRequest
+from c4league.league.card import Member, require_name
 from c4league.league.store import League
 from c4train.launch import Job, flags_in_force
+from c4train.league.standing import Standing
+from c4train.league.table import columns_for, remarks
+from c4train.opponents import require_usable
 from c4train.options import RunOptions
-from c4train.progress import TIME_COLUMNS, Columns, shown
-from c4train.settings import DEFAULT_SIMULATIONS, LEARNER_DEFAULTS, LeagueSettings
+from c4train.settings import (
+    DEFAULT_OUTSIDE,
+    DEFAULT_SIMULATIONS,
+    LEARNER_DEFAULTS,
+    LONGEST_NAME,
+    LeagueSettings,
+    exploiters_run,
+)
 
 MOST_DEFAULT_WORKERS = 8  # Each takes half a gigabyte.
-COLUMNS: Columns = {
-    **TIME_COLUMNS,
-    "games": lambda line: f"{line['games']:,}",
-    "win rate": lambda line: shown(line["win_rate"], ".1%"),
-    "league": lambda line: str(line["league_size"]),
-    "published": lambda line: line["published"] or "",
+_DEFAULTS = {
+    "learner": "search",
+    "framework": "torch",
+    "matchmaking": "uniform",
+    "exploiters": 0,
+    "simulations": DEFAULT_SIMULATIONS,
 }
 
 
 def league_job(options: RunOptions, league: League, flags: dict[str, Any]) -> Job:
-    run = options.settings("league", workers=min(cluster.cores(), MOST_DEFAULT_WORKERS), minutes=10)
+    origin = flags.get("from") and _member_agent(flags["from"], "--from", league).member
+    run = options.settings(
+        "league",
+        workers=min(cluster.cores(), MOST_DEFAULT_WORKERS),
+        minutes=10,
+        league=league,
+        continues=origin.card.run if origin else None,
+    )
     settings = league_settings(league, flags_in_force(run, flags))
+    for flag, specs in (("--opponents", settings.opponents), ("--outside", settings.outside)):
+        for spec in specs:
+            require_usable(spec, "--exploit" if spec == settings.exploit else flag, league, run)
+    if settings.exploiters:
+        require_name(run.name, LONGEST_NAME - len(exploiters_run("")))
+    if run.resume:
+        Standing.read(run.folder)  # A damaged one is refused before Ray starts.
     return Job(
         run=run,
         flags=stored_form(settings),
         module="c4train.league.config",
         settings=settings,
-        columns=COLUMNS,
+        columns=columns_for(settings),
+        remarks=remarks(settings),
         tensorflow=settings.framework == "tf2",
+        league=league,
     )
 
 
 def league_settings(league: League, flags: dict[str, Any]) -> LeagueSettings:
     """`flags` holds those that were given, under the names of `stored_form`."""
-    learner = flags.get("learner", "search")
-    values: dict[str, Any] = {"learner": learner, "framework": "torch"}
-    values |= {"simulations": DEFAULT_SIMULATIONS} | LEARNER_DEFAULTS[learner] | flags
-    names = [name for text in values.pop("opponents", ["random"]) for name in text.split(",")]
-    opponents = {resolve(name, league, allow_folders=True): None for name in names if name.strip()}
-    if not opponents:
-        raise BadRequest("--opponents needs at least one agent")
-    for spec in opponents:
-        if spec.member:
-            spec.member.verify()
+    flags = {name: value for name, value in flags.items() if value is not None}
+    values: dict[str, Any] = _DEFAULTS | LEARNER_DEFAULTS[flags.get("learner", "search")] | flags
+    start = values.pop("from", None)
+    parent = None if start is None else _member_agent(start, "--from", league).member
+    if "exploit" in flags:
+        if "opponents" in flags or values["exploiters"]:
+            raise BadRequest(
+                "--exploit has one opponent, so it takes no --opponents or --exploiters"
+            )
+        target = values["exploit"] = _member_agent(flags["exploit"], "--exploit", league)
+        values["opponents"] = (target,)
+        if parent is None and target.member and _has_room_for(target.member, flags):
+            parent = target.member
+    else:
+        values["exploit"] = None
+        values["opponents"] = _agents(flags.get("opponents", ["random"]), "--opponents", league)
+    values["outside"] = _agents(flags.get("outside", DEFAULT_OUTSIDE), "--outside", league)
 
-    parent = None
-    if (start := values.pop("from", None)) is not None:
-        if (parent := resolve(start, league, allow_folders=True).member) is None:
-            raise BadRequest(f"--from takes a member, and {start} is a baseline")
+    if parent is not None:
         if not parent.card.network:
             raise BadRequest(f"--from needs a member that `train league` made, not {parent.id}")
+        if not _has_room_for(parent, flags):
+            size = " ".join(f"--{flag} {size}" for flag, size in parent.card.network.items())
+            raise BadRequest(f"to start from {parent.id}, the network must be {size}")
         parent.verify()
-        for flag, size in parent.card.network.items():
-            if flags.get(flag, size) != size:
-                raise BadRequest(f"--{flag} must be {size} to start from {parent.id}")
-            values[flag] = size
-    return LeagueSettings(league=league, opponents=tuple(opponents), start_from=parent, **values)
+        values |= parent.card.network
+    return LeagueSettings(league=league, start_from=parent, **values)
 
 
 def stored_form(settings: LeagueSettings) -> dict[str, Any]:
     """The flags that repeat these settings."""
-    named = ("learner", "framework", "win_rate_threshold", "min_games", "width", "blocks")
-    parent = settings.start_from
-    return {name: getattr(settings, name) for name in (*named, "simulations")} | {
-        "opponents": [spec.reference for spec in settings.opponents],
-        "from": parent
-        and resolve(str(parent.folder), settings.league, allow_folders=True).reference,
+    named = (*_DEFAULTS, "win_rate_threshold", "min_games", "width", "blocks")
+    parent, target = settings.start_from, settings.exploit
+    origin = parent and resolve(str(parent.folder), settings.league, allow_folders=True)
+    return {name: getattr(settings, name) for name in named} | {
+        "opponents": None if target else [spec.reference for spec in settings.opponents],
+        "outside": [spec.reference for spec in settings.outside],
+        "exploit": target and target.reference,
+        "from": origin and origin.reference,
     }
+
+
+def _agents(texts: list[str], flag: str, league: League) -> tuple[AgentSpec, ...]:
+    names = [name for text in texts for name in text.split(",") if name.strip()]
+    if not names:
+        raise BadRequest(f"{flag} needs at least one agent")
+    return tuple(dict.fromkeys(resolve(name, league, allow_folders=True) for name in names))
+
+
+def _member_agent(text: str, flag: str, league: League) -> AgentSpec:
+    """Here a bare `best` is its policy, like any other member's id."""
+    spec = resolve("best@0" if text.strip().lower() == "best" else text, league, allow_folders=True)
+    if spec.member is None:
+        raise BadRequest(f"{flag} takes a member, not a baseline or an address such as {spec.name}")
+    return spec
+
+
+def _has_room_for(member: Member, flags: dict[str, Any]) -> bool:
+    """Whether the learner's network can take the member's weights."""
+    network = member.card.network
+    return bool(network) and all(flags.get(flag, size) == size for flag, size in network.items())

@@ -8,11 +8,11 @@ from ray.rllib.algorithms.sac import SACConfig
 from c4league.game.bitboard import COLUMNS
 from c4league.league.checkpoint import load_policy
 from c4train.pool import Outcomes, by_opponent_and_seat, win_rate
-from c4train.publishing import publish_and_rate
+from c4train.publishing import elo_of, publish_and_rate
 from c4train.restored.env import MAIN, OPPONENT, DuelEnv
 from c4train.restored.job import RestoredSettings
 from c4train.run import base_config
-from c4train.run_callback import RunCallback, on_playing_runners
+from c4train.run_callback import RunCallback, losses_of, on_playing_runners
 from c4train.settings import RunSettings
 
 CHECKPOINT_EVERY = 10  # Iterations. Each checkpoint's weights are published too.
@@ -22,7 +22,10 @@ LAYERS = [[512, "relu"], [512, "relu"], [COLUMNS, "linear"]]
 class RestoredCallback(RunCallback):
     def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
         self.settings: RestoredSettings = algorithm.config.env_config["restored"]
-        algorithm.add_policy(OPPONENT, policy=load_policy(self.settings.opponent))
+        opponent = load_policy(self.settings.opponent)
+        # DQN's outputs are values, not logits: drawing from them would be close to random play.
+        opponent.config["explore"] = self.settings.opponent.card.algorithm != "dqn"
+        algorithm.add_policy(OPPONENT, policy=opponent)
         super().on_algorithm_init(algorithm=algorithm)
 
     def on_sample_end(self, *, samples: Any, **_: Any) -> None:
@@ -41,23 +44,24 @@ class RestoredCallback(RunCallback):
         totals["games"] += outcomes.total()
         if done or self.checkpoint_is_due(totals["iteration"]):
             league = self.settings.league
-            earlier = [member.id for member in league.members() if member.card.run == self.run.name]
-            parent = earlier[-1] if earlier else None
+            earlier = league.members_of(self.run.name)
             published = publish_and_rate(
                 algorithm,
                 algorithm.get_policy(MAIN),
                 league,
-                parent=parent,
+                parent=earlier[-1].id if earlier else None,
                 algorithm="sac",
                 network={},
-            ).id
+            )
         return {
             "episodes": totals["games"],
             "main_reward": None if rate is None else 2 * rate - 1,
             "win_rate": rate,
             "league_size": 2,
-            "published": published,
+            "published": published and published.id,
+            "elo": published and elo_of(self.settings.league, published),
             "results": by_opponent_and_seat(outcomes),
+            "losses": losses_of(result),
         }
 
 
@@ -82,6 +86,7 @@ def build_config(run: RunSettings, settings: RestoredSettings) -> Any:
         )
         .training(
             replay_buffer_config={"type": "MultiAgentPrioritizedReplayBuffer", "capacity": 50_000},
+            store_buffer_in_checkpoints=True,
             policy_model_config=model(mask=True),  # SAC ignores `model`.
             q_model_config=model(mask=False),
             num_steps_sampled_before_learning_starts=1000,

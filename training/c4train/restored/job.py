@@ -7,6 +7,7 @@ from c4league.errors import BadRequest
 from c4league.league.card import Member
 from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
 from c4train.launch import Job, flags_in_force
+from c4train.opponents import require_usable
 from c4train.options import RunOptions
 from c4train.progress import EPISODE_COLUMNS, Columns, shown
 
@@ -25,12 +26,12 @@ class RestoredSettings:
 
 
 def restored_job(options: RunOptions, league: League, opponent: str | None) -> Job:
-    run = options.settings("restored-opponent", workers=1, iterations=10)
+    run = options.settings("restored-opponent", workers=1, iterations=10, league=league)
     name = flags_in_force(run, {"opponent": opponent}).get("opponent") or _default_opponent(league)
     spec = resolve(name, league, allow_folders=True)
     if spec.member is None or spec.temperature or (spec.effort and "@" in name):
         raise BadRequest(f"--opponent takes a member, whose policy plays as it is; not {spec.name}")
-    spec.member.verify()
+    require_usable(spec, "--opponent", league, run)
     return Job(
         run=run,
         flags={"opponent": AgentSpec(spec.member, in_league=spec.in_league).reference},
@@ -39,6 +40,7 @@ def restored_job(options: RunOptions, league: League, opponent: str | None) -> J
         columns=COLUMNS,
         tensorflow=spec.member.card.framework == "tf2",
         keep_checkpoints=True,
+        league=league,
     )
 
 

@@ -16,6 +16,7 @@ from c4league.agents.tree import Records
 from c4league.nets.compiled import CompiledNetwork
 from c4train.run_callback import on_playing_runners
 from c4train.search import recipe
+from c4train.search.exploiting import ExploitingRound
 from c4train.search.learner import Learner
 from c4train.search.selfplay import Round
 
@@ -33,17 +34,21 @@ class SearchAlgorithm(Algorithm):
 
     def setup(self, config: Any) -> None:
         super().setup(config)
-        self.learner = Learner(self.get_policy().model.network)
-        # The runners' cores are idle while the learner trains.
-        torch.set_num_threads(max(1, min(self.config.num_env_runners, cluster.cores())))
+        rate_share = self.config.env_config["league"].learning_rate_share
+        self.learner = Learner(self.get_policy().model.network, rate_share)
         torch.set_flush_denormal(True)  # Gradients of near-certain moves would slow every product.
 
     def training_step(self) -> dict[str, Any]:
+        # The runners' cores are idle while the learner trains.
+        torch.set_num_threads(max(1, min(self.config.num_env_runners, cluster.cores())))
+        losses: dict[str, float] = {}
         for _ in range(recipe.ROUNDS_AN_ITERATION):
             self._counters["rounds"] += 1
             seed = [self.config.seed, self._counters["rounds"]]
             self.env_runner_group.sync_weights()
             rounds = on_playing_runners(self, functools.partial(_play_round, seed=seed))
+            if not rounds:  # Every runner has died. RLlib replaces them between iterations.
+                break
             samples = np.concatenate(rounds)
             self._counters[NUM_ENV_STEPS_SAMPLED] += len(samples)
             # The league callback counts the games against the pool.
@@ -66,5 +71,6 @@ class SearchAlgorithm(Algorithm):
 def _play_round(runner: Any, seed: list[int]) -> Records:
     network = CompiledNetwork(runner.get_policy().model.residual_weights())
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])
-    simulations = runner.config.env_config["league"].simulations
-    return Round(network, runner.env.pool, simulations, generator).play()
+    settings = runner.config.env_config["league"]
+    kind = ExploitingRound if settings.exploit else Round
+    return kind(network, runner.env.pool, settings.simulations, generator).play()

@@ -14,8 +14,9 @@ from c4train.search.replay import ReplayBuffer
 
 
 class Learner:
-    def __init__(self, network: ResidualNetwork) -> None:
+    def __init__(self, network: ResidualNetwork, rate_share: float = 1) -> None:
         self.network = network
+        self._rate_share = rate_share
         self.buffer = ReplayBuffer()
         self.steps = 0
         groups: list[dict[str, Any]] = [
@@ -52,7 +53,7 @@ class Learner:
     def _step(self, batch: Records, progress: float) -> tuple[float, float]:
         self.steps += 1
         share = min(1, recipe.LAST_RATE_SHARE + (1 - progress) / recipe.COOL_DOWN_SHARE)
-        share *= min(1, self.steps / recipe.WARM_UP_STEPS)
+        share *= self._rate_share * min(1, self.steps / recipe.WARM_UP_STEPS)
         table, rest = self._optimiser.param_groups
         table["lr"], rest["lr"] = share * recipe.TABLE_LEARNING_RATE, share * recipe.LEARNING_RATE
 

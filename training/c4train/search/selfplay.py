@@ -3,11 +3,11 @@
 import numpy as np
 
 from c4league.agents.base import draw
-from c4league.agents.search import search
+from c4league.agents.search import SearchResult, search
 from c4league.agents.tree import Records
 from c4league.arena.games import half_points
 from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, Ints
+from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, Floats, Ints
 from c4league.nets.compiled import Network
 from c4train.pool import Pool
 from c4train.search import recipe
@@ -18,6 +18,8 @@ CANDIDATES_AN_OPENING = 3
 
 
 class Round:
+    PLAYS_BOTH_SIDES = True  # In the games that don't count toward the win rate.
+
     def __init__(
         self, network: Network, pool: Pool, simulations: int, generator: np.random.Generator
     ) -> None:
@@ -40,29 +42,20 @@ class Round:
             if len(games := np.flatnonzero(self._going & ~self._opponent_to_move())):
                 turns.append(self._learner_moves(games))
             if len(games := np.flatnonzero(self._going & self._opponent_to_move())):
-                opponent = self._pool.players[self._opponent]
+                opponent = self._pool.player(self._opponent)
                 self._advance(games, opponent.decide(self._boards[games], self._seeds(games))[1])
 
         points = half_points(bitboard.statuses(self._boards), self._learner_first)
         for game in np.flatnonzero(self._against_pool):
             self._pool.record(self._opponent, bool(self._learner_first[game]), int(points[game]))
-        return to_samples(turns, len(self._boards))
+        return to_samples(turns, len(self._boards), self.PLAYS_BOTH_SIDES)
 
     def _learner_moves(self, games: Ints) -> Turn:
         """Against the pool the learner does its best; against itself it explores."""
-        boards, exploring, rows = (
-            self._boards[games],
-            ~self._against_pool[games],
-            np.arange(len(games)),
-        )
+        boards, exploring = self._boards[games], ~self._against_pool[games]
+        rows = np.arange(len(games))
         noise = recipe.NOISE * self._generator.dirichlet(np.ones(COLUMNS), len(games))
-        result = search(
-            self._network,
-            boards,
-            self._simulations,
-            tuning=recipe.TUNING,
-            noise=(noise * exploring[:, None]).astype(np.float32),
-        )
+        result = self._search(boards, (noise * exploring[:, None]).astype(np.float32))
         weights = result.shares**recipe.MOVE_SHARPNESS
         actions = np.where(exploring, draw(weights, self._seeds(games)), result.best)
         self._advance(games, actions)
@@ -80,6 +73,9 @@ class Round:
         return Turn(
             games, boards, policies, result.values, result.action_values[rows, actions], trace
         )
+
+    def _search(self, boards: Boards, noise: Floats) -> SearchResult:
+        return search(self._network, boards, self._simulations, tuning=recipe.TUNING, noise=noise)
 
     def _openings(self, count: int) -> Boards:
         """Random play of random length, with a preference for positions that look even."""
@@ -100,7 +96,8 @@ class Round:
 
     def _opponent_to_move(self) -> Flags:
         first_to_move = bitboard.plies(self._boards) % 2 == 0
-        return self._against_pool & (first_to_move != self._learner_first)
+        has_opponent = self._against_pool | (not self.PLAYS_BOTH_SIDES)
+        return has_opponent & (first_to_move != self._learner_first)
 
     def _advance(self, games: Ints, actions: Ints) -> None:
         self._boards[games] = bitboard.after(self._boards[games], actions)

@@ -1,0 +1,67 @@
+"""What all of a league's match files add up to. Only the counts stay in memory."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, Field, ValidationError
+
+from c4league.league.card import Member
+from c4league.league.matches import (
+    HalfPoints,
+    Side,
+    pair_counts,
+    read_matches,
+    warn_unreadable,
+    without_mark,
+)
+from c4league.league.store import MATCHES, League
+
+# For two names in alphabetical order, `pair_counts` of their distinct games, for the first name.
+Results: TypeAlias = dict[tuple[str, str], Sequence[int]]
+FILES_REMEMBERED = 100_000
+
+
+class _PlainMatch(BaseModel):
+    """A match file with plain tuples, which are read several times faster than `Pair`s."""
+
+    format: Literal[1] = 1
+    a: Side
+    b: Side
+    pairs: list[tuple[str, str, HalfPoints, HalfPoints]] = Field(min_length=1)
+
+
+def stored_results(league: League, members: list[Member] | None = None) -> Results:
+    """Those of the baselines and of the members that are there now, retired ones too.
+
+    `members` saves reading their cards again.
+    """
+    members = league.members(with_retired=True) if members is None else members
+    present = {(None, None), *((member.id, member.card.fingerprint) for member in members)}
+    files = defaultdict(list)
+    for path in league.entries(MATCHES, "*.json"):
+        try:
+            a, b, _ = _summary_of(path)
+        except (OSError, ValidationError):
+            warn_unreadable(path)
+            continue
+        if all((side.member_id, side.fingerprint) in present for side in (a, b)):
+            files[a.name, b.name].append(path)
+    return {
+        names: _summary_of(paths[0])[2] if len(paths) == 1 else _counts_without_repeats(*paths)
+        for names, paths in files.items()
+    }
+
+
+@functools.lru_cache(FILES_REMEMBERED)
+def _summary_of(path: Path) -> tuple[Side, Side, list[int]]:
+    match = _PlainMatch.model_validate_json(without_mark(path.read_bytes()))
+    points = [pair[2] + pair[3] for pair in match.pairs]
+    return match.a, match.b, [points.count(total) for total in range(5)]
+
+
+@functools.lru_cache(FILES_REMEMBERED)
+def _counts_without_repeats(*paths: Path) -> list[int]:
+    return pair_counts({pair for match in read_matches(paths) for pair in match.pairs})

@@ -1,0 +1,49 @@
+"""Games that measure a learner's present weights. Nothing learns from them."""
+
+import functools
+import itertools
+from typing import Any
+
+from c4league.agents.player import load_player, player_of
+from c4league.agents.spec import AgentSpec
+from c4league.arena.games import play_pairs
+from c4league.arena.openings import openings
+from c4league.arena.statistics import PAIR_SCORES, estimate_elo
+from c4league.game.position import Position
+from c4league.league.matches import pair_counts
+from c4league.nets.compiled import CompiledNetwork
+
+OUTSIDE_GAMES = 100
+EXPLOIT_GAMES = 2000  # A tenth as many against a member with search.
+
+
+def outside_scores(policy: Any, opponents: tuple[AgentSpec, ...]) -> dict[str, float]:
+    """At @0, from the same openings every time, so that a change is the learner's."""
+    counts = {spec.name: _play(policy, 0, spec, OUTSIDE_GAMES) for spec in opponents}
+    return {name: _score(each) for name, each in counts.items()}
+
+
+def exploitability(policy: Any, target: AgentSpec) -> dict[str, Any]:
+    """The exploiter's result against its target, with as much search as the target has."""
+    games = EXPLOIT_GAMES // 10 if target.effort else EXPLOIT_GAMES
+    counts = _play(policy, target.effort, target, games)
+    estimate = estimate_elo(counts)
+    elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
+    return {"target": target.name, "games": games, "score": _score(counts)} | {
+        name: round(elo, 1) for name, elo in elos.items()
+    }
+
+
+def _play(policy: Any, simulations: int, opponent: AgentSpec, games: int) -> list[int]:
+    network = CompiledNetwork(policy.model.residual_weights())
+    learner = player_of(AgentSpec(baseline="learner", effort=simulations), network)
+    return pair_counts(play_pairs(learner, load_player(opponent), _openings(games // 2), seed=0))
+
+
+@functools.cache
+def _openings(count: int) -> list[Position]:
+    return list(itertools.islice(openings(0), count))
+
+
+def _score(counts: list[int]) -> float:
+    return round(float(PAIR_SCORES @ counts) / sum(counts), 4)

@@ -1,0 +1,57 @@
+"""A job's flags as a TOML file: reading `--config`, and writing the ones that a run used."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from cyclopts import App, ArgumentCollection
+from cyclopts.config import Dict
+
+from c4league.errors import BadRequest, nearest, quoted
+from c4league.files import absolute
+
+LARGEST_FILE_BYTES = 1 << 20
+
+
+def apply_file(app: App, commands: tuple[str, ...], arguments: ArgumentCollection) -> None:
+    """cyclopts calls this once it has read the command line, whose flags win over the file's."""
+    flags = {name.removeprefix("--"): each for each in arguments for name in each.names}
+    if "config" not in flags or not flags["config"].tokens:
+        return
+    path = flags.pop("config").tokens[-1].value
+    settings: dict[str, Any] = {}
+    for key, value in _read(absolute(path)).items():
+        name = key.strip().lower().lstrip("-").replace("_", "-")
+        if name not in flags:
+            known = ", ".join(nearest(name, (flag for flag in flags if flag != "*")))
+            raise BadRequest(f"{path}: {quoted(key)} is not a setting here; the nearest: {known}")
+        if name in settings:
+            raise BadRequest(f"{path}: {name} is given twice")
+        # As text, a value is checked as it would be on the command line.
+        settings[name] = list(map(str, value)) if isinstance(value, list) else str(value)
+    Dict(settings, use_commands_as_keys=False, source=path)(app, commands, arguments)
+
+
+def as_toml(flags: dict[str, Any]) -> str:
+    """JSON writes text, numbers and flat lists as TOML does."""
+    return "".join(
+        f"{name.replace('_', '-')} = {json.dumps(value, ensure_ascii=False)}\n"
+        for name, value in flags.items()
+        if value is not None
+    )
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE_BYTES + 1)
+        if len(data) > LARGEST_FILE_BYTES:
+            raise BadRequest(f"--config: {path} is over the limit of 1 MB")
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except OSError as error:
+        raise BadRequest(f"--config: can't read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadRequest(f"--config: {path} must be saved as UTF-8, as TOML requires") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadRequest(f"--config: {path} is not TOML: {error}") from error
