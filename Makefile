@@ -30,4 +30,6 @@ install: .venv/.installed
 
 .venv/.dev: .venv/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@# Its ConnectX runner needs none of its other games' packages, whose pins clash with ours.
+	$(BIN)/pip install --quiet --no-deps kaggle-environments==1.33.2
 	touch $@

@@ -10,6 +10,7 @@ LeagueError
 ├── Overloaded          try again later
 ├── MemberUnloadable    a member's files are missing, altered or unreadable
 ├── AgentFailed         an agent broke down in mid-game
+│   └── Forfeit         an agent at an address gave no legal move in time
 └── RunFailed           Ray, a training run or the service broke down
 """
 
@@ -70,6 +71,14 @@ class MemberUnloadable(LeagueError):
 class AgentFailed(LeagueError):
     code = "agent_failed"
     exit_code = 1
+
+
+class Forfeit(AgentFailed):
+    """In a match it loses that game; anywhere else it is an error."""
+
+    def __init__(self, message: str, field: str | None = None, cause: str = "error") -> None:
+        super().__init__(message, field)
+        self.cause = cause
 
 
 class RunFailed(LeagueError):

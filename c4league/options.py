@@ -1,10 +1,12 @@
 """The flags that several commands share. Light to import, so that `--help` is quick."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+
+from c4league.errors import BadRequest
 
 if TYPE_CHECKING:
     from c4league.agents.spec import AgentSpec
@@ -12,6 +14,10 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, Parameter(negative=(), help="Print one JSON object and nothing else.")]
 Address = Annotated[str | None, Parameter(help="Join the Ray cluster at HOST:PORT.")]
+MoveTime = Annotated[
+    float | None, Parameter(help="Seconds that an agent at an address may take; 10 by default.")
+]
+LONGEST_MOVE_SECONDS = 3600
 
 
 @Parameter(name="*", group="League")
@@ -34,10 +40,15 @@ class LeagueOptions:
         require_writable(league.folder, "--league", folder=True)
         return league
 
-    def resolve(self, agent: str | None) -> "AgentSpec":
+    def resolve(self, agent: str | None, move_time: float | None = None) -> "AgentSpec":
         from c4league.agents.spec import resolve
 
-        return resolve(agent, self.open(), allow_folders=True)
+        if move_time is not None and not 0 < move_time <= LONGEST_MOVE_SECONDS:
+            raise BadRequest(
+                f"--move-time must be above 0 and at most {LONGEST_MOVE_SECONDS}, not {move_time:g}"
+            )
+        spec = resolve(agent, self.open(), allow_folders=True)
+        return replace(spec, move_time=move_time) if spec.address and move_time else spec
 
 
 DEFAULT_LEAGUE = LeagueOptions()

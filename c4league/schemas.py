@@ -115,6 +115,11 @@ class Tally(BaseModel):
     losses: int
 
 
+class Forfeits(BaseModel):
+    a: int = 0
+    b: int = 0
+
+
 class SprtReply(BaseModel):
     elo0: float
     elo1: float
@@ -138,6 +143,7 @@ class MatchReply(BaseModel):
     as_second: Tally
     pairs: list[int] = Field(description="How many pairs of games scored 0, ½, 1, 1½ and 2.")
     distinct_games: int
+    forfeits: Forfeits = Field(Forfeits(), description="Games lost by a time-out or a bad move.")
     score: float
     elo: float
     elo_low: float
@@ -151,6 +157,7 @@ class GameRecord(BaseModel):
     second: str
     moves: str
     status: Status
+    forfeit: str | None = None  # Why the loser lost: "illegal_move", "timeout" or "error".
 
 
 class Standing(BaseModel):
@@ -176,6 +183,7 @@ class TournamentReply(BaseModel):
     cycles: list[list[str]] = Field(description="Each clearly beats the next; the last, the first.")
     unconnected: list[list[str]] = Field(description="Groups that no games link to random.")
     games_played: int = Field(description="New games; the rest were already stored.")
+    forfeits: dict[str, int] = Field(default={}, description="By agent, for those that had any.")
 
 
 class AccuracySet(BaseModel):

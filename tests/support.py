@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import os
 import random
 import signal
@@ -14,6 +15,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 from c4league import frameworks
 from c4league.game.position import Position
@@ -25,6 +27,7 @@ from c4league.nets.compiled import weight_shapes
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "c4league"]
 API_KEY = "open-sesame"
+SMALL = ("--width", 16, "--blocks", 1, "--workers", 0, "--no-bundled")
 DRAWN_GAME = "547125662261271266215743771576315353334444"
 
 
@@ -86,6 +89,12 @@ def live_positions(count, seed=0, plies=range(36)):
     return positions
 
 
+def metrics(folder, name):
+    path = folder / "runs" / name / "metrics.jsonl"
+    lines = path.read_text().splitlines(keepends=True) if path.exists() else []
+    return [json.loads(line) for line in lines if line.endswith("\n")]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
@@ -128,26 +137,46 @@ def press_ctrl_c(process):
     os.killpg(process.pid, signal.SIGINT)
     output, _ = process.communicate(timeout=180)
     assert children
-    assert [child for child in children if _alive(child)] == []
+    assert [child for child in children if alive(child)] == []
     return output
 
 
-def _alive(process):
+def alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
 
 
+def outside_ray(**variables):
+    """The environment as it was before a Ray in this process set its variables."""
+    return {name: v for name, v in os.environ.items() if not name.startswith("RAY_")} | variables
+
+
+def read_until(process, words):
+    lines = []
+    for line in process.stdout:
+        lines.append(line)
+        if words in line:
+            return line
+    raise AssertionError(f"it ended with: {''.join(lines[-20:])}")
+
+
+def metric(client, name, **labels):
+    """Summed over the replicas."""
+    return sum(
+        sample.value
+        for family in text_string_to_metric_families(client.get("/metrics").text)
+        for sample in family.samples
+        if sample.name == f"c4league_{name}" and labels.items() <= sample.labels.items()
+    )
+
+
 @contextlib.contextmanager
-def served(command, *arguments, **options):
-    port = free_port()
+def served(command, *arguments, port=None, **options):
+    port = port or free_port()
     with (
         started([*command, "serve", "--port", port, *arguments], **options) as process,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as client,
     ):
-        for line in process.stdout:
-            if line.startswith("Serving at"):
-                break
-        else:
-            raise AssertionError(f"the service ended with: {line}")
+        read_until(process, "Serving at")
         yield process, client

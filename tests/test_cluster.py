@@ -6,7 +6,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from c4league import cluster
-from tests.support import COMMAND, bundled_league, press_ctrl_c, served
+from tests.support import COMMAND, bundled_league, outside_ray, press_ctrl_c, served
 
 # Runs in every Python process of the service. It stops an outside connection before it is made.
 WATCH = """
@@ -37,8 +37,7 @@ def test_the_service_keeps_to_loopback_pins_best_and_leaves_nothing_behind(tmp_p
     home, seen, pinned = tmp_path / "home", tmp_path / "hosts", bundled_league().members()[0]
     home.mkdir()
     (tmp_path / "sitecustomize.py").write_text(WATCH)
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
-    variables |= {"HOME": str(home), "PYTHONPATH": str(tmp_path), "HOSTS_SEEN": str(seen)}
+    variables = outside_ray(HOME=str(home), PYTHONPATH=str(tmp_path), HOSTS_SEEN=str(seen))
 
     with served(COMMAND, "--best", pinned.id, cwd=home, env=variables) as (process, client):
         assert client.get("/v1/move").json()["agent"] == f"{pinned.id}@1000"

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from c4league.agents.player import Player, known, seeds_for
+from c4league.agents.player import Player, seeds_for
+from c4league.agents.replies import known
 from c4league.errors import BadRequest
 from c4league.game.position import Position, as_boards
 from c4league.schemas import AnalysedMove, AnalysisReply

@@ -3,6 +3,7 @@
 import numpy as np
 
 from c4league.agents.base import Evaluation, draw, mix
+from c4league.agents.stopping import check_stop
 from c4league.game.bitboard import COLUMNS, Boards, Ints, legal_mask
 from c4league.game.history import find_history
 
@@ -35,6 +36,7 @@ class OpenSpielMctsAgent:
         action_values = np.full_like(visits, np.nan)
         best = np.empty(len(boards), np.int64)
         for row, seed in enumerate((mix(seeds, 1) % 2**31).tolist()):
+            check_stop()
             state = game.new_initial_state()
             for action in find_history(*boards[row]):
                 state.apply_action(action)

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from c4league.agents.base import Evaluation, draw
+from c4league.agents.stopping import check_stop
 from c4league.game.bitboard import (
     CELLS,
     COLUMNS,
@@ -20,6 +21,7 @@ from c4league.game.bitboard import (
 from c4league.game.tactics import win_score
 
 FULL_COLUMN = -100
+_BETWEEN_CHECKS = 128
 _CENTRE_FIRST = (3, 2, 4, 1, 5, 0, 6)
 
 
@@ -30,7 +32,11 @@ class NegamaxAgent:
         self.depth = depth
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
-        scores = action_scores(boards, self.depth)
+        scores = np.empty((len(boards), COLUMNS), np.int64)
+        for start in range(0, len(boards), _BETWEEN_CHECKS):
+            check_stop()
+            part = slice(start, start + _BETWEEN_CHECKS)
+            scores[part] = action_scores(boards[part], self.depth)
         best = scores == scores.max(axis=1, keepdims=True)
         return Evaluation(
             probabilities=(best / best.sum(axis=1, keepdims=True)).astype(np.float32),

@@ -6,6 +6,7 @@ import numpy as np
 
 from c4league.agents import tree
 from c4league.agents.base import softmax
+from c4league.agents.stopping import check_stop
 from c4league.game.bitboard import Boards, Flags, Floats
 from c4league.game.tactics import UNPROVEN
 from c4league.nets.compiled import Network
@@ -50,6 +51,7 @@ def search(
     priors = softmax(logits / tuning.prior_temperature)
     tree.plant(forest, trees, boards, priors if noise is None else priors + noise, values, tuning)
     while len(leaves := tree.collect_leaves(forest, tables, trees, paths, simulations, tuning)):
+        check_stop()
         tree.expand_leaves(forest, paths, *network(leaves), tuning)
     return _read_roots(forest, softmax(logits), int(trees["simulations"].sum()))
 

@@ -1,11 +1,12 @@
-"""What an agent's name means: `ID@N~T`, `best`, a baseline, or a member's folder."""
+"""What an agent's name means: `ID@N~T`, `best`, a baseline, a folder or an address."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from c4league import limits
-from c4league.errors import BadRequest, UnknownAgent, quoted
+from c4league.agents.connectx import connect, parse_address
+from c4league.errors import AgentFailed, BadRequest, UnknownAgent, quoted
 from c4league.league.card import CARD_FILE, Member
 from c4league.league.matches import Side
 from c4league.league.store import League
@@ -13,6 +14,7 @@ from c4league.league.titles import best_member
 
 BEST_SIMULATIONS = 1000
 LONGEST_NAME = 1000
+MOVE_SECONDS = 10.0
 _BASELINE = re.compile(r"random|(negamax|mcts)(?:-([0-9]+))?")
 _NAME = re.compile(r"(.*?)(?:@([^@~/]*))?(?:~([^@~/]*))?", re.DOTALL)
 
@@ -26,10 +28,13 @@ class AgentSpec:
     effort: int = 0  # Simulations, or negamax's depth.
     temperature: float = 0.0
     address: str | None = None  # Of an agent that speaks ConnectX.
+    move_time: float = MOVE_SECONDS  # What that agent may take.
     in_league: bool = True  # A folder from elsewhere has no name that a match could be stored by.
 
     @property
     def name(self) -> str:
+        if self.address is not None:
+            return self.address
         if self.member is None:
             return "random" if self.baseline == "random" else f"{self.baseline}-{self.effort}"
         drawn = f"~{self.temperature!r}".removesuffix(".0") if self.temperature else ""
@@ -48,6 +53,16 @@ class AgentSpec:
             name=self.name, fingerprint=self.member.card.fingerprint if self.member else None
         )
 
+    def require_ready(self) -> None:
+        """Refuse a damaged member, or an address where nothing listens, before any work."""
+        if self.member is not None:
+            self.member.verify()
+        if self.address is not None:
+            try:
+                connect(parse_address(self.address)).close()
+            except AgentFailed as error:
+                raise BadRequest(error.message) from error
+
     @property
     def simulations(self) -> int:
         """The work of one move. For negamax, the simulations that take about as long."""
@@ -62,8 +77,16 @@ def resolve(
     allow_folders: bool = False,
     field: str = "agent",
 ) -> AgentSpec:
-    """`best` pins the member that the name "best" means. No route may allow folders."""
+    """`best` pins the member that the name "best" means.
+
+    `allow_folders` allows addresses too. No route may set it.
+    """
     text = "best" if text is None else text.strip()
+    if text.lower().startswith(("http://", "https://")):
+        if not allow_folders:
+            raise UnknownAgent("an agent at an address plays on the command line only", field)
+        parse_address(text)
+        return AgentSpec(address=text, in_league=False)
     parts = _NAME.fullmatch(text) if 0 < len(text) <= LONGEST_NAME else None
     if parts is None:
         raise BadRequest(f'{quoted(text)} is not an agent; try "best" or "ID@100"', field)

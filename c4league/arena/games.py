@@ -1,25 +1,20 @@
 """Playing many games in lockstep: each turn, one batch goes to each player."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from c4league.agents.base import mix
 from c4league.agents.player import Player
+from c4league.errors import Forfeit
 from c4league.game import bitboard
-from c4league.game.bitboard import CELLS, DRAW, FIRST_WINS, PLAYING, Ints
+from c4league.game.bitboard import CELLS, DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Ints
 from c4league.game.position import Position, as_boards
 from c4league.league.matches import Pair
 
 
-def play_pairs(
-    a: Player,
-    b: Player,
-    openings: Sequence[Position],
-    seed: int,
-    check: Callable[[], None] = lambda: None,
-) -> list[Pair]:
-    """Each opening from both seats. `check` is called at each turn, and may raise to stop.
+def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) -> list[Pair]:
+    """Each opening from both seats.
 
     A game depends only on its players, its opening and the seed: not on which is called A.
     """
@@ -29,21 +24,28 @@ def play_pairs(
     seeds = mix(mix(boards.sum(axis=1), seed % 2**63), a_is_first == (a.name <= b.name))
     columns = np.zeros((2 * count, CELLS), np.uint8)
     statuses = np.full(2 * count, PLAYING)
+    endings = [""] * (2 * count)
 
     while (statuses == PLAYING).any():
         for player, is_first in ((a, a_is_first), (b, ~a_is_first)):
-            check()
             plies = bitboard.plies(boards)
-            games = np.flatnonzero((statuses == PLAYING) & ((plies % 2 == 0) == is_first))
-            if len(games):
-                _, actions = player.decide(boards[games], mix(seeds[games], plies[games]))
+            waiting = np.flatnonzero((statuses == PLAYING) & ((plies % 2 == 0) == is_first))
+            # An agent at an address is asked alone, so that a forfeit costs it one game.
+            batches = waiting[:, None] if player.spec.address else [waiting]
+            for games in filter(len, batches):
+                try:
+                    _, actions = player.decide(boards[games], mix(seeds[games], plies[games]))
+                except Forfeit as forfeit:
+                    statuses[games] = np.where(is_first[games], SECOND_WINS, FIRST_WINS)
+                    endings[games.item()] = f" {forfeit.cause}"
+                    continue
                 columns[games, plies[games]] = actions + ord("1")
                 boards[games] = bitboard.after(boards[games], actions)
                 statuses[games] = bitboard.statuses(boards[games])
 
     moves = [
-        f"{opening.moves}{played.tobytes().strip(bytes(1)).decode()}"
-        for opening, played in zip([*openings, *openings], columns, strict=True)
+        f"{opening.moves}{played.tobytes().strip(bytes(1)).decode()}{ending}"
+        for opening, played, ending in zip([*openings, *openings], columns, endings, strict=True)
     ]
     points = half_points(statuses, a_is_first).tolist()
     return list(map(Pair, moves[:count], moves[count:], points[:count], points[count:]))

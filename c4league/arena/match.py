@@ -15,7 +15,7 @@ from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
 from c4league.errors import BadRequest
 from c4league.game.position import Position, Status
 from c4league.league.matches import Match, Pair, pair_counts
-from c4league.schemas import GameRecord, MatchReply, SprtReply, Tally
+from c4league.schemas import Forfeits, GameRecord, MatchReply, SprtReply, Tally
 
 DEFAULT_GAMES = 200
 SIMULATIONS_A_BATCH = 300_000  # A few seconds, which is how often progress moves.
@@ -60,13 +60,11 @@ def plan_match(
 
 
 def run_here(
-    plan: MatchPlan,
-    batches: Iterable[Sequence[Position]],
-    check: Callable[[], None] = lambda: None,
+    plan: MatchPlan, batches: Iterable[Sequence[Position]]
 ) -> Generator[list[Pair], None, None]:
     a, b = load_player(plan.a), load_player(plan.b)
     for batch in batches:
-        yield play_pairs(a, b, batch, plan.seed, check)
+        yield play_pairs(a, b, batch, plan.seed)
 
 
 def play_match(
@@ -91,7 +89,10 @@ def play_match(
             advance(2 if len(pairs) > len(played) else 0)
             if plan.sprt and plan.sprt.verdict(counts) != "undecided":
                 break
-    return Match(a=plan.a.side, b=plan.b.side, seed=plan.seed, pairs=pairs)
+    a, b = plan.a.side, plan.b.side
+    if a.name == b.name:  # Two folders may hold different members with one id.
+        a, b = (s.side.model_copy(update={"name": s.reference}) for s in (plan.a, plan.b))
+    return Match(a=a, b=b, seed=plan.seed, pairs=pairs)
 
 
 def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
@@ -109,6 +110,7 @@ def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
         as_second=_tally(as_second),
         pairs=counts,
         distinct_games=len({game.moves for game in records(match)}),
+        forfeits=forfeits(match),
         score=float(PAIR_SCORES @ counts) / len(match.pairs),
         elo=estimate.elo,
         elo_low=estimate.low,
@@ -122,13 +124,18 @@ def records(match: Match) -> Iterator[GameRecord]:
     for pair in match.pairs:
         for first, second, seat in ((match.a, match.b, pair), (match.b, match.a, pair.for_b())):
             status = _STATUS_BY_FIRST_PLAYERS_POINTS[seat.points_first]
+            moves, _, cause = seat.moves_a_first.partition(" ")
             yield GameRecord(
-                first=first.name, second=second.name, moves=seat.moves_a_first, status=status
+                first=first.name,
+                second=second.name,
+                moves=moves,
+                status=status,
+                forfeit=cause or None,
             )
 
 
 def records_as_lines(match: Match) -> str:
-    return "".join(game.model_dump_json() + "\n" for game in records(match))
+    return "".join(game.model_dump_json(exclude_none=True) + "\n" for game in records(match))
 
 
 def _simulations_a_game(a: AgentSpec, b: AgentSpec) -> int:
@@ -138,6 +145,8 @@ def _simulations_a_game(a: AgentSpec, b: AgentSpec) -> int:
 def _batches(plan: MatchPlan, skip: int) -> Iterator[list[Position]]:
     size = SIMULATIONS_A_BATCH // max(1, 2 * _simulations_a_game(plan.a, plan.b))
     size = max(1, min(size, 32 if plan.sprt else LARGEST_BATCH))
+    if plan.a.address or plan.b.address:  # It takes one move at a time anyway.
+        size = 1
     remaining = itertools.islice(openings(plan.seed), skip, plan.games // 2)
     while batch := list(itertools.islice(remaining, size)):
         yield batch
@@ -152,6 +161,16 @@ def _sprt_reply(sprt: Sprt, counts: list[int]) -> SprtReply:
         upper_bound=sprt.threshold,
         verdict=sprt.verdict(counts),
     )
+
+
+def forfeits(match: Match) -> Forfeits:
+    lost_by_a = [
+        points == 0
+        for pair in match.pairs
+        for moves, points in zip(pair[:2], pair[2:], strict=True)
+        if " " in moves
+    ]
+    return Forfeits(a=lost_by_a.count(True), b=lost_by_a.count(False))
 
 
 def _tally(points: list[int]) -> Tally:

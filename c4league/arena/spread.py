@@ -18,6 +18,9 @@ WORTH_SPREADING = 5_000_000
 @contextlib.contextmanager
 def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterator[Runner]:
     """With an address, the games are always played on that cluster."""
+    plans = list(plans)
+    for agent in {agent for plan in plans for agent in (plan.a, plan.b)}:
+        agent.require_ready()
     # A sequential test seldom plays more than a few hundred of the games that it may.
     work = sum(p.simulations * (min(1, 400 / p.games) if p.sprt else 1) for p in plans)
     if address is None and (work < WORTH_SPREADING or cluster.cores() < 2):
@@ -30,6 +33,9 @@ def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterat
 def run_on_ray(
     plan: MatchPlan, batches: Iterable[Sequence[Position]]
 ) -> Generator[list[Pair], None, None]:
+    if plan.a.address or plan.b.address:  # Asked from many places at once, it would lose on time.
+        yield from run_here(plan, batches)
+        return
     import ray
 
     task = ray.remote(_play_batch)

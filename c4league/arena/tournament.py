@@ -2,12 +2,13 @@
 
 import dataclasses
 import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from c4league.agents.spec import AgentSpec
 from c4league.arena.cycles import alpha_rank, find_cycles
 from c4league.arena.ladder import already_played, keep_match, settle_title
-from c4league.arena.match import MatchPlan, Runner, plan_match, play_match, run_here
+from c4league.arena.match import MatchPlan, Runner, forfeits, plan_match, play_match, run_here
 from c4league.arena.statistics import PAIR_SCORES
 from c4league.errors import BadRequest
 from c4league.league.listing import rating_fields
@@ -49,11 +50,14 @@ class Tournament:
     ) -> TournamentReply:
         """Each match is stored as it ends, so a tournament that is cut short loses only one."""
         fresh: Results = {}
+        forfeited = Counter[str]()
         for plan, played in self._fixtures:
             if plan.games > 2 * len(played):
                 match = play_match(plan, runner=runner, played=played, advance=advance)
                 keep_match(self.league, plan, match)
                 fresh[plan.a.name, plan.b.name] = pair_counts(match.pairs)
+                lost = forfeits(match)
+                forfeited += Counter({plan.a.name: lost.a, plan.b.name: lost.b})
         settle_title(self.league, [a.member for a in self.agents if a.member and a.in_league])
 
         # An outside folder may share its id with a member, whose stored games are not its own.
@@ -61,7 +65,8 @@ class Tournament:
         stored = stored_results(self.league).items()
         results = fresh | {names: each for names, each in stored if outsiders.isdisjoint(names)}
         new_games = sum(plan.games for plan in self.remaining)
-        return standings(results, [agent.name for agent in self.agents], new_games)
+        reply = standings(results, [agent.name for agent in self.agents], new_games)
+        return reply.model_copy(update={"forfeits": dict(forfeited)})
 
 
 def standings(results: Results, names: Sequence[str], games_played: int = 0) -> TournamentReply:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c4league.files import require_writable, write_atomically
-from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions
+from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
 
 if TYPE_CHECKING:
     from c4league.schemas import MatchReply, TournamentReply
@@ -22,6 +22,7 @@ def match(
     seed: int = 0,
     sprt: Annotated[tuple[float, float] | None, Parameter(metavar="LO HI", negative=())] = None,
     records: Path | None = None,
+    move_time: MoveTime = None,
     address: Address = None,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
@@ -31,7 +32,8 @@ def match(
     Parameters
     ----------
     a
-        An agent: ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+        An agent: ID, ID@N, best@N, random, negamax-D, mcts-N, a member's folder, or the http://
+        address of a ConnectX agent.
     b
         Its opponent.
     games
@@ -51,7 +53,9 @@ def match(
 
     league = options.open_for_writing()
     test = Sprt(*sprt) if sprt else None
-    plan = matches.plan_match(options.resolve(a), options.resolve(b), games, seed, test)
+    plan = matches.plan_match(
+        options.resolve(a, move_time), options.resolve(b, move_time), games, seed, test
+    )
     if records:
         require_writable(records, "--records")
     _mention_rounding(games)
@@ -72,6 +76,7 @@ def tournament(
     games: int | None = None,
     seed: int = 0,
     report: Path | None = None,
+    move_time: MoveTime = None,
     address: Address = None,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
@@ -91,7 +96,8 @@ def tournament(
     from c4league.arena.tournament import Tournament
     from c4league.commands.output import progress_bar
 
-    event = Tournament(options.open_for_writing(), list(map(options.resolve, agents)), games, seed)
+    entrants = [options.resolve(agent, move_time) for agent in agents]
+    event = Tournament(options.open_for_writing(), entrants, games, seed)
     if report:
         require_writable(report, "--report")
     _mention_rounding(games)
@@ -113,6 +119,7 @@ def accuracy(
     /,
     *files: Annotated[Path, Parameter(help="Labelled positions; by default, the bundled set.")],
     seed: int = 0,
+    move_time: MoveTime = None,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
@@ -130,7 +137,8 @@ def accuracy(
     from c4league.arena.labelled import BUNDLED_SET, read_labelled
     from c4league.commands.output import print_table, progress_bar
 
-    spec = options.resolve(agent)
+    spec = options.resolve(agent, move_time)
+    spec.require_ready()
     sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
     with progress_bar("positions", sum(len(each.boards) for each in sets)) as advance:
         reply = measure_accuracy(load_player(spec), sets, seed, advance)
@@ -170,6 +178,9 @@ def _print_match(reply: "MatchReply") -> None:
         "upper": f"at most {round(reply.elo_high):+} (a sweep gives only a bound)",
     }[reply.bound]
     print(f"Score {reply.score:.1%}, Elo {elo}")
+    for name, count in ((reply.a, reply.forfeits.a), (reply.b, reply.forfeits.b)):
+        if count:
+            print(f"{name} forfeited {count:,} of these games; --records gives the causes.")
     if test := reply.sprt:
         meaning = {
             "H1": f"H1 accepted, the difference is nearer {test.elo1:g} Elo or above",
@@ -201,4 +212,6 @@ def _print_tournament(reply: "TournamentReply") -> None:
         )
     for cycle in reply.cycles:
         print("Cycle: " + " beats ".join([*cycle, cycle[0]]))
+    for name, count in reply.forfeits.items():
+        print(f"{name} forfeited {count:,} of its games.")
     print(f"{reply.games_played:,} new games played." + ("" if reply.cycles else " No cycles."))

@@ -1,14 +1,24 @@
 """`move` and `play`."""
 
+import codecs
+import re
+import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from c4league.errors import BadRequest, quoted
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+
+Words = Annotated[list[str] | None, Parameter(consume_multiple=1, negative=(), json_list=False)]
+MOST_BYTES_READ = 1 << 16
 
 
 def move(
-    *position: Annotated[str, Parameter(help="The columns played so far, 1 to 7, as in 4453.")],
+    *position: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    actions: Words = None,
+    board: Words = None,
     agent: str = "best",
     temperature: float | None = None,
     seed: int | None = None,
@@ -19,6 +29,12 @@ def move(
 
     Parameters
     ----------
+    position
+        The game so far, as in 4453 or d1 d2, or a picture; - reads it from stdin.
+    actions
+        The game as 0 to 6, in place of POSITION.
+    board
+        42 numbers, 6 rows of 7 or a picture, top row first, in place of POSITION.
     agent
         Who answers: ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
     temperature
@@ -28,9 +44,11 @@ def move(
     """
     from c4league.agents.player import load_player
     from c4league.commands.output import print_table
-    from c4league.game.notation import read_position
+    from c4league.game.notation import read_unnamed
 
-    game = read_position(" ".join(position))
+    if flag := next((word for word in position if re.match("--?[a-z]{2}", word)), None):
+        raise BadRequest(f"{quoted(flag)} is not a flag of move; see c4league move --help")
+    game = read_unnamed(_text_of(position), _text_of(actions), _text_of(board))
     game.require_playing()
     (reply,) = load_player(options.resolve(agent)).answer([game], temperature, seed)
     if json:
@@ -44,6 +62,14 @@ def move(
     if any(column.value is not None for column in columns):
         rows.append(["value", *("-" if c.value is None else f"{c.value:+.2f}" for c in columns)])
     print_table(["column", *(str(column.column) for column in columns)], rows)
+
+
+def _text_of(words: Sequence[str] | None) -> str | None:
+    if list(words or ()) != ["-"]:
+        return " ".join(words) if words else None
+    data = sys.stdin.buffer.read(MOST_BYTES_READ)
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell saves text.
+    return data.decode("utf-16" if wide else "utf-8", errors="replace")
 
 
 def play(

@@ -157,3 +157,15 @@ def after(boards: Boards, actions: Ints) -> Boards:
         cell = playable_cells(occupied) & column_bits(actions[index])
         result[index, 0], result[index, 1] = drop(mover, occupied, cell)
     return result
+
+
+@njit(cache=True)
+def replay(columns: bytes) -> tuple[int, int]:
+    """The position after the digits 1 to 7 are played; -1 twice if the game isn't legal."""
+    mover = occupied = 0
+    for digit in columns:
+        cell = playable_cells(occupied) & column_bits(digit - ord("1"))
+        if not cell or cells_in_fours(mover ^ occupied):
+            return -1, -1
+        mover, occupied = drop(mover, occupied, cell)
+    return mover, occupied

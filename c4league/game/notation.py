@@ -1,27 +1,28 @@
 """Reading a position from `moves`, `actions` or `board`. Nothing is guessed."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from c4league.errors import BadPosition, BadRequest, quoted
-from c4league.game.bitboard import CELLS, COLUMNS, ROWS, STRIDE, cells_in_fours
-from c4league.game.history import find_history
-from c4league.game.position import Position
+from c4league.game.bitboard import CELLS, COLUMNS, ROWS, replay
+from c4league.game.board_notation import is_picture, read_board
+from c4league.game.move_text import move_tokens
+from c4league.game.position import COLUMN_LETTERS, Position
+from c4league.game.printed import LONGEST_TEXT, plain, tidy
 
-LONGEST_TEXT = 2000
-_SEPARATORS = re.compile(r"[\s,;\[\]()\"'\ufeff\u200b]")
+_CLEAN_MOVES = re.compile(f"[1-7]{{0,{CELLS}}}")
+_SQUARE = re.compile("([a-g])([0-9]*)")
 
 
 def read_position(moves: object = None, actions: object = None, board: object = None) -> Position:
     """At most one of the three; none means the empty board."""
+    if actions is None and board is None and (position := clean_position(moves)):
+        return position
     forms: dict[str, tuple[object, Callable[[Any], Position]]] = {
         "moves": (moves, _read_moves),
         "actions": (actions, _read_actions),
-        "board": (board, _read_board),
+        "board": (board, read_board),
     }
     given = [field for field, (value, _) in forms.items() if value is not None]
     if len(given) > 1:
@@ -31,110 +32,70 @@ def read_position(moves: object = None, actions: object = None, board: object = 
         return Position()
     value, read = forms[given[0]]
     try:
-        return read(_plain(value))
+        return read(plain(value))
     except BadPosition as error:
         error.field = given[0]
         raise
 
 
-def _plain(value: object) -> Any:
-    """numpy's arrays and numbers as Python's own, and 4.0 as 4."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return int(value)
-    return list(value) if isinstance(value, tuple) else value
+def read_unnamed(position: object, actions: object = None, board: object = None) -> Position:
+    """For the command line and Python, whose first argument is moves or else plainly a board."""
+    if actions is None and board is None and is_picture(position):
+        return read_position(board=position)
+    return read_position(position, actions, board)
 
 
-def _number_in(item: object, allowed: range) -> int | None:
-    number = _plain(item)
-    return number if type(number) is int and number in allowed else None
+def clean_position(moves: object) -> Position | None:
+    """The quick way for the usual form: a legal game in bare digits."""
+    if type(moves) is str and _CLEAN_MOVES.fullmatch(moves):
+        mover, occupied = replay(moves.encode())
+        if occupied >= 0:
+            return Position(mover, occupied, moves)
+    return None
 
 
 def _read_moves(moves: object) -> Position:
     if type(moves) is int and 0 <= moves < 10**LONGEST_TEXT:
         moves = str(moves)
-    if isinstance(moves, str):
-        if len(moves) > LONGEST_TEXT:
-            raise BadPosition(f"moves is {len(moves):,} characters long; a game has 42 at most")
-        moves = list(_SEPARATORS.sub("", unicodedata.normalize("NFKC", moves)))
-    if not isinstance(moves, list):
-        raise BadPosition('moves must be columns 1 to 7, as in "4453"')
-
-    columns = []
-    for number, item in enumerate(moves[: CELLS + 1], start=1):
-        column = int(item) if isinstance(item, str) and re.fullmatch("[0-9]", item) else item
-        if _number_in(column, range(1)) is not None:
+    if is_picture(moves):
+        raise BadPosition("moves holds a board; send it as board")
+    items = _items(moves, "moves", 'moves must be columns 1 to 7, as in "4453"')
+    position = Position()
+    for number, item in enumerate(items, start=1):
+        square = _SQUARE.fullmatch(item) if isinstance(item, str) else None
+        if type(item) is int and item == 0:
             raise BadPosition(
                 f"move {number} is 0, but moves counts columns from 1 to 7; "
                 "to count from 0, send actions"
             )
-        if _number_in(column, range(1, COLUMNS + 1)) is None:
-            raise BadPosition(f"move {number} is {quoted(column)}, but columns are 1 to 7")
-        columns.append(int(column))
-    return Position.from_actions(column - 1 for column in columns)
+        if square is None and not (type(item) is int and 1 <= item <= COLUMNS):
+            raise BadPosition(f"move {number} is {quoted(item)}, but columns are 1 to 7, or a to g")
+        if type(item) is not type(items[0]):
+            raise BadPosition(f"move {number} is {item}: the game mixes letters with numbers")
+        action = COLUMN_LETTERS.index(square[1]) if square else item - 1
+        row = position.height(action) + 1
+        if square and square[2] not in ("", str(row)) and row <= ROWS:
+            position.play(action)  # A move after the end is the better message.
+            raise BadPosition(
+                f"move {number} is {item[:8]}, but a disc there comes to rest on {square[1]}{row}"
+            )
+        position = position.play(action)
+    return position
 
 
 def _read_actions(actions: object) -> Position:
-    if not isinstance(actions, list):
-        raise BadPosition("actions must be a list of numbers from 0 to 6, as in [3, 3, 4, 2]")
-    for number, item in enumerate(actions[: CELLS + 1], start=1):
-        if _number_in(item, range(COLUMNS)) is None:
+    items = _items(actions, "actions", "actions must be a list of 0 to 6, as in [3, 3, 4, 2]")
+    for number, item in enumerate(items, start=1):
+        if type(item) is not int or not 0 <= item < COLUMNS:
             raise BadPosition(f"move {number} is {quoted(item)}, but actions are 0 to 6")
-    return Position.from_actions(int(action) for action in actions)
+    return Position.from_actions(items)
 
 
-def _read_board(board: object) -> Position:
-    cells = _board_cells(board)
-    discs = [0, 0, 0]
-    for index, item in enumerate(cells):
-        from_top, action = divmod(index, COLUMNS)
-        owner = _number_in(item, range(3))
-        if owner is None:
-            raise BadPosition(
-                f"row {from_top + 1} from the top, column {action + 1}, is {quoted(item)}, "
-                "but a cell is 0 (empty), 1 (first player) or 2 (second player)"
-            )
-        discs[owner] |= 1 << (STRIDE * action + ROWS - 1 - from_top)
-    return _checked_board(first=discs[1], second=discs[2])
-
-
-def _board_cells(board: object) -> list[object]:
-    shape = "board must be 42 numbers or 6 rows of 7"
-    if not isinstance(board, list):
-        raise BadPosition(shape)
-    rows = [_plain(row) for row in board[: CELLS + 1]]
-    if not any(isinstance(row, list) for row in rows):
-        if len(board) != CELLS:
-            raise BadPosition(f"{shape}, but it has {len(board)} cells")
-        return rows
-    if len(board) != ROWS:
-        raise BadPosition(f"{shape}, but it has {len(board)} rows")
-    for number, row in enumerate(rows, start=1):
-        if not isinstance(row, list) or len(row) != COLUMNS:
-            raise BadPosition(f"{shape}, but row {number} from the top is {quoted(row)}")
-    return [cell for row in rows for cell in row]
-
-
-def _checked_board(first: int, second: int) -> Position:
-    occupied = first | second
-    for action in range(COLUMNS):
-        stack = occupied >> (STRIDE * action) & (1 << ROWS) - 1
-        if stack & (stack + 1):
-            raise BadPosition(
-                f"column {action + 1} has a disc above an empty cell; rows go top row first"
-            )
-    lead = first.bit_count() - second.bit_count()
-    if lead not in (0, 1):
-        raise BadPosition(
-            f"the first player has {first.bit_count()} discs and the second "
-            f"{second.bit_count()}, but the first must have as many or one more"
-        )
-    mover = second if lead else first
-    if cells_in_fours(first) and cells_in_fours(second):
-        raise BadPosition("both players have four in a row")
-    if cells_in_fours(mover):
-        raise BadPosition(f"a disc was played after player {1 + lead} had four in a row")
-    if len(find_history(mover, occupied)) != occupied.bit_count():
-        raise BadPosition("no legal order of moves gives this board")
-    return Position(mover, occupied, moves=None)
+def _items(game: object, field: str, otherwise: str) -> list[Any]:
+    """One for each move, with digits as numbers. One more than a game can have is enough."""
+    if isinstance(game, str):
+        game = move_tokens(game, field)
+    if not isinstance(game, list):
+        raise BadPosition(otherwise)
+    items = (tidy(i, field) if isinstance(i, str) else plain(i) for i in game[: CELLS + 1])
+    return [int(i) if isinstance(i, str) and re.fullmatch("-?[0-9]+", i) else i for i in items]

@@ -3,9 +3,13 @@
 import ipaddress
 import secrets
 
-from fastapi import Request
+from fastapi import Request, Response
+from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 
 from c4league.errors import LeagueError
+from c4league.schemas import ErrorReply
 from c4serve.settings import ServiceSettings
 
 
@@ -19,10 +23,27 @@ class Forbidden(LeagueError):
     status = 403
 
 
+class AllowOrigins(CORSMiddleware):
+    def __init__(self, app: ASGIApp, origins: tuple[str, ...]) -> None:
+        super().__init__(
+            app,
+            allow_origins=origins,
+            allow_methods=("GET", "POST", "DELETE"),
+            allow_headers=("*",),
+            expose_headers=("Location", "Retry-After"),
+        )
+
+    def preflight_response(self, request_headers: Headers) -> Response:
+        if (response := super().preflight_response(request_headers)).status_code == 200:
+            return response
+        refusal = ErrorReply.of(Forbidden("--cors doesn't allow this site, or this method"))
+        return Response(refusal.model_dump_json(), Forbidden.status, media_type="application/json")
+
+
 def require_match_access(request: Request, settings: ServiceSettings) -> None:
     origin = request.headers.get("origin")
-    if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
-        raise Forbidden("a page on another site can't start or cancel matches")
+    if origin is not None and not _may_call(origin, request, settings):
+        raise Forbidden("a page on another site can't start or cancel matches without --cors")
     if settings.api_key:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         given = token if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")
@@ -30,6 +51,16 @@ def require_match_access(request: Request, settings: ServiceSettings) -> None:
             raise KeyNeeded("this needs the service's API key, as `Authorization: Bearer KEY`")
     elif not _is_loopback(settings.host):
         raise Forbidden("matches are off: a service that others can reach needs --api-key for them")
+
+
+def _may_call(origin: str, request: Request, settings: ServiceSettings) -> bool:
+    if origin in settings.cors or "*" in settings.cors:
+        return True
+    site = origin.partition("://")[2]
+    name = site[1:].partition("]")[0] if site.startswith("[") else site.partition(":")[0]
+    # Any site can point its own name at loopback. Without a key, only loopback's names are ours.
+    renamed = not settings.api_key and _is_loopback(settings.host) and not _is_loopback(name)
+    return site == request.headers.get("host") and not renamed
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,32 +1,41 @@
 """The Serve application: `moves` takes every request, and `matches` plays the matches."""
 
-import contextlib
 import os
-from pathlib import Path
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
+from prometheus_client import Metric
 from ray import serve
+from ray.serve.context import _get_global_client
 
-from c4league.errors import LeagueError
+from c4league.errors import BadRequest, LeagueError, nearest, quoted
 from c4league.league.store import DEFAULT_FOLDER, League
-from c4serve import moves
-from c4serve.command import API_KEY_VARIABLE, DEFAULT_STATE
+from c4serve.command import API_KEY_VARIABLE
 from c4serve.match_queue import MatchQueue
-from c4serve.requests import MoveBody
+from c4serve.metrics import Metrics
+from c4serve.moves import Moves
 from c4serve.routes import create_app
 from c4serve.settings import ServiceSettings
 
+LONGEST_REQUEST_SECONDS = 900  # What a stop waits for one in flight.
+METRICS_SECONDS = 5
+ARGUMENTS = ("league", "bundled", "best", "replicas", "state", "cors")
 _OPTIONS: dict[str, Any] = {
-    "max_ongoing_requests": 256,  # Serve's 5 would queue quick moves behind a few long searches.
+    # Serve's own refusal is plain text and hits /healthz too, so the lanes shed load instead.
+    "max_ongoing_requests": 4096,
     "graceful_shutdown_wait_loop_s": 0.2,
+    "graceful_shutdown_timeout_s": LONGEST_REQUEST_SECONDS,
+    "health_check_period_s": 1,
     "logging_config": {"enable_access_log": False},
     "ray_actor_options": {"num_cpus": 0.5},
 }
 
 
-class Matches:
+class MatchesReplica:
     def __init__(self, settings: ServiceSettings) -> None:
         self._queue = MatchQueue(settings.league, settings.state)
 
@@ -37,15 +46,35 @@ class Matches:
             return error
 
 
-class Moves:
+class MovesReplica:
     def __init__(self, settings: ServiceSettings, matches: Any) -> None:
-        self._settings, self._matches = settings, matches
-        # Load and compile before the first request. Other members answer even if this one can't.
-        with contextlib.suppress(LeagueError):
-            moves.answer_move(settings, MoveBody.model_validate({"agent": "best@2"}))
+        sys.setswitchinterval(0.001)  # The event loop waits this long for a busy thread, each time.
+        self._context, self._matches = serve.get_replica_context(), matches
+        # Whoever started Serve chose its host, and that decides whether matches need a key.
+        self._settings = replace(settings, host=listening_at()[0])
+        self._metrics = Metrics(self._context.replica_id.unique_id)
+        self._moves = Moves(self._settings, self._metrics)
+        self._moves.warm_up()
+        self._replicas: Any = None
 
     def __serve_build_asgi_app__(self) -> FastAPI:
-        return create_app(self._settings, self._call_matches)
+        return create_app(
+            self._settings, self._moves, self._metrics, self._call_matches, self._all_metrics
+        )
+
+    async def own_metrics(self) -> list[Metric]:
+        return self._metrics.families()
+
+    async def _all_metrics(self) -> list[Sequence[Metric]]:
+        """Of each replica that answers."""
+        if self._replicas is None:
+            self._replicas = await run_in_threadpool(
+                serve.get_deployment_handle, self._context.deployment, self._context.app_name
+            )
+        replies = await self._replicas.broadcast("own_metrics").results_async(
+            timeout_s=METRICS_SECONDS, return_exceptions=True
+        )
+        return [reply for reply in replies if isinstance(reply, list)]
 
     async def _call_matches(self, method: str, *arguments: object) -> Any:
         result = await self._matches.call.remote(method, *arguments)
@@ -54,22 +83,35 @@ class Moves:
         return result
 
 
+def listening_at() -> tuple[str, int]:
+    options = _get_global_client().http_config
+    return options.host or "0.0.0.0", options.port
+
+
 def application(settings: ServiceSettings) -> Any:
-    matches = serve.deployment(Matches, name="matches", **_OPTIONS).bind(settings)
-    ingress = serve.ingress()(Moves)
+    matches = serve.deployment(MatchesReplica, name="matches", **_OPTIONS).bind(settings)
+    ingress = serve.ingress()(MovesReplica)
     deployment = serve.deployment(ingress, name="moves", num_replicas=settings.replicas, **_OPTIONS)
     return deployment.bind(settings, matches)
 
 
 def build(arguments: dict[str, Any]) -> Any:
-    """For `serve run c4serve.app:build league=DIR`. docs/service.md has the other arguments."""
-    bundled = str(arguments.get("bundled", True)).lower() != "false"
+    """For `serve run c4serve.app:build league=DIR`. docs/production.md has the other arguments."""
+    for name in set(arguments) - set(ARGUMENTS):
+        known = ", ".join(nearest(name, ARGUMENTS))
+        raise BadRequest(f"{quoted(name)} is not an argument here; the nearest: {known}")
+    bundled, replicas = (str(arguments.get(n, 1)).strip().lower() for n in ("bundled", "replicas"))
+    if bundled not in ("true", "false", "1", "0"):
+        raise BadRequest(f"bundled must be true or false, not {quoted(bundled)}")
+    if not replicas.isdecimal():
+        raise BadRequest(f"replicas must be a whole number, not {quoted(replicas)}")
+    cors = arguments.get("cors", ())
     settings = ServiceSettings.checked(
-        League.open(arguments.get("league", DEFAULT_FOLDER), bundled),
+        League.open(arguments.get("league", DEFAULT_FOLDER), bundled in ("true", "1")),
         best=arguments.get("best"),
-        replicas=int(arguments.get("replicas", 1)),
-        state=Path(arguments.get("state", DEFAULT_STATE)),
-        host=arguments.get("host", "127.0.0.1"),
+        replicas=int(replicas),
+        state=arguments.get("state"),
         api_key=os.environ.get(API_KEY_VARIABLE),
+        cors=[cors] if isinstance(cors, str) else cors,
     )
     return application(settings)

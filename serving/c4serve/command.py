@@ -8,7 +8,6 @@ from cyclopts import Parameter
 from c4league.options import DEFAULT_LEAGUE, Address, LeagueOptions
 
 API_KEY_VARIABLE = "C4LEAGUE_API_KEY"
-DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
 
 
 def serve(
@@ -17,8 +16,9 @@ def serve(
     port: int = 8000,
     replicas: int = 1,
     best: str | None = None,
-    state: Path = DEFAULT_STATE,
+    state: Path | None = None,
     api_key: Annotated[str | None, Parameter(env_var=API_KEY_VARIABLE)] = None,
+    cors: Annotated[list[str] | None, Parameter(consume_multiple=1, negative=())] = None,
     address: Address = None,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
@@ -35,14 +35,22 @@ def serve(
     best
         Pin the member that "best" means.
     state
-        The folder that keeps the state of matches started over HTTP.
+        The folder that keeps the state of matches started over HTTP; runs/.matches by default.
     api_key
         Needed to start or cancel a match.
+    cors
+        Sites whose pages may call the service, such as https://example.com.
     """
     from c4serve.server import run_server
     from c4serve.settings import ServiceSettings
 
     settings = ServiceSettings.checked(
-        options.open(), best=best, replicas=replicas, state=state, host=host, api_key=api_key
+        options.open(),
+        best=best,
+        replicas=replicas,
+        state=state,
+        host=host,
+        api_key=api_key,
+        cors=cors or (),
     )
     run_server(settings, port, address)

@@ -1,7 +1,6 @@
 """Matches started over HTTP: a bounded queue, one thread that plays, and a file for each."""
 
 import contextlib
-import functools
 import logging
 import re
 import secrets
@@ -13,13 +12,16 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
+from c4league.agents.stopping import Stopped, check_stop, stopped_by
 from c4league.arena import match as matches
 from c4league.arena.ladder import keep_match
 from c4league.arena.match import MatchPlan
 from c4league.errors import LeagueError, NotFound, Overloaded, quoted
 from c4league.files import write_atomically
+from c4league.league.matches import Match
 from c4league.league.store import League
 from c4league.schemas import MatchReply
+from c4serve.access import Forbidden
 
 MOST_UNFINISHED = 16
 MOST_LISTED = 200
@@ -47,16 +49,13 @@ class MatchList(BaseModel):
     matches: list[MatchState]
 
 
-class _Stopped(Exception):
-    pass
-
-
 class MatchQueue:
     """Unfinished matches live in memory. One that is unfinished only on disk was cut short."""
 
     def __init__(self, league: League, folder: Path) -> None:
         self._league, self._folder = league, folder
         self._unfinished: dict[str, MatchState] = {}
+        self._stops: dict[str, threading.Event] = {}
         self._lock = threading.RLock()
         self._player = ThreadPoolExecutor(max_workers=1)
 
@@ -72,9 +71,13 @@ class MatchQueue:
         with self._lock:
             if len(self._unfinished) >= MOST_UNFINISHED:
                 raise Overloaded(f"{MOST_UNFINISHED} matches are already queued or running")
-            self._save(state)
-            self._unfinished[state.id] = state
-            self._player.submit(self._play, state, plan)
+            try:
+                self._save(state)
+            except OSError as error:
+                cause = f"the service's --state folder can't be written ({error.strerror})"
+                raise Forbidden(f"matches are off: {cause}") from error
+            self._unfinished[state.id], self._stops[state.id] = state, threading.Event()
+            self._player.submit(self._play, state, plan, self._stops[state.id])
             return state.model_copy()
 
     def get(self, match_id: str) -> MatchState:
@@ -113,29 +116,21 @@ class MatchQueue:
         except OSError:
             raise NotFound(f"the records of match {match_id} have been removed", "id") from None
 
-    def _play(self, state: MatchState, plan: MatchPlan) -> None:
-        def check() -> None:
-            if state.id not in self._unfinished:
-                raise _Stopped
-
+    def _play(self, state: MatchState, plan: MatchPlan, stop: threading.Event) -> None:
         def advance(games: int) -> None:
             state.games_played += games
             state.progress = state.games_played / state.games
 
         try:
-            with self._lock:
-                check()
-                state.state = "running"
-            runner = functools.partial(matches.run_here, check=check)
-            match = matches.play_match(plan, runner=runner, advance=advance)
-            with self._lock:
-                check()
-                write_atomically(self._path(state.id, "jsonl"), matches.records_as_lines(match))
-                keep_match(self._league, plan, match)
-                state.result = matches.summarise(match, plan.sprt)
-                state.state, state.progress = "done", 1.0
-                self._finish(state)
-        except _Stopped:
+            with stopped_by(stop):
+                with self._lock:
+                    check_stop()
+                    state.state = "running"
+                match = matches.play_match(plan, advance=advance)
+                with self._lock:
+                    check_stop()
+                    self._complete(state, plan, match)
+        except Stopped:
             pass
         except Exception as error:
             logger.exception("match %s failed", state.id)
@@ -148,8 +143,19 @@ class MatchQueue:
                     )
                     self._finish(state)
 
+    def _complete(self, state: MatchState, plan: MatchPlan, match: Match) -> None:
+        write_atomically(self._path(state.id, "jsonl"), matches.records_as_lines(match))
+        try:
+            keep_match(self._league, plan, match)
+        except OSError as error:  # A league is often mounted read-only.
+            logger.warning("match %s doesn't count in the ratings: %s", state.id, error)
+        state.result = matches.summarise(match, plan.sprt)
+        state.state, state.progress = "done", 1.0
+        self._finish(state)
+
     def _finish(self, state: MatchState) -> None:
-        self._unfinished.pop(state.id, None)
+        del self._unfinished[state.id]
+        self._stops.pop(state.id).set()
         self._save(state)
 
     def _save(self, state: MatchState) -> None:

@@ -1,15 +1,20 @@
 """The HTTP routes. They read requests and shape replies; the work is done elsewhere."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
-from fastapi import APIRouter, FastAPI, Request, Response
+import fastapi
+from fastapi import APIRouter, FastAPI, Request, Response, Security
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel
+from fastapi_offline import FastAPIOffline
+from prometheus_client import Metric
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
+from pydantic_core import to_json
 
 from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan, plan_match
@@ -25,79 +30,119 @@ from c4league.schemas import (
     MoveReply,
     PositionReply,
 )
-from c4serve import moves
-from c4serve.access import require_match_access
-from c4serve.error_replies import add_error_handlers
-from c4serve.match_queue import MatchList, MatchState
-from c4serve.requests import (
+from c4serve.access import AllowOrigins, require_match_access
+from c4serve.bodies import (
     AnalysisBody,
     BatchBody,
+    ChoiceBody,
+    ConnectXBody,
+    ConnectXReply,
     MatchBody,
     MoveBody,
     PositionBody,
-    documented,
-    read_request,
 )
+from c4serve.body_limits import LimitBodies
+from c4serve.error_replies import add_error_handlers
+from c4serve.match_queue import MatchList, MatchState
+from c4serve.metrics import CountRequests, Metrics, metrics_page
+from c4serve.moves import Moves, describe_position
+from c4serve.requests import as_body, as_query, read_request
 from c4serve.settings import ServiceSettings
 
 STATIC = Path(__file__).with_name("static")
 
 # Calls a method of the `MatchQueue`, by name, wherever that lives.
 CallMatches: TypeAlias = Callable[..., Awaitable[Any]]
+AllMetrics: TypeAlias = Callable[[], Awaitable[list[Sequence[Metric]]]]
+Name: TypeAlias = Annotated[str, fastapi.Path(examples=["best"])]
 
 
-def create_app(settings: ServiceSettings, call_matches: CallMatches) -> FastAPI:
-    app = FastAPI(
+def create_app(
+    settings: ServiceSettings,
+    moves: Moves,
+    metrics: Metrics,
+    call_matches: CallMatches,
+    all_metrics: AllMetrics,
+) -> FastAPI:
+    errors = {"model": ErrorReply, "description": "An error; its message names the cause."}
+    app = FastAPIOffline(
         title="connect4-league",
         version=metadata.version("connect4-league"),
-        responses={"default": {"model": ErrorReply}},
+        responses={422: errors, "default": errors},
         redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},  # It would call a site on the internet.
     )
-    add_error_handlers(app)
-    app.include_router(_move_routes(settings), prefix="/v1")
-    app.include_router(_member_routes(settings), prefix="/v1")
-    app.include_router(_match_routes(settings, call_matches), prefix="/v1")
+    add_error_handlers(app, metrics)
+    app.add_middleware(LimitBodies)
+    if settings.cors:
+        app.add_middleware(AllowOrigins, origins=settings.cors)
+    app.add_middleware(CountRequests, metrics=metrics)
 
+    @app.get("/healthz", tags=["operating"])
+    async def health() -> dict[str, str]:
+        """200 once moves can be answered."""
+        return {"status": "ok"}
+
+    _add_move_routes(app, moves)
+    app.include_router(_member_routes(settings))
+    app.include_router(_match_routes(settings, call_matches))
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/", include_in_schema=False)
     async def board() -> Response:
         return FileResponse(STATIC / "index.html")
 
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    @app.get("/metrics", tags=["operating"], response_class=Response)
+    async def prometheus_metrics() -> Response:
+        """Of every replica."""
+        return Response(metrics_page(await all_metrics()), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return app
 
 
-def _move_routes(settings: ServiceSettings) -> APIRouter:
-    router = APIRouter(tags=["moves"])
+def _add_move_routes(app: FastAPI, moves: Moves) -> None:
+    """Straight on the app, since an included router costs every request a little."""
 
-    @router.get("/move", response_model=MoveReply)
-    @router.post("/move", response_model=MoveReply, openapi_extra=documented(MoveBody))
+    def route(method: str, path: str, body: Any, reply: Any) -> Callable[..., Any]:
+        described = as_query(body) if method == "GET" else as_body(body)
+        return app.api_route(
+            path, methods=[method], tags=["moves"], response_model=reply, openapi_extra=described
+        )
+
+    @route("GET", "/v1/move", MoveBody, MoveReply)
+    @route("POST", "/v1/move", MoveBody, MoveReply)
     async def move(request: Request) -> Response:
-        return await _reply(moves.answer_move, settings, await read_request(request, MoveBody))
+        """One agent's move in one position."""
+        body = await read_request(request, MoveBody)
+        return _json(to_json(await moves.move(body.position(), body)))
 
-    @router.post("/move/batch", response_model=BatchReply, openapi_extra=documented(BatchBody))
+    @route("POST", "/v1/move/batch", BatchBody, BatchReply)
     async def batch(request: Request) -> Response:
-        return await _reply(moves.answer_batch, settings, await read_request(request, BatchBody))
+        """Results come in order, and a bad position has an error in its own slot."""
+        return _json(await moves.batch(await read_request(request, BatchBody)))
 
-    @router.get("/position")
-    @router.post("/position", openapi_extra=documented(PositionBody))
+    @route("GET", "/v1/position", PositionBody, PositionReply)
+    @route("POST", "/v1/position", PositionBody, PositionReply)
     async def position(request: Request) -> PositionReply:
-        return moves.describe_position((await read_request(request, PositionBody)).position())
+        """The board and the state of a game, finished or not."""
+        return describe_position((await read_request(request, PositionBody)).position())
 
-    @router.post("/analysis", response_model=AnalysisReply, openapi_extra=documented(AnalysisBody))
+    @route("GET", "/v1/analysis", AnalysisBody, AnalysisReply)
+    @route("POST", "/v1/analysis", AnalysisBody, AnalysisReply)
     async def analysis(request: Request) -> Response:
-        body = await read_request(request, AnalysisBody)
-        return await _reply(moves.answer_analysis, settings, body)
+        """Each move of a game, in one agent's judgement."""
+        return _json(await moves.analysis(await read_request(request, AnalysisBody)))
 
-    return router
+    @route("POST", "/v1/connectx/{agent}", ConnectXBody, ConnectXReply)
+    async def connectx(request: Request, agent: Name) -> Response:
+        """Give this address to Kaggle's ConnectX runner as an agent."""
+        game = (await read_request(request, ConnectXBody)).position()
+        reply = await moves.move(game, ChoiceBody.model_construct(agent=agent))
+        return _json(to_json({"action": reply["action"]}))
 
 
 def _member_routes(settings: ServiceSettings) -> APIRouter:
-    router = APIRouter(tags=["members"])
+    router = APIRouter(prefix="/v1", tags=["members"])
 
     @router.get("/members")
     def members() -> MembersReply:
@@ -108,20 +153,21 @@ def _member_routes(settings: ServiceSettings) -> APIRouter:
         return list_levels(settings.league)
 
     @router.get("/members/{member_id}")
-    def member(member_id: str) -> MemberReply:
+    def member(member_id: Name) -> MemberReply:
         return describe_member(settings.league, member_id.strip().lower(), settings.best)
 
     return router
 
 
 def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRouter:
-    router = APIRouter(tags=["matches"])
+    router = APIRouter(prefix="/v1", tags=["matches"])
+    key = [Security(HTTPBearer(auto_error=False))]  # For /docs only, which then asks for it.
 
     def plan(body: MatchBody) -> MatchPlan:
         a, b = settings.resolve(body.a, "a"), settings.resolve(body.b, "b")
         return plan_match(a, b, body.games, body.seed or 0, Sprt(*body.sprt) if body.sprt else None)
 
-    @router.post("/matches", status_code=202, openapi_extra=documented(MatchBody))
+    @router.post("/matches", status_code=202, openapi_extra=as_body(MatchBody), dependencies=key)
     async def start_match(request: Request, response: Response) -> MatchState:
         require_match_access(request, settings)
         body = await read_request(request, MatchBody)
@@ -137,7 +183,7 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
     async def get_match(match_id: str) -> Any:
         return await call_matches("get", match_id)
 
-    @router.delete("/matches/{match_id}", response_model=MatchState)
+    @router.delete("/matches/{match_id}", response_model=MatchState, dependencies=key)
     async def cancel_match(request: Request, match_id: str) -> Any:
         require_match_access(request, settings)
         return await call_matches("cancel", match_id)
@@ -150,7 +196,5 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
     return router
 
 
-async def _reply(work: Callable[..., BaseModel], *arguments: object) -> Response:
-    """On a thread, with its JSON: on the event loop it would stall every other request."""
-    text = await run_in_threadpool(lambda: work(*arguments).model_dump_json())
+def _json(text: bytes | str) -> Response:
     return Response(text, media_type="application/json")

@@ -1,6 +1,7 @@
 """Starting the service, and stopping it cleanly."""
 
 import contextlib
+import http.client
 import logging
 import signal
 import socket
@@ -9,39 +10,47 @@ from collections.abc import Iterator
 
 from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
+from c4serve.proxy import choose_proxy
 from c4serve.settings import ServiceSettings
+from c4serve.watchdog import watched_folder
 
 APPLICATION = "c4league"
+HEALTHY_WITHIN_SECONDS = 60
 
 
 def run_server(settings: ServiceSettings, port: int, address: str | None) -> None:
     """Until Ctrl-C or SIGTERM."""
-    host = settings.host
+    if not 1 <= port <= 65535:
+        raise BadRequest(f"--port must be from 1 to 65535, not {port}")
     if address is None:
-        require_free(host, port)
+        require_free(settings.host, port)
+    else:
+        cluster.require_reachable(address)
     print("Starting...", flush=True)
-    with (
-        contextlib.suppress(KeyboardInterrupt),
-        cluster.connect(address, cpus=settings.replicas + 1),
-    ):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has just set its own.
-        with serving(settings, port, ray_outlives=address is not None):
-            shown = f"[{host}]" if ":" in host else host
-            print(f"Serving at http://{shown}:{port} (Ctrl-C stops it)", flush=True)
-            while True:
-                time.sleep(3600)
+    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
+        if address is None:
+            choose_proxy(settings.host, stack.enter_context(watched_folder()))
+        stack.enter_context(cluster.connect(address, cpus=settings.replicas + 1))
+        for number in (signal.SIGINT, signal.SIGTERM):  # Ray has just set its own for SIGTERM.
+            signal.signal(number, signal.default_int_handler)
+        url = stack.enter_context(serving(settings, port, ray_outlives=address is not None))
+        print(f"Serving at {url} (Ctrl-C stops it)", flush=True)
+        while True:
+            time.sleep(3600)
 
 
 @contextlib.contextmanager
-def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) -> Iterator[None]:
-    """Deploy on the Ray that this process is connected to."""
+def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) -> Iterator[str]:
+    """Deploy on the Ray that this process is connected to. Yields the service's address."""
     from ray import serve
 
-    from c4serve.app import application
+    from c4serve.app import application, listening_at
 
     quiet = {"log_level": "WARNING", "enable_access_log": False}
     logging.getLogger("ray.serve").setLevel(logging.ERROR)
-    alone = not serve.status().applications
+    others = serve.status().applications
+    if APPLICATION in others:
+        raise BadRequest(f"this cluster already serves {APPLICATION}; stop that service first")
     serve.start(http_options={"host": settings.host, "port": port}, logging_config=quiet)
     try:
         try:
@@ -49,17 +58,39 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
             raise RunFailed(f"the service didn't start: {cause}") from error
-        yield
+        host, port = listening_at()  # A Serve that was running already keeps its own.
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        if not ray_outlives:
+            _wait_until_healthy(host, port)
+        yield url
     finally:
-        serve.delete(APPLICATION)  # Unlike a shutdown, this lets requests in flight finish.
-        if alone and ray_outlives:
+        # Unlike a shutdown, this lets requests in flight finish. Its own wait ends after a minute.
+        serve.delete(APPLICATION, _blocking=False)
+        while APPLICATION in serve.status().applications:
+            time.sleep(0.1)
+        if ray_outlives and not others:
             serve.shutdown()
+
+
+def _wait_until_healthy(host: str, port: int) -> None:
+    """HAProxy learns of the replicas a moment after Serve calls them ready."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
+    deadline = time.monotonic() + HEALTHY_WITHIN_SECONDS
+    while time.monotonic() < deadline:
+        connection = http.client.HTTPConnection(host, port, timeout=5)
+        with (
+            contextlib.suppress(OSError, http.client.HTTPException),
+            contextlib.closing(connection),
+        ):
+            connection.request("GET", "/healthz")
+            if connection.getresponse().status == 200:
+                return
+        time.sleep(0.05)
+    raise RunFailed(f"the service started, but doesn't answer on port {port}")
 
 
 def require_free(host: str, port: int) -> None:
     """Serve would share a taken port in silence, and get half of its traffic."""
-    if not 1 <= port <= 65535:
-        raise BadRequest(f"--port must be from 1 to 65535, not {port}")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         socket.create_server((host, port), family=family).close()

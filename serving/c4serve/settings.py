@@ -1,15 +1,19 @@
 """What a service is started with."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from c4league.agents.spec import AgentSpec, resolve
-from c4league.errors import BadRequest
+from c4league.errors import BadRequest, quoted
+from c4league.files import absolute, require_writable
 from c4league.league.store import League
 
 MOST_REPLICAS = 256
+DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
+_ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class ServiceSettings:
     state: Path  # Where matches started over HTTP are kept.
     host: str
     api_key: str | None = field(repr=False)
+    cors: tuple[str, ...] = ()  # Other sites whose pages may call the service.
 
     @classmethod
     def checked(
@@ -28,9 +33,10 @@ class ServiceSettings:
         *,
         best: str | None,
         replicas: int,
-        state: Path,
+        state: Path | str | None = None,
         host: str = "127.0.0.1",
         api_key: str | None = None,
+        cors: Iterable[str] = (),
     ) -> Self:
         if not 1 <= replicas <= MOST_REPLICAS:
             raise BadRequest(f"--replicas must be from 1 to {MOST_REPLICAS}, not {replicas}")
@@ -42,8 +48,19 @@ class ServiceSettings:
             best = member.id
             if best in league.retired():
                 raise BadRequest(f"{best} is retired, so it can't be best")
-        return cls(league, best, replicas, state.expanduser().resolve(), host, api_key)
+        if state is not None:  # Without the flag, moves are served even from a read-only place.
+            require_writable(absolute(state), "--state", folder=True)
+        origins = tuple(_origin(each) for text in cors for each in text.split(","))
+        return cls(league, best, replicas, absolute(state or DEFAULT_STATE), host, api_key, origins)
 
     def resolve(self, agent: str | None, field: str = "agent") -> AgentSpec:
-        """Names only: a route never takes a path."""
+        """Names only: a route never takes a path or an address."""
         return resolve(agent, self.league, best=self.best, field=field)
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it."""
+    origin = text.strip().lower().removesuffix("/")
+    if not _ORIGIN.fullmatch(origin):
+        raise BadRequest(f"--cors takes a site such as https://example.com, not {quoted(text)}")
+    return origin.removesuffix(":443" if origin.startswith("https:") else ":80")

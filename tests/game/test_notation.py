@@ -1,15 +1,17 @@
 import contextlib
+import io
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from c4league.errors import BadPosition, BadRequest
-from c4league.game.notation import read_position
+from c4league.game.notation import read_position, read_unnamed
+from tests.notations import FORMS, PICTURE, ROWS
+from tests.support import live_positions
 
 EMPTY = [0] * 7
-ROWS = [*[EMPTY] * 4, [0, 0, 0, 2, 0, 0, 0], [0, 0, 2, 1, 1, 0, 0]]
 
 
 def board(*rows):
@@ -19,16 +21,12 @@ def board(*rows):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"moves": "4453"},
-        {"moves": " 4, 4 5;3\r\n"},
-        {"moves": "[4, 4, 5, 3]"},
-        {"moves": "４４５３"},
-        {"moves": 4453},
-        {"moves": [4, 4, 5, 3]},
-        {"actions": [3, 3, 4, 2]},
+        *FORMS,
+        {"moves": np.array([4, 4, 5, 3], np.int8)},
+        {"moves": np.int64(4453)},
         {"actions": (3.0, 3, np.int64(4), 2)},
-        {"board": ROWS},
         {"board": np.array(ROWS, float).ravel()},
+        {"board": list(np.array(ROWS))},
     ],
 )
 def test_each_form_gives_the_same_board(fields):
@@ -40,7 +38,26 @@ def test_each_form_gives_the_same_board(fields):
     [
         ({"moves": "3042"}, "actions"),
         ({"moves": "448"}, "move 3 is 8"),
-        ({"moves": "4-4"}, "move 2"),
+        ({"moves": "4 -4"}, "move 2 is -4"),
+        ({"moves": "4.5"}, "move 1"),
+        ({"moves": "1.4"}, "move 1"),
+        ({"moves": "4, 12, 3"}, "move 2 is 12"),
+        ({"moves": "[44, 53]"}, "move 1 is 44"),
+        ({"moves": "d1 d3"}, "move 2 is d3, but a disc there comes to rest on d2"),
+        ({"moves": "d 4"}, "mixes"),
+        ({"moves": "dh"}, "move 2"),
+        ({"moves": "hello"}, "move 1 is 'hello'"),
+        ({"moves": "1. d1 d2 3. e1"}, "from 1 to 3"),
+        ({"moves": "2. e1 c1"}, "begins at 1"),
+        ({"moves": "1. d1 d2 2. e1 3. c1"}, "number 2 has 1"),
+        ({"moves": "https://example.com/44"}, "link"),
+        ({"moves": "https://example.com/?pos=44&moves=45"}, "one game"),
+        ({"moves": PICTURE}, "send it as board"),
+        ({"board": PICTURE.replace(".", "0")}, "mixes"),
+        ({"board": PICTURE[:-8]}, "5 rows"),
+        ({"board": PICTURE.replace("..oxx..", "..oxx.")}, "row 6 from the top has 6"),
+        ({"board": PICTURE.replace("x", "r")}, "column 4, is 'r'"),
+        ({"board": "\n".join(PICTURE.split()[::-1])}, "top row first"),
         ({"moves": 4.5}, "columns 1 to 7"),
         ({"moves": True}, "columns 1 to 7"),
         ({"moves": "4444444"}, "move 7 drops into column 4, which is full"),
@@ -49,7 +66,8 @@ def test_each_form_gives_the_same_board(fields):
         ({"actions": [3, 7]}, "0 to 6"),
         ({"actions": [-1]}, "0 to 6"),
         ({"actions": [True]}, "actions"),
-        ({"actions": "33"}, "list"),
+        ({"actions": 33}, "list"),
+        ({"actions": "d"}, "0 to 6"),
         ({"board": [0] * 41}, "41 cells"),
         ({"board": np.array(ROWS).T}, "6 rows of 7"),
         ({"board": ROWS[::-1]}, "top row first"),
@@ -72,12 +90,61 @@ def test_two_forms_at_once_are_refused():
         read_position(moves="4", actions=[3])
 
 
+@pytest.mark.parametrize("position", [PICTURE, ROWS, np.array(ROWS), "4453", "1... 4 4 2. 5 3"])
+def test_a_first_argument_may_be_moves_or_plainly_a_board(position):
+    assert read_unnamed(position).rows == ROWS
+
+
+def test_the_command_takes_each_form(cli, monkeypatch):
+    def column(*arguments):
+        return cli("move", *arguments, "--agent", "best@0", "--json").json["columns"]
+
+    expected = column("4453")
+    for arguments in (
+        ["1.", "d1", "d2", "2.", "e1", "c1"],
+        ["--actions", 3, 3, 4, 2],
+        ["--actions", "[3, 3, 4, 2]"],
+        ["--board", ROWS],
+        [PICTURE],
+    ):
+        assert column(*arguments) == expected
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(PICTURE.encode("utf-16"))))
+    assert column("-") == expected
+    assert "only one of" in cli("move", "4", "--actions", "3").refusal
+
+
+@given(
+    st.sampled_from(live_positions(200)),
+    st.sampled_from(["", " ", ", ", "-", "\t", " | ", ";", "\r\n", " -> "]),
+    st.sampled_from([str.lower, str.upper]),
+)
+def test_any_game_reads_the_same_in_every_notation(game, between, case):
+    letters = ["abcdefg"[int(column) - 1] for column in game.moves]
+    squares = [f"{letter}{letters[: n + 1].count(letter)}" for n, letter in enumerate(letters)]
+    for moves in (list(game.moves), letters, squares):
+        turns = [" ".join(moves[n : n + 2]) for n in range(0, len(moves), 2)]
+        numbered = " ".join(f"{n}. {turn}" for n, turn in enumerate(turns, start=1))
+        for text in (between.join(moves), numbered, str(moves)):
+            assert read_position(case(text)) == game
+    columns = np.array(list(game.moves), float)
+    for show in (str, repr):
+        assert read_position(show(columns)) == read_position(actions=show(columns - 1)) == game
+        for cells in (np.array(game.rows), np.ravel(game.rows), np.ravel(game.rows) * 1.0):
+            assert read_position(board=show(cells)).rows == game.rows
+
+
 anything = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text("01234567 ,.x\ud800"),
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text()
+    | st.text("01234567 ,.-xod[]():?=/\n\ud800²٣"),
     st.lists,
 )
 
 
+@settings(max_examples=1000)
 @given(st.sampled_from(["moves", "actions", "board"]), anything)
 def test_any_input_is_a_position_or_a_clear_error(field, value):
     with contextlib.suppress(BadPosition):

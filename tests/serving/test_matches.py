@@ -4,8 +4,10 @@ import pytest
 import ray
 from fastapi import Request
 
+from c4league.errors import BadRequest
 from c4serve.access import Forbidden, require_match_access
 from c4serve.match_queue import MOST_UNFINISHED
+from c4serve.settings import ServiceSettings
 from tests.support import wait_for
 
 ENDLESS = {"a": "mcts-2000", "b": "mcts-2000", "games": 10_000}
@@ -103,3 +105,28 @@ def test_matches_are_off_on_a_public_host_without_a_key(service_settings):
     with pytest.raises(Forbidden, match="--api-key"):
         require_match_access(request, public)
     require_match_access(request, dataclasses.replace(public, host="::1"))
+
+
+def test_a_site_that_points_its_name_at_loopback_is_still_another_site(service_settings):
+    def ask(site):
+        headers = [(b"host", site), (b"origin", b"http://" + site)]
+        keyless = dataclasses.replace(service_settings, api_key=None)
+        require_match_access(Request({"type": "http", "headers": headers}), keyless)
+
+    for site in (b"localhost:8000", b"127.0.0.1:8000", b"[::1]:8000"):
+        ask(site)
+    with pytest.raises(Forbidden, match="another site"):
+        ask(b"elsewhere.example:8000")
+
+
+def test_origins_are_read_as_a_browser_sends_them(league):
+    def origins(*texts):
+        return ServiceSettings.checked(league, best=None, replicas=1, cors=texts).cors
+
+    assert origins("HTTPS://A.example:443/, http://b.example:81", "*") == (
+        "https://a.example",
+        "http://b.example:81",
+        "*",
+    )
+    with pytest.raises(BadRequest, match="--cors"):
+        origins("a.example")

@@ -6,6 +6,7 @@ import c4league
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_policy
+from tests.notations import FORMS, ROWS
 from tests.support import DRAWN_GAME, bundled_league, live_positions, publish_untrained
 
 
@@ -18,6 +19,13 @@ def test_plain_curl_gets_the_commands_answer(client, cli, champion):
     assert reply["agent"] == f"{champion.id}@1000"
     assert reply["moves"] == f"4453{reply['action'] + 1}"
     assert client.get("/healthz").status_code == client.get("/openapi.json").status_code == 200
+
+
+@pytest.mark.parametrize("fields", FORMS)
+def test_every_notation_reads_the_same_by_post_and_by_get(client, fields):
+    query = {name: str(value) for name, value in fields.items()}
+    assert client.post("/v1/position", json=fields).json()["board"] == ROWS
+    assert client.get("/v1/position", params=query).json()["board"] == ROWS
 
 
 def test_a_winning_move_ends_the_game_in_the_reply(client):
@@ -120,6 +128,10 @@ def test_analysis_marks_the_move_that_threw_the_game(client):
         ("move", {"moves": "1212121"}, 409, "game_over", "first player has won"),
         ("move", {"agent": "bets"}, 404, "unknown_agent", "best"),
         ("move", {"agent": "/etc"}, 404, "unknown_agent", "/etc"),
+        ("move", {"agent": "http://127.0.0.1:1"}, 404, "unknown_agent", "command line"),
+        ("connectx/best", {"state": {}}, 422, "bad_request", "state.observation.board"),
+        ("connectx/best", {"state": {}, "configuration": {"inarow": 5}}, 422, "bad_request", "5"),
+        pytest.param("move", "[" + "[]," * 10**6, 422, "over_limit", "values", id="many"),
         ("move", {"agent": 5}, 422, "bad_request", "agent"),
         ("move", {"agent": "best@100001"}, 422, "over_limit", "100,000"),
         ("move", {"temperature": -1}, 422, "bad_request", "temperature"),

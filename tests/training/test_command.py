@@ -4,14 +4,7 @@ import pytest
 
 import c4league
 from c4league.league.store import League
-from tests.support import COMMAND, press_ctrl_c, run_command, started, wait_for
-
-SMALL = ("--width", 16, "--blocks", 1, "--workers", 0, "--no-bundled")
-
-
-def metrics(folder, name):
-    path = folder / "runs" / name / "metrics.jsonl"
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+from tests.support import COMMAND, SMALL, metrics, press_ctrl_c, run_command, started, wait_for
 
 
 def test_ctrl_c_publishes_and_a_resumed_run_goes_on_from_there(tmp_path, cli, ray_address):
@@ -70,6 +63,11 @@ def test_ppo_trains_in_tf2_against_a_torch_member(tmp_path, champion):
         (["--opponents", "random", "nobody"], "nobody"),
         (["--width", 100], "multiple of 16"),
         (["--from", "random"], "baseline"),
+        (["--exploit", "negamax-2"], "takes a member"),
+        (["--exploit", "best", "--exploiters", 1], "one opponent"),
+        (["--opponents", "http://127.0.0.1:1"], "not an address"),
+        (["--matchmaking", "elo"], "elo"),
+        (["--config", "missing.toml"], "can't read"),
         (["--name", "new", "--resume"], "no run to resume"),
     ],
 )

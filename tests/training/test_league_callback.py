@@ -2,17 +2,19 @@
 
 import contextlib
 import dataclasses
+import os
 
 import numpy as np
+import psutil
 import pytest
 
 from c4league import frameworks
 from c4league.game.position import as_boards
-from c4league.league.checkpoint import load_weights
+from c4league.league.checkpoint import load_weights, read_weights
 from c4league.nets.compiled import CompiledNetwork
 from c4train.league.job import league_settings
 from c4train.settings import RunSettings
-from tests.support import live_positions
+from tests.support import bundled_league, live_positions
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 BOARDS = as_boards(live_positions(40))
@@ -45,7 +47,7 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
         def answers_on_runners():
             boards = BOARDS
             return algorithm.env_runner_group.foreach_env_runner(
-                lambda runner: runner.env.pool.players["toy-v1"].agent.network(boards)[0],
+                lambda runner: runner.env.pool.player("toy-v1").agent.network(boards)[0],
                 local_env_runner=False,
             )
 
@@ -101,3 +103,37 @@ def test_a_run_can_start_from_a_member(league, champion):
         )
         algorithm.train()
     assert league.member("toy-v1").card.parent == champion.id
+
+
+def test_the_pool_reads_the_weights_that_rllib_would_load():
+    members = {m.card.framework: m for m in bundled_league().members() if m.card.network}
+    assert set(members) == {"torch", "tf2"}
+    for member in members.values():
+        np.testing.assert_equal(read_weights(member), load_weights(member))
+
+
+def test_pfsp_plays_mostly_the_opponent_that_the_learner_loses_to(league):
+    flags = {"opponents": ["random", "negamax-4"], "matchmaking": "pfsp", "win_rate_threshold": 1}
+    with built(league, workers=0, learner="ppo", **flags) as algorithm:
+        line = [algorithm.train()["line"] for _ in range(2)][-1]
+    assert games_against(line, "negamax-4", "first") > 2 * games_against(line, "random", "first")
+    assert line["outside"]["negamax-2"] > line["outside"]["negamax-6"]
+
+
+def test_a_runner_that_dies_is_replaced_and_gets_the_whole_pool(league):
+    with built(league, workers=1) as algorithm:
+
+        def runners():
+            return algorithm.env_runner_group.foreach_env_runner(
+                lambda runner: (os.getpid(), runner.env.pool.names), local_env_runner=False
+            )
+
+        algorithm.train()
+        ((dead, _),) = runners()
+        psutil.Process(dead).kill()
+        lines = (algorithm.train()["line"] for _ in range(200))
+        line = next(line for line in lines if line["results"])
+        ((replacement, pool),) = runners()
+    assert replacement != dead
+    assert pool == ["random", *(member.id for member in league.members())]
+    assert line["league_size"] == len(pool) + 1 >= 4

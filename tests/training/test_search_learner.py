@@ -7,7 +7,7 @@ from c4league.arena.labelled import BUNDLED_SET, read_labelled
 from c4league.game.position import as_boards
 from c4league.nets.compiled import CompiledNetwork
 from c4league.nets.residual import ResidualNetwork
-from c4train.pool import Pool
+from c4train.pool import Opponent, Pool
 from c4train.search.cache import CachedNetwork
 from c4train.search.learner import Learner
 from c4train.search.replay import SAMPLE, ReplayBuffer
@@ -22,8 +22,8 @@ def compiled(network):
 
 def test_a_few_seconds_of_self_play_halve_the_mistakes():
     torch.manual_seed(0)
-    generator, pool, learner = np.random.default_rng(0), Pool(), Learner(ResidualNetwork(32, 1))
-    pool.widen({"random": AgentSpec(baseline="random")})
+    generator, learner = np.random.default_rng(0), Learner(ResidualNetwork(32, 1))
+    pool = Pool({"random": Opponent(AgentSpec(baseline="random"))})
     labelled = read_labelled(BUNDLED_SET)
 
     def mistakes():

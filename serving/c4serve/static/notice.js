@@ -10,6 +10,8 @@ export function clearNotice() {
   retries = [];
 }
 
+export const offersRetry = () => retries.length > 0;
+
 /** Several things may fail together; Retry then tries them all again. */
 export function showNotice(text, retry) {
   if (retry) retries.push(retry);

@@ -6,7 +6,7 @@ import { buildBoard, drawBoard, suggest } from "./board.js";
 import { $ } from "./dom.js";
 import { showEvaluation } from "./evaluation.js";
 import { writeAddress } from "./link.js";
-import { attempt, clearNotice } from "./notice.js";
+import { attempt, clearNotice, offersRetry } from "./notice.js";
 import { Opponents } from "./opponents.js";
 import { Review } from "./review.js";
 import { SIDE_NAMES, positionAfter, sideAt } from "./rules.js";
@@ -66,12 +66,13 @@ export class Play {
     return this.game.watching?.[side - 1] ?? this.game.agent;
   }
 
-  #change(changes, undone = "") {
+  #change(changes, undone = "", byAgent = false) {
     Object.assign(this.game, changes);
     this.#undone = undone;
     this.#review = null;
     this.#paused &&= this.game.watching !== null;
-    clearNotice();
+    // A word about a bad link must outlast the agent's first move.
+    if (!byAgent || offersRetry()) clearNotice();
     this.update();
   }
 
@@ -93,7 +94,7 @@ export class Play {
     if (over && !this.game.scored && !this.game.watching) {
       addResult(this.game.agent, winner === null ? "drawn" : this.#isHuman(winner) ? "won" : "lost");
     }
-    this.#change({ moves, scored: this.game.scored || over });
+    this.#change({ moves, scored: this.game.scored || over }, "", !this.#humanToMove);
   }
 
   async #askAgent(signal) {

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any
 
+from ray.rllib.utils.metrics import SAMPLE_TIMER
+
 from c4league.agents.spec import AgentSpec
 from c4league.league.card import Member
 from c4league.league.checkpoint import read_weights
@@ -63,6 +65,7 @@ class LeagueCallback(RunCallback):
         self._send_pool(algorithm)
         return {
             "games": algorithm._counters["games"],
+            "playing_seconds": self._playing_seconds(algorithm),
             "win_rate": win_rate(outcomes),
             "league_size": len(self.pool) + 1,
             "published": published and published.id,
@@ -73,6 +76,11 @@ class LeagueCallback(RunCallback):
             "results": by_opponent_and_seat(outcomes),
             "losses": losses_of(result),
         }
+
+    def _playing_seconds(self, algorithm: Any) -> float:
+        """Of this iteration. The rest of its time is the learner's."""
+        timer = algorithm._timers.pop(SAMPLE_TIMER, None)
+        return round(timer._total_time, 2) if timer else 0.0
 
     def _snapshot(self, algorithm: Any) -> Member:
         settings = self.settings

@@ -9,7 +9,7 @@ import torch
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
-from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED
+from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED, SAMPLE_TIMER
 
 from c4league import cluster
 from c4league.agents.tree import Records
@@ -46,7 +46,8 @@ class SearchAlgorithm(Algorithm):
             self._counters["rounds"] += 1
             seed = [self.config.seed, self._counters["rounds"]]
             self.env_runner_group.sync_weights()
-            rounds = on_playing_runners(self, functools.partial(_play_round, seed=seed))
+            with self._timers[SAMPLE_TIMER]:
+                rounds = on_playing_runners(self, functools.partial(play_round, seed=seed))
             if not rounds:  # Every runner has died. RLlib replaces them between iterations.
                 break
             samples = np.concatenate(rounds)
@@ -68,7 +69,7 @@ class SearchAlgorithm(Algorithm):
         self.learner.load(Path(checkpoint_dir))
 
 
-def _play_round(runner: Any, seed: list[int]) -> Records:
+def play_round(runner: Any, seed: list[int]) -> Records:
     network = CompiledNetwork(runner.get_policy().model.residual_weights())
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])
     settings = runner.config.env_config["league"]

@@ -1,0 +1,110 @@
+"""What a large league costs beside a small one: in sampling, in `members`, and at start-up."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.copies import copies_of
+from benchmarks.serving import SERVE, running
+from benchmarks.timing import rate
+from c4league import frameworks
+from c4league.agents.spec import AgentSpec
+from c4league.arena.ladder import RATING_GAMES, TITLE_GAMES
+from c4league.arena.match import MatchPlan, play_match
+from c4league.league.card import Member
+from c4league.league.matches import store_match
+from c4league.league.store import League
+from c4league.league.titles import best_member
+from c4train.league.job import league_settings
+from c4train.pool import Opponent
+from c4train.settings import RunSettings
+
+POOLS, FOLDER = (10, 300), 1000
+SECONDS, REPEATS = 6, 3
+
+
+def sampling(learner: str, league: League, members: list[Member]) -> None:
+    """The pool is sent again before each batch, as a run does after each iteration."""
+    frameworks.import_rllib()
+    from ray.rllib.env.env_runner_group import EnvRunnerGroup
+
+    from c4train.league.config import build_config
+    from c4train.search.algorithm import play_round
+
+    settings = league_settings(league, {"learner": learner})
+    config = build_config(RunSettings(name="large", folder=league.folder), settings)
+    policy_class = config.algo_class.get_default_policy_class(config)
+    runner = EnvRunnerGroup(
+        env_creator=config.env, default_policy_class=policy_class, config=config
+    )
+    runner, seeds = runner.local_env_runner, iter(range(10**9))
+    how = {"effort": settings.simulations} if learner == "search" else {"temperature": 1.0}
+
+    def steps_a_second(size: int) -> float:
+        pool = {member.id: Opponent(AgentSpec(member, **how)) for member in members[:size]}
+
+        def sample() -> int:
+            runner.env.pool.update(pool)
+            return len(
+                play_round(runner, [next(seeds)]) if learner == "search" else runner.sample()
+            )
+
+        return rate(sample, SECONDS)
+
+    steps_a_second(1)
+    rates, memory = [], []
+    for _ in range(REPEATS):
+        rates.append([steps_a_second(size) for size in POOLS])
+        memory.append(f"{psutil.Process().memory_info().rss / 1e6:.0f}")
+    small, large = np.mean(rates, axis=0)
+    print(
+        f"{learner}: {large / small:.0%} of the speed with 10; MB after each: {', '.join(memory)}"
+    )
+
+
+def store_rating_matches(league: League, members: list[Member]) -> None:
+    """As many files, of as many games, as publishing would have left."""
+    chance = AgentSpec(baseline="random")
+    games = play_match(MatchPlan(AgentSpec(members[0]), chance, TITLE_GAMES))
+    short = games.pairs[: RATING_GAMES // 2]
+    sides = [AgentSpec(member).side for member in members]
+    for number, side in enumerate(sides[2:], start=2):
+        for other, pairs in (
+            (chance.side, short),
+            (sides[number - 1], short),
+            (sides[0], games.pairs),
+        ):
+            store_match(league, games.model_copy(update={"a": side, "b": other, "pairs": pairs}))
+
+
+def waits(folder: Path) -> tuple[float, float]:
+    listing, starting = [], []
+    for _ in range(REPEATS):
+        started, command = time.monotonic(), [sys.executable, "-m", "c4league", "members"]
+        subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        listing.append(time.monotonic() - started)
+        with running(SERVE, folder) as service:
+            starting.append(service.start_seconds)
+    return statistics.median(listing), statistics.median(starting)
+
+
+def main(folder: Path) -> None:
+    league = League.open(folder / "checkpoints")
+    before = waits(folder)
+    members = copies_of(best_member(league), league.folder, FOLDER)
+    store_rating_matches(league, members)
+    for name, small, large in zip(("members", "start-up"), before, waits(folder), strict=True):
+        print(f"{name}: {small:.1f} s, and {large:.1f} s with {FOLDER:,} more members")
+    for learner in ("search", "ppo"):
+        sampling(learner, league, members)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))

@@ -1,0 +1,38 @@
+"""The networks of the members that this process used last."""
+
+import threading
+import weakref
+from collections import OrderedDict
+from pathlib import Path
+
+from c4league.league.card import Member
+from c4league.league.checkpoint import load_network
+from c4league.nets.compiled import Network
+
+CACHED_MEMBERS = 32  # A few megabytes each.
+
+_networks: OrderedDict[Member, Network] = OrderedDict()
+_loading: weakref.WeakValueDictionary[Path, threading.Lock] = weakref.WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def cached_network(member: Member) -> Network | None:
+    """Never waits for a load."""
+    with _lock:
+        if (network := _networks.pop(member, None)) is not None:
+            _networks[member] = network
+        return network
+
+
+def network_of(member: Member) -> Network:
+    """Those who ask at the same time share one load. One that fails evicts nothing."""
+    with _lock:
+        loading = _loading.setdefault(member.folder, threading.Lock())
+    with loading:
+        if (network := cached_network(member)) is None:
+            network = load_network(member)
+            with _lock:
+                _networks[member] = network
+                if len(_networks) > CACHED_MEMBERS:
+                    _networks.popitem(last=False)
+        return network

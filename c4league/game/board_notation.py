@@ -1,0 +1,110 @@
+"""Reading a board, as numbers or as a picture, and checking that a game could reach it."""
+
+import re
+from typing import Any
+
+from c4league.errors import BadPosition, quoted
+from c4league.game.bitboard import CELLS, COLUMNS, ROWS, STRIDE, cells_in_fours
+from c4league.game.history import find_history
+from c4league.game.position import Position
+from c4league.game.printed import plain, tidy, without_decimals
+
+_SHAPE = "board must be 42 numbers or 6 rows of 7"
+_OWNERS = {"0": 0, "1": 1, "2": 2, "x": 1, "o": 2} | dict.fromkeys("._-·", 0)
+_ROW_END = re.compile(r"[\r\n/]+|[])]\s*,?\s*[\[(]")
+_BETWEEN_CELLS = re.compile(r"[][(){}\s,;|│]")
+_FRAME = re.compile("[-_=+─-╿]+")
+_HEADINGS = ("1234567", "0123456", "abcdefg")
+
+
+def read_board(board: object) -> Position:
+    cells = _cells_of_text(board) if isinstance(board, str) else _cells_of_list(board)
+    marks = {cell for cell in cells if isinstance(cell, str)}
+    if marks & {"x", "o"} and marks & {"0", "1", "2"}:
+        raise BadPosition("board mixes numbers with x and o; draw an empty cell as a dot")
+    discs = [0, 0, 0]
+    for index, cell in enumerate(cells):
+        from_top, action = divmod(index, COLUMNS)
+        owner = _OWNERS.get(cell) if isinstance(cell, str) else cell
+        if type(owner) is not int or not 0 <= owner <= 2:
+            raise BadPosition(
+                f"row {from_top + 1} from the top, column {action + 1}, is {quoted(cell)}, but a "
+                "cell is 0 or a dot (empty), 1 or x (first player), or 2 or o (second player)"
+            )
+        discs[owner] |= 1 << (STRIDE * action + ROWS - 1 - from_top)
+    return _checked(first=discs[1], second=discs[2])
+
+
+def is_picture(value: object) -> bool:
+    """Whether it can only be a board: no move is written with x or o, or as a list of rows."""
+    if isinstance(value, str):
+        marks = _BETWEEN_CELLS.sub("", tidy(value, "the position"))
+        return re.search("[xo.]{7}", marks) is not None and "http" not in marks
+    rows = plain(value)
+    return isinstance(rows, list) and len(rows) == ROWS and isinstance(plain(rows[0]), list)
+
+
+def _cells_of_text(text: str) -> list[object]:
+    lines = _ROW_END.split(without_decimals(tidy(text, "board")))
+    rows = [row for line in lines if (row := _BETWEEN_CELLS.sub("", line))]
+    rows = [row for row in rows if row not in _HEADINGS]
+    if len(rows) > ROWS:  # Dashes may also be empty cells, so they are a frame only if in excess.
+        rows = [row for row in rows if not _FRAME.fullmatch(row)]
+    if len(rows) == ROWS and all(row[0] == str(ROWS - n) for n, row in enumerate(rows)):
+        rows = [row[1:] for row in rows]  # Numbered from 6 down to 1.
+    # numpy wraps a long list over lines, which are then not rows.
+    flat = len(rows) == 1 or (text.count("[") == 1 and len(rows) != ROWS)
+    return _cells_of_list(list("".join(rows)) if flat else [list(row) for row in rows])
+
+
+def _cells_of_list(board: object) -> list[object]:
+    if not isinstance(board, list):
+        raise BadPosition(_SHAPE)
+    items = [_item(item) for item in board[: CELLS + 1]]
+    if not any(isinstance(item, list) for item in items):
+        if len(board) != CELLS:
+            raise BadPosition(f"{_SHAPE}, but it has {len(board)} cells")
+        return items
+    if len(board) != ROWS:
+        raise BadPosition(f"{_SHAPE}, but it has {len(board)} rows")
+    for number, row in enumerate(items, start=1):
+        if not isinstance(row, list) or len(row) != COLUMNS:
+            found = f"has {len(row)} cells" if isinstance(row, list) else f"is {quoted(row)}"
+            raise BadPosition(f"{_SHAPE}, but row {number} from the top {found}")
+    return [_item(cell) for row in items for cell in row]
+
+
+def _item(item: object) -> Any:
+    """A cell, or a row as a list of cells."""
+    if type(item) is int:
+        return item
+    if not isinstance(item, str):
+        return plain(item)
+    if item in _OWNERS:
+        return item
+    marks = _BETWEEN_CELLS.sub("", without_decimals(tidy(item, "board")))
+    return list(marks) if len(marks) > 1 else marks or "."
+
+
+def _checked(first: int, second: int) -> Position:
+    occupied = first | second
+    for action in range(COLUMNS):
+        stack = occupied >> (STRIDE * action) & (1 << ROWS) - 1
+        if stack & (stack + 1):
+            raise BadPosition(
+                f"column {action + 1} has a disc above an empty cell; rows go top row first"
+            )
+    lead = first.bit_count() - second.bit_count()
+    if lead not in (0, 1):
+        raise BadPosition(
+            f"the first player has {first.bit_count()} discs and the second "
+            f"{second.bit_count()}, but the first must have as many or one more"
+        )
+    mover = second if lead else first
+    if cells_in_fours(first) and cells_in_fours(second):
+        raise BadPosition("both players have four in a row")
+    if cells_in_fours(mover):
+        raise BadPosition(f"a disc was played after player {1 + lead} had four in a row")
+    if len(find_history(mover, occupied)) != occupied.bit_count():
+        raise BadPosition("no legal order of moves gives this board")
+    return Position(mover, occupied, moves=None)

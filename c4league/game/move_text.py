@@ -1,0 +1,72 @@
+"""A written game as one token for each move: a digit, a letter or a square."""
+
+import re
+from urllib.parse import parse_qs
+
+from c4league.errors import BadPosition
+from c4league.game.printed import tidy, without_brackets, without_decimals
+
+_LINK = re.compile(r"<?(https?://|www\.|\S*\?\w+=)")
+_LINK_FIELDS = ("pos", "moves")  # The solver's links, and the board's own.
+_RESULT = re.compile(r"\s(1-0|0-1|1/2-1/2|1⁄2-1⁄2)$")
+_MOVE_NUMBER = re.compile(r"(?<![\w.(])([0-9]{1,2})(?:\.|\)|:)")
+_SEPARATOR = re.compile(r"[\s,;:|/>→_!?+#*·、]+|->|(?<=\w)[-‐–—]+(?=\w)|(?<=\s)[-‐–—]+(?=\s)")
+_TOKEN = re.compile(r"[a-z][0-9]*|-?[0-9]+\.[0-9]+|-[0-9]+|\S")
+
+
+def move_tokens(text: str, field: str) -> list[str]:
+    """A token that is no move is left in its place, for the caller to name."""
+    text = tidy(text, field)
+    if field == "moves" and _LINK.match(text):
+        text = _in_link(text)
+    text = without_decimals(_RESULT.sub("", text))
+    return _numbered(text) or _listed(text) or _tokens(text)
+
+
+def _in_link(link: str) -> str:
+    """Only the link's text is read. Nothing is fetched."""
+    query = parse_qs(link.strip("<>").partition("?")[2].partition("#")[0], keep_blank_values=True)
+    games = [game for name in _LINK_FIELDS for game in query.get(name, ())]
+    if len(games) != 1:
+        raise BadPosition("a link must hold one game, as in ?pos=4453 or ?moves=4453")
+    return games[0]
+
+
+def _numbered(text: str) -> list[str]:
+    """Such as "1. d1 d2 2. e1 c1". Empty if the text isn't numbered."""
+    before, *parts = _MOVE_NUMBER.split(text)
+    if before.strip("[( ") or not parts or re.fullmatch(r"[0-9]([.:][0-9])*\.?", text):
+        return []
+    numbers, turns = parts[::2], [_tokens(turn) for turn in parts[1::2]]
+    if numbers[0] != "1":
+        raise BadPosition(f"a numbered game begins at 1, not at {numbers[0]}")
+    size = len(turns[0]) if len(turns) > 1 else 2  # A number may stand for one move or for two.
+    for expected, (number, turn) in enumerate(zip(numbers, turns, strict=True), start=1):
+        if int(number) != expected:
+            raise BadPosition(f"the game's numbers go from {expected - 1} to {number}")
+        fewest = 1 if expected == len(turns) else size
+        if not 1 <= fewest <= len(turn) <= size <= 2:
+            raise BadPosition(
+                f"number {number} has {len(turn)} moves, but each must have two, or each one"
+            )
+    return [token for turn in turns for token in turn]
+
+
+def _listed(text: str) -> list[str]:
+    """In "4, 12, 3" or "[44, 53]" the 12 and the 44 are numbers, not two moves each."""
+    items = re.split(r"[\s,;]+", without_brackets(text).strip(" \r\n\t,;"))
+    if len(items) < 2 or not all(item.isdecimal() for item in items):
+        return []
+    grouped = len({len(item) for item in items[:-1]}) == 1 and len(items[-1]) <= len(items[0])
+    grouped = grouped or re.fullmatch("[0-9]{1,3}(,[0-9]{3})+", text) is not None
+    return items if text[0] in "[({" or ("," in text and not grouped) else []
+
+
+def _tokens(text: str) -> list[str]:
+    tokens = []
+    for word in _SEPARATOR.sub(" ", without_brackets(text)).split():
+        word = word.rstrip(".")
+        if not re.fullmatch(r"-?[0-9]+\.[0-9]+", word):  # "4.5" could be a number.
+            word = word.replace(".", " ")
+        tokens += [word] if re.search("[h-z]{2}", word) else _TOKEN.findall(word)
+    return tokens

@@ -1,0 +1,47 @@
+"""Taking off what programs and editors put around the numbers of a position."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+
+from c4league.errors import BadPosition
+
+LONGEST_TEXT = 2000
+_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u202a-\u202e\u2060\u00ad]")
+_TYPE_NAMES = re.compile(
+    r"(?:(?:np|numpy|torch)\.)?(?:array|tensor|u?int[0-9]*|float[0-9]*|str_)(?=\()"
+    r"|,\s*dtype=[^\s,)]+|,\s*shape=\([0-9, ]*\)"
+)
+_QUOTES = re.compile("[\"'`‘’“”«»]")
+_BRACKETS = re.compile(r"[][(){}]")
+_FLOAT = re.compile(r"(?<![\w.])([0-9])\.0*(?:e\+0+)?(?![\w.])")
+
+
+def plain(value: object) -> Any:
+    """numpy's arrays and numbers as Python's own, and 4.0 as 4."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return int(value)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def tidy(text: str, field: str) -> str:
+    """In lower case, without quotes, invisible marks, or wrappers such as `array(...)`."""
+    if len(text) > LONGEST_TEXT:
+        raise BadPosition(f"{field} is {len(text):,} characters long; a game has 42 at most")
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).lower()
+    text = re.sub(r"\\[rnt]", "\n", text)  # As `repr` prints a line's end.
+    return _QUOTES.sub("", _TYPE_NAMES.sub("", text)).strip()
+
+
+def without_decimals(text: str) -> str:
+    """A list of floats, such as numpy's `[4. 4. 5.]`, as one of whole numbers."""
+    all_floats = not re.search(r"[^\s,;]", _FLOAT.sub("", without_brackets(text)))
+    return _FLOAT.sub(r"\1", text) if all_floats else text
+
+
+def without_brackets(text: str) -> str:
+    return _BRACKETS.sub(" ", text)

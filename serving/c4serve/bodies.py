@@ -1,0 +1,114 @@
+"""The fields of each request, with the examples that `/docs` shows."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+
+from c4league.agents.connectx import RULES
+from c4league.errors import BadRequest, quoted
+from c4league.game.notation import read_position
+from c4league.game.position import Position
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it must be a number, not true or false")
+    return value
+
+
+def _described_as(*kinds: dict[str, Any]) -> WithJsonSchema:
+    """The notation's parser checks these fields, so pydantic lets anything through."""
+    return WithJsonSchema({"anyOf": list(kinds)})
+
+
+def _example(**fields: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": [fields]})
+
+
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
+_TEXT, _LIST = {"type": "string"}, {"type": "array", "items": {}}
+
+
+class Body(BaseModel):
+    # A misspelt `moves` must not be answered as the empty board.
+    model_config = ConfigDict(extra="forbid")
+
+
+class PositionBody(Body):
+    """At most one of moves, actions and board; none means the empty board."""
+
+    model_config = _example(moves="4453")
+
+    moves: Annotated[Any, _described_as(_TEXT, _LIST, {"type": "integer"})] = Field(
+        None, description='Columns 1 to 7, letters or squares: "4453", "ddec", "d1 d2 e1 c1".'
+    )
+    actions: Annotated[Any, _described_as(_TEXT, _LIST)] = Field(
+        None, description="A list of 0 to 6."
+    )
+    board: Annotated[Any, _described_as(_TEXT, _LIST)] = Field(
+        None, description="Top row first: 42 numbers, 6 rows of 7, or a picture in x, o and dots."
+    )
+
+    def position(self) -> Position:
+        return read_position(self.moves, self.actions, self.board)
+
+
+class AgentBody(Body):
+    agent: str | None = Field(None, description="best@1000 by default.")
+    seed: Whole | None = Field(None, description="Repeats a drawn move.")
+
+
+class ChoiceBody(AgentBody):
+    temperature: Number | None = Field(None, ge=0, description="Above 0, the move is drawn.")
+
+
+class MoveBody(ChoiceBody, PositionBody):
+    model_config = _example(moves="4453", agent="best@200")
+
+
+class AnalysisBody(AgentBody, PositionBody):
+    model_config = _example(moves="4453621", agent="best@200")
+
+
+class BatchBody(ChoiceBody):
+    model_config = _example(agent="best@0", positions=[{"moves": "4453"}, {"actions": [3]}])
+
+    positions: list[Any] = Field(description="Each has moves, actions or board.")
+
+
+class MatchBody(Body):
+    model_config = _example(a="best@0", b="negamax-4", games=200, seed=1)
+
+    a: str
+    b: str
+    games: Whole | None = None
+    seed: Whole | None = None
+    sprt: tuple[Number, Number] | None = None
+
+
+class ConnectXBody(Body):
+    """What Kaggle's runner sends. Other fields are ignored."""
+
+    model_config = ConfigDict(extra="ignore") | _example(
+        configuration=RULES, state={"observation": {"board": [0] * 38 + [1, 0, 0, 0]}}
+    )
+
+    state: dict[str, Any]
+    configuration: dict[str, Any] | None = None
+
+    def position(self) -> Position:
+        for name, ours in RULES.items():
+            if (given := (self.configuration or {}).get(name, ours)) != ours:
+                raise BadRequest(
+                    f"{name} is {quoted(given)}, but this game has 6 rows, 7 columns and inarow 4",
+                    f"configuration.{name}",
+                )
+        observation = self.state.get("observation")
+        if not isinstance(observation, dict) or observation.get("board") is None:
+            raise BadRequest("state.observation.board is missing", "state.observation.board")
+        return read_position(board=observation["board"])
+
+
+class ConnectXReply(BaseModel):
+    action: int = Field(description="0 to 6.")

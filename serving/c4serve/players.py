@@ -1,0 +1,92 @@
+"""From an agent's name to its player, without reading the disk on the event loop."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+import ray
+from fastapi.concurrency import run_in_threadpool
+
+from c4league.agents.base import Agent, Evaluation
+from c4league.agents.networks import cached_network
+from c4league.agents.player import Player, load_player, player_of
+from c4league.agents.spec import AgentSpec
+from c4league.agents.stopping import check_stop
+from c4league.errors import LeagueError
+from c4league.game.bitboard import Boards, Ints
+from c4serve.lanes import Lane
+from c4serve.metrics import Metrics
+from c4serve.settings import ServiceSettings
+
+NAME_SECONDS = 1.0  # How long a name keeps its meaning before the league is read again.
+LOADING_THREADS, MOST_LOADS = 2, 512
+MOST_MCTS_HERE = 2000  # Simulations; some tens of milliseconds.
+
+
+class Players:
+    def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
+        self._settings, self._metrics = settings, metrics
+        self._loading = Lane("loading", LOADING_THREADS, MOST_LOADS, metrics)
+        self._names: dict[str | None, asyncio.Future[AgentSpec]] = {}
+        self._names_since = 0.0
+
+    async def resolve(self, name: str | None) -> AgentSpec:
+        if (now := time.monotonic()) - self._names_since > NAME_SECONDS:
+            self._names, self._names_since = {}, now
+        if (lookup := self._names.get(name)) is None:
+            lookup = asyncio.ensure_future(run_in_threadpool(self._settings.resolve, name))
+            self._names[name] = lookup
+        try:
+            # Shielded, because others wait for it too.
+            return lookup.result() if lookup.done() else await asyncio.shield(lookup)
+        except LeagueError:
+            self._names.pop(name, None)  # It may be published at any moment.
+            raise
+
+    async def player(self, spec: AgentSpec) -> Player:
+        if spec.member is None:
+            player = load_player(spec)
+            return (
+                Player(spec, _Mcts(player.agent, spec.effort))
+                if spec.baseline == "mcts"
+                else player
+            )
+        if (network := cached_network(spec.member)) is not None:
+            return player_of(spec, network)
+        return await self._loading.run(lambda: self.load(spec))
+
+    def load(self, spec: AgentSpec) -> Player:
+        if spec.member is None or cached_network(spec.member) is not None:
+            return load_player(spec)
+        outcome = "failed"
+        try:
+            player, outcome = load_player(spec), "loaded"
+            return player
+        finally:
+            self._metrics.loads.labels(outcome).inc()
+
+
+@dataclass(frozen=True)
+class _Mcts:
+    """OpenSpiel's bot holds Python's lock while it thinks, so long work goes to another process."""
+
+    agent: Agent
+    simulations: int
+
+    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        if len(boards) * self.simulations <= MOST_MCTS_HERE:
+            return self.agent.evaluate(boards, seeds)
+        task = _evaluate.remote(self.agent, boards, seeds)
+        try:
+            while not ray.wait([task], timeout=0.1)[0]:
+                check_stop()
+        except LeagueError:
+            ray.cancel(task, force=True)
+            raise
+        evaluation: Evaluation = ray.get(task)
+        return evaluation
+
+
+@ray.remote(num_cpus=0)
+def _evaluate(agent: Agent, boards: Boards, seeds: Ints) -> Evaluation:
+    return agent.evaluate(boards.copy(), seeds)  # Ray's arrays are read-only.

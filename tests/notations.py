@@ -1,0 +1,38 @@
+"""The position after columns 4, 4, 5, 3, in the forms that people and programs write it."""
+
+import numpy as np
+
+ROWS = [*[[0] * 7] * 4, [0, 0, 0, 2, 0, 0, 0], [0, 0, 2, 1, 1, 0, 0]]
+LINES = ["".join(".xo"[cell] for cell in row) for row in ROWS]
+PICTURE = "\n".join(LINES) + "\n"
+_RULE = "+---" * 7 + "+\n"
+
+MOVES = [
+    *(4453, [4, 4, 5, 3], ["d1", "D2", " e1", "c1"], ["4", "4", "5", "3"]),
+    *("4453", " 4, 4 5;3\r\n", "\ufeff44 53", "４４５３", "4-4-5-3", "4.4.5.3", "4453.", "4,453"),
+    *("4 → 4 → 5 → 3", "4/4/5/3", "'4453'", "“4453”", "4\u00a04\u200b5\t3", "44,53"),
+    *("ddec", "D, D, E, C", "d1d2e1c1", "D1 D2 E1! C1?", "d1-d2, e1-c1"),
+    *("1. d1 d2 2. e1 c1", "1.d1 d2\n2.e1 c1 *", "1) d d 2) e c", "1. 4 4 2. 5 3 1-0"),
+    *("1. 4 2. 4 3. 5 4. 3", "1. 44 2. 53"),
+    *("[4, 4, 5, 3]", "(4, 4, 5, 3)", "[4 4 5 3]", "[4. 4. 5. 3.]", "[4.0, 4.0, 5.0, 3.0]"),
+    *("array([4, 4, 5, 3], dtype=int8)", "tensor([4, 4, 5, 3])", "['d1', 'd2', 'e1', 'c1']"),
+    str([np.int64(column) for column in (4, 4, 5, 3)]),
+    *("https://connect4.gamesolver.org/en/?pos=4453#top", "connect4.gamesolver.org/?pos=4453"),
+    "http://127.0.0.1:8000/?moves=4453&agent=best%400",
+]
+ACTIONS = [[3, 3, 4, 2], [3.0, 3.0, 4.0, 2.0], "3,3,4,2", "3342", "[3 3 4 2]"]
+BOARDS = [
+    *(ROWS, np.ravel(ROWS).tolist(), LINES, [list(line) for line in LINES]),
+    *(PICTURE, "".join(LINES), "/".join(LINES), repr(PICTURE), PICTURE.replace(".", "-")),
+    "\r\n".join(" ".join(line.upper()) for line in LINES),
+    "".join(f"{6 - n} |{'|'.join(line)}|\n" for n, line in enumerate(LINES)) + "a b c d e f g",
+    "1 2 3 4 5 6 7\n" + PICTURE + "-------\n",
+    _RULE + "".join(f"| {' | '.join(map(str, row))} |\n{_RULE}" for row in ROWS),
+    *(str(ROWS), str(np.array(ROWS)), repr(np.array(ROWS, np.float32)), str(np.ravel(ROWS))),
+    PICTURE.replace("x", "1").replace("o", "2"),
+]
+FORMS = [
+    {field: value}
+    for field, values in (("moves", MOVES), ("actions", ACTIONS), ("board", BOARDS))
+    for value in values
+]

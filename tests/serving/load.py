@@ -1,0 +1,47 @@
+"""Checks under load, which are run behind each of Serve's two proxies."""
+
+import contextlib
+import http.client
+import json
+import socket
+
+from c4serve.lanes import SEARCH_LANES
+from tests.support import metric, wait_for
+
+
+@contextlib.contextmanager
+def long_request(client, agent="best@100000", positions=100):
+    """Sent, and hung up on at the end."""
+    body = json.dumps({"agent": agent, "positions": [{}] * positions})
+    with socket.create_connection(("127.0.0.1", client.base_url.port)) as line:
+        head = f"POST /v1/move/batch HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
+        line.sendall((head + body).encode())
+        yield line
+
+
+def check_overload_and_hanging_up(client, replicas):
+    room = replicas * SEARCH_LANES["long"][2]
+    with contextlib.ExitStack() as stack:
+        while (jobs := metric(client, "jobs", lane="long")) < room:
+            stack.enter_context(long_request(client))
+            wait_for(lambda: metric(client, "jobs", lane="long") > jobs, 30)
+        refused = client.post("/v1/move/batch", json={"agent": "best@9000", "positions": [{}] * 50})
+        assert (refused.status_code, refused.json()["error"]["code"]) == (503, "overloaded")
+        assert int(refused.headers["retry-after"]) > 0
+        for path in ("/healthz", "/v1/move?agent=best@0", "/v1/move", "/v1/analysis?moves=4453621"):
+            assert client.get(path).status_code == 200
+    wait_for(lambda: metric(client, "jobs", lane="long") == 0, 30)
+    # The lane has one thread, so this would wait many minutes if those searches went on.
+    won = {"agent": "best@100000", "positions": [{"moves": "121212"}] * 3}
+    for _ in range(replicas):
+        assert client.post("/v1/move/batch", json=won, timeout=30).status_code == 200
+
+
+def check_a_chunked_body_is_cut_off(client):
+    """It never ends, so only a refusal in mid-stream can answer it."""
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as line:
+        line.sendall(b"POST /v1/move HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n")
+        line.sendall((b"10000\r\n" + b" " * 0x10000 + b"\r\n") * 128 + b"1\r\n \r\n")
+        reply = http.client.HTTPResponse(line)
+        reply.begin()
+        assert (reply.status, json.load(reply)["error"]["code"]) == (413, "too_large")

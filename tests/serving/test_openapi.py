@@ -1,0 +1,44 @@
+import schemathesis
+from hypothesis import HealthCheck, Phase, given, settings
+from playwright.sync_api import expect
+from schemathesis import GenerationMode
+from schemathesis.specs.openapi.checks import response_schema_conformance
+
+from c4league.schemas import ErrorReply
+
+
+def test_no_generated_request_gets_a_500_or_an_error_of_another_shape(client):
+    schema = schemathesis.openapi.from_url(f"{client.base_url}/openapi.json")
+    operations = [result.ok() for result in schema.get_all_operations()]
+    assert len(operations) > 15
+    statuses = set()
+    for operation in operations:
+        valid, invalid = (operation.as_strategy(generation_mode=mode) for mode in GenerationMode)
+
+        @settings(max_examples=15, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        @given(valid | invalid)
+        def check(case):
+            response = case.call(headers={"Authorization": client.headers["authorization"]})
+            statuses.add(response.status_code)
+            assert response.status_code < 500
+            if response.status_code >= 400:
+                assert ErrorReply.model_validate(response.json()).error.message
+            case.validate_response(response, checks=[response_schema_conformance])
+
+        check()
+    assert statuses >= {200, 404, 422}
+
+
+def test_every_example_is_answered(client):
+    for path, methods in client.get("/openapi.json").json()["paths"].items():
+        if post := methods.get("post"):
+            example = post["requestBody"]["content"]["application/json"]["example"]
+            assert client.post(path.format(agent="best"), json=example).is_success, path
+
+
+def test_the_docs_page_runs_an_example_without_the_internet(page):
+    page.goto("/docs")
+    page.locator(".opblock-post", has_text="/v1/move").first.click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text("winning_cells")

@@ -1,0 +1,82 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from c4league.agents.spec import AgentSpec
+from c4league.league.store import League
+from c4league.league.titles import title_holder
+from c4train.league.standing import Standing
+from c4train.pool import LINE_UP, Opponent, Pool
+from tests.support import SMALL, metrics, publish_untrained
+
+
+def results(**scores):
+    """100 games against each."""
+    outcomes = Counter()
+    for name, wins in scores.items():
+        outcomes.update({(name, "first", 2): wins, (name, "second", 0): 100 - wins})
+    return outcomes
+
+
+def test_a_weight_is_the_square_of_the_recent_failure_rate():
+    standing = Standing()
+    standing.add(results(hard=20, easy=100), min_games=100)
+    weights = [standing.weight(name, "pfsp") for name in ("hard", "new", "easy")]
+    assert weights == pytest.approx([0.64, 0.25, 0.005], abs=0.005)
+    assert standing.weight("easy", "uniform") == standing.weight("hard", "uniform")
+    for _ in range(5):
+        standing.add(results(hard=90), min_games=100)
+    assert standing.weight("hard", "pfsp") < 0.02
+
+
+def test_a_run_stalls_without_snapshots_and_recovers_with_one():
+    standing, stalled = Standing(), []
+    for _ in range(10):
+        standing.add(results(even=50), min_games=100)
+        stalled.append(standing.has_stalled(100))
+    assert stalled == [False] * 9 + [True]
+    standing.note_snapshot()
+    assert not standing.has_stalled(100)
+
+
+def test_a_large_pool_plays_few_at_a_time_but_each_by_its_weight():
+    opponents = {
+        str(n): Opponent(AgentSpec(baseline="random"), 1 + 2 * (n < 150)) for n in range(300)
+    }
+    pool, generator, drawn = Pool(opponents), np.random.default_rng(0), []
+    for _ in range(400):
+        pool.update(opponents)
+        drawn += (names := [int(pool.draw(generator)) for _ in range(20)])
+        assert len(set(names)) <= LINE_UP
+    assert np.mean(np.array(drawn) < 150) == pytest.approx(0.75, abs=0.03)
+
+
+def test_an_untrained_member_is_found_exploitable(cli, tmp_path, ray_address):
+    league = League.open(tmp_path / "checkpoints", bundled=False)
+    target = publish_untrained(league)
+    flags = ("--exploit", target.id, "--iterations", 4, "--simulations", 8, "--name", "x", *SMALL)
+    run = cli("train", "league", *flags, "--json")
+    assert run.json["members"] == ["x-v1"]
+    assert run.json["exploitability"]["elo_low"] > 100
+    assert "Exploitability of toy-v1@0" in run.err
+    assert {name for line in metrics(tmp_path, "x") for name in line["results"]} == {"toy-v1@0"}
+    card = league.member("x-v1").card
+    assert (card.exploits, card.parent, title_holder(league)) == ("toy-v1@0", target.id, target)
+
+
+def test_a_successful_exploiter_joins_the_pool(cli, tmp_path, ray_address):
+    flags = ("--exploiters", 1, "--win-rate-threshold", 1, "--iterations", 8, "--learner", "ppo")
+    run = cli("train", "league", "--name", "a", *flags, *SMALL)
+    lines = metrics(tmp_path, "a")
+    (result,) = (line["exploitability"] for line in lines if line["exploitability"])
+    assert (result["target"], result["published"]) == ("a-v1@0", "a-x-v1")
+    assert "a-x-v1" in lines[-1]["results"]
+    assert "joins the pool as a-x-v1" in run.out
+
+
+def test_a_stalled_run_says_so_once(cli, tmp_path, ray_address):
+    flags = ("--win-rate-threshold", 1, "--min-games", 1, "--iterations", 12, "--simulations", 2)
+    run = cli("train", "league", "--name", "a", *flags, *SMALL)
+    assert [line["stalled"] for line in metrics(tmp_path, "a")[8:11]] == [False, True, True]
+    assert run.out.count("The run has stalled") == 1
