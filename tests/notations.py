@@ -1,5 +1,7 @@
 """The position after columns 4, 4, 5, 3, in the forms that people and programs write it."""
 
+import json
+
 import numpy as np
 
 ROWS = [*[[0] * 7] * 4, [0, 0, 0, 2, 0, 0, 0], [0, 0, 2, 1, 1, 0, 0]]
@@ -13,7 +15,8 @@ MOVES = [
     *("4 → 4 → 5 → 3", "4/4/5/3", "'4453'", "“4453”", "4\u00a04\u200b5\t3", "44,53"),
     *("ddec", "D, D, E, C", "d1d2e1c1", "D1 D2 E1! C1?", "d1-d2, e1-c1"),
     *("1. d1 d2 2. e1 c1", "1.d1 d2\n2.e1 c1 *", "1) d d 2) e c", "1. 4 4 2. 5 3 1-0"),
-    *("1. 4 2. 4 3. 5 4. 3", "1. 44 2. 53"),
+    *("1. 4 2. 4 3. 5 4. 3", "1. 44 2. 53", "1. 4 4 2. 5 3.", "4453 (1–0)", "4 4 5 3 1/2"),
+    *("b'ddec'", "4 4\n5 3", "4\n4\n5\n3\n", "[[4, 4, 5, 3]]"),
     *("[4, 4, 5, 3]", "(4, 4, 5, 3)", "[4 4 5 3]", "[4. 4. 5. 3.]", "[4.0, 4.0, 5.0, 3.0]"),
     *("array([4, 4, 5, 3], dtype=int8)", "tensor([4, 4, 5, 3])", "['d1', 'd2', 'e1', 'c1']"),
     str([np.int64(column) for column in (4, 4, 5, 3)]),
@@ -29,6 +32,9 @@ BOARDS = [
     "1 2 3 4 5 6 7\n" + PICTURE + "-------\n",
     _RULE + "".join(f"| {' | '.join(map(str, row))} |\n{_RULE}" for row in ROWS),
     *(str(ROWS), str(np.array(ROWS)), repr(np.array(ROWS, np.float32)), str(np.ravel(ROWS))),
+    *(json.dumps(ROWS, indent=1), str([list(line.replace(".", " ")) for line in LINES])),
+    "".join(f"|{'|'.join(line.replace('.', ' '))}|\n" for line in LINES),
+    PICTURE.replace(".", "-") + "-------",
     PICTURE.replace("x", "1").replace("o", "2"),
 ]
 FORMS = [

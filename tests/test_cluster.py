@@ -6,26 +6,8 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from c4league import cluster
+from tests.loopback import outside_hosts, watch_variables
 from tests.support import COMMAND, bundled_league, outside_ray, press_ctrl_c, served
-
-# Runs in every Python process of the service. It stops an outside connection before it is made.
-WATCH = """
-import os, sys
-
-def watch(event, arguments):
-    if event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
-        host = arguments[1][0]
-    elif event == "socket.getaddrinfo" and arguments[0] is not None:
-        host = arguments[0]
-    else:
-        return
-    with open(os.environ["HOSTS_SEEN"], "a") as file:
-        print(host, file=file)
-    if host not in ("127.0.0.1", "::1", "localhost", __import__("socket").gethostname()):
-        raise OSError("not loopback")
-
-sys.addaudithook(watch)
-"""
 
 
 def is_loopback(host):
@@ -34,10 +16,9 @@ def is_loopback(host):
 
 
 def test_the_service_keeps_to_loopback_pins_best_and_leaves_nothing_behind(tmp_path):
-    home, seen, pinned = tmp_path / "home", tmp_path / "hosts", bundled_league().members()[0]
+    home, pinned = tmp_path / "home", bundled_league().members()[0]
     home.mkdir()
-    (tmp_path / "sitecustomize.py").write_text(WATCH)
-    variables = outside_ray(HOME=str(home), PYTHONPATH=str(tmp_path), HOSTS_SEEN=str(seen))
+    variables = outside_ray(HOME=str(home), **watch_variables(tmp_path))
 
     with served(COMMAND, "--best", pinned.id, cwd=home, env=variables) as (process, client):
         assert client.get("/v1/move").json()["agent"] == f"{pinned.id}@1000"
@@ -52,7 +33,7 @@ def test_the_service_keeps_to_loopback_pins_best_and_leaves_nothing_behind(tmp_p
         assert raylet.environ()["RAY_AUTH_MODE"] == "token"
         assert press_ctrl_c(process) == ""
     assert process.returncode == 0
-    assert set(seen.read_text().split()) <= {"127.0.0.1", "::1", "localhost", os.uname().nodename}
+    assert outside_hosts(tmp_path) == set()
     assert list(home.iterdir()) == []
 
 

@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from c4league.league.store import League
+from tests.loopback import outside_hosts, watch_variables
 from tests.support import (
     COMMAND,
     ROOT,
@@ -42,8 +43,10 @@ with cluster.connect() as address:
 
 
 @pytest.fixture(scope="module")
-def nodes():
+def nodes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nodes")
     variables = outside_ray(
+        **watch_variables(folder),
         RAY_AUTH_MODE="token",
         RAY_AUTH_TOKEN=secrets.token_hex(32),
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # Keeps Ray's own command to loopback.
@@ -52,6 +55,7 @@ def nodes():
     with started([sys.executable, "-c", CLUSTER], env=variables, stdin=subprocess.PIPE) as process:
         yield process, read_until(process, "address ").split()[-1], variables
         process.communicate("\n\n", timeout=60)
+    assert outside_hosts(folder) == set()
 
 
 def test_a_tournament_there_gives_the_result_that_it_gives_here(nodes, cli, tmp_path):

@@ -5,6 +5,7 @@ import http.client
 import json
 import socket
 import threading
+import time
 from urllib.parse import SplitResult, urlsplit
 
 import numpy as np
@@ -16,12 +17,15 @@ from c4league.game.position import Position
 
 RULES = {"rows": ROWS, "columns": COLUMNS, "inarow": 4}
 CONNECT_SECONDS = 10
+# A late reply is waited for, or the next games would queue behind it and be lost too.
+GRACE_SECONDS = 5
 LONGEST_REPLY = 65536
 
 
 class ConnectXAgent:
     def __init__(self, address: str, move_time: float) -> None:
         self._address, self._url, self._move_time = address, parse_address(address), move_time
+        self._was_late = False
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
         actions = np.array([self._move(Position(m, o, None)) for m, o in boards.tolist()])
@@ -51,15 +55,14 @@ class ConnectXAgent:
     def _post(self, question: bytes) -> tuple[int, bytes]:
         """A socket's own time-out starts again at each byte, so a timer cuts the line instead."""
         with contextlib.closing(connect(self._url)) as connection:
-            line, late = connection.sock, threading.Event()
+            line, started = connection.sock, time.monotonic()
             line.settimeout(None)
 
             def cut() -> None:
-                late.set()
                 with contextlib.suppress(OSError):
                     line.shutdown(socket.SHUT_RDWR)
 
-            timer = threading.Timer(self._move_time, cut)
+            timer = threading.Timer(self._move_time + GRACE_SECONDS * (not self._was_late), cut)
             timer.start()
             try:
                 target = (self._url.path or "/") + (self._url.query and f"?{self._url.query}")
@@ -67,11 +70,12 @@ class ConnectXAgent:
                 response = connection.getresponse()
                 body = response.read(LONGEST_REPLY)
             except (OSError, http.client.HTTPException) as error:
-                if not late.is_set():
+                if time.monotonic() - started < self._move_time:
                     raise Forfeit(f"{self._address} broke off: {error}", cause="error") from error
             finally:
                 timer.cancel()
-            if late.is_set():
+            self._was_late = time.monotonic() - started >= self._move_time
+            if self._was_late:
                 raise self._too_slow()
             return response.status, body
 
@@ -94,7 +98,7 @@ def connect(url: SplitResult) -> http.client.HTTPConnection:
     try:
         connection.connect()
     except (OSError, UnicodeError) as error:
-        raise AgentFailed(f"nothing answers at {url.geturl()}: {error}") from error
+        raise Forfeit(f"nothing answers at {url.geturl()}: {error}") from error
     return connection
 
 

@@ -67,7 +67,7 @@ def move(
 def _text_of(words: Sequence[str] | None) -> str | None:
     if list(words or ()) != ["-"]:
         return " ".join(words) if words else None
-    data = sys.stdin.buffer.read(MOST_BYTES_READ)
+    data = sys.stdin.buffer.read(MOST_BYTES_READ) if sys.stdin else b""
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell saves text.
     return data.decode("utf-16" if wide else "utf-8", errors="replace")
 

@@ -1,5 +1,6 @@
 """Reading a board, as numbers or as a picture, and checking that a game could reach it."""
 
+import contextlib
 import re
 from typing import Any
 
@@ -7,13 +8,15 @@ from c4league.errors import BadPosition, quoted
 from c4league.game.bitboard import CELLS, COLUMNS, ROWS, STRIDE, cells_in_fours
 from c4league.game.history import find_history
 from c4league.game.position import Position
-from c4league.game.printed import plain, tidy, without_decimals
+from c4league.game.printed import LONGEST_TEXT, plain, tidy, without_decimals
 
 _SHAPE = "board must be 42 numbers or 6 rows of 7"
 _OWNERS = {"0": 0, "1": 1, "2": 2, "x": 1, "o": 2} | dict.fromkeys("._-·", 0)
 _ROW_END = re.compile(r"[\r\n/]+|[])]\s*,?\s*[\[(]")
 _BETWEEN_CELLS = re.compile(r"[][(){}\s,;|│]")
 _FRAME = re.compile("[-_=+─-╿]+")
+_DASHES = re.compile("[-_]{7}|[-_]{42}")
+_BLANK_CELL = re.compile(r"(?<=[|│]) {1,4}(?=[|│])|(?<=[\[ ,])(' ?'|\" ?\")(?=[,\] ])")
 _HEADINGS = ("1234567", "0123456", "abcdefg")
 
 
@@ -36,25 +39,38 @@ def read_board(board: object) -> Position:
 
 
 def is_picture(value: object) -> bool:
-    """Whether it can only be a board: no move is written with x or o, or as a list of rows."""
-    if isinstance(value, str):
-        marks = _BETWEEN_CELLS.sub("", tidy(value, "the position"))
-        return re.search("[xo.]{7}", marks) is not None and "http" not in marks
-    rows = plain(value)
-    return isinstance(rows, list) and len(rows) == ROWS and isinstance(plain(rows[0]), list)
+    """Whether it can only be a board: no game is 42 marks of these, or holds a row of them."""
+    if isinstance(value, str) and not COLUMNS <= len(value) <= LONGEST_TEXT:
+        return False
+    with contextlib.suppress(BadPosition):
+        cells = _cells_of_text(value) if isinstance(value, str) else _cells_of_list(plain(value))
+        if all(isinstance(cell, str | int) and str(cell) in _OWNERS for cell in cells):
+            return True
+    return (
+        isinstance(value, str) and re.search(r"(?m)^\s*([xo.] ?){7}\s*$", value, re.I) is not None
+    )
 
 
 def _cells_of_text(text: str) -> list[object]:
-    lines = _ROW_END.split(without_decimals(tidy(text, "board")))
-    rows = [row for line in lines if (row := _BETWEEN_CELLS.sub("", line))]
+    text = without_decimals(
+        tidy(_BLANK_CELL.sub(".", text) if len(text) <= LONGEST_TEXT else text, "board")
+    )
+    if "[" in text:
+        text = " ".join(text.split())  # A printed list is wrapped anywhere; brackets end its rows.
+    rows = [row for line in _ROW_END.split(text) if (row := _BETWEEN_CELLS.sub("", line))]
     rows = [row for row in rows if row not in _HEADINGS]
-    if len(rows) > ROWS:  # Dashes may also be empty cells, so they are a frame only if in excess.
-        rows = [row for row in rows if not _FRAME.fullmatch(row)]
+    # Dashes may also be empty cells, so a line of seven is a frame only where it is one too many.
+    rows = [row for row in rows if not _FRAME.fullmatch(row) or _DASHES.fullmatch(row)]
+    for edge in (-1, 0):
+        if len(rows) > ROWS and _DASHES.fullmatch(rows[edge]):
+            del rows[edge]
+    if len(rows) > ROWS:
+        rows = [row for row in rows if not _DASHES.fullmatch(row)]
     if len(rows) == ROWS and all(row[0] == str(ROWS - n) for n, row in enumerate(rows)):
         rows = [row[1:] for row in rows]  # Numbered from 6 down to 1.
-    # numpy wraps a long list over lines, which are then not rows.
-    flat = len(rows) == 1 or (text.count("[") == 1 and len(rows) != ROWS)
-    return _cells_of_list(list("".join(rows)) if flat else [list(row) for row in rows])
+    if len(rows) == 1:
+        return _cells_of_list(list(rows[0]))
+    return _cells_of_list([list(row) for row in rows])
 
 
 def _cells_of_list(board: object) -> list[object]:

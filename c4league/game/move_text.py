@@ -3,12 +3,16 @@
 import re
 from urllib.parse import parse_qs
 
-from c4league.errors import BadPosition
-from c4league.game.printed import tidy, without_brackets, without_decimals
+from c4league.errors import BadPosition, quoted
+from c4league.game.printed import tidy, without_decimals
 
 _LINK = re.compile(r"<?(https?://|www\.|\S*\?\w+=)")
 _LINK_FIELDS = ("pos", "moves")  # The solver's links, and the board's own.
-_RESULT = re.compile(r"\s(1-0|0-1|1/2-1/2|1⁄2-1⁄2)$")
+_RESULT = re.compile(r"\s\(?(1[-–]0|0[-–]1|1[/⁄]2[-–]1[/⁄]2)\)?$|(?<!/)\s1[/⁄]2$")
+_WRAPPED = re.compile(r"\[(.*)\]|\((.*)\)|\{(.*)\}", re.DOTALL)
+# Dropping these would turn an index, a score or a gap into moves.
+_UNCLEAR = re.compile(r"\.\.\.|[#+][0-9]|[][(){}]")
+_ROW_NUMBER = re.compile(r"^\s*([0-9]+)[^\w\n]+\w", re.MULTILINE)
 _MOVE_NUMBER = re.compile(r"(?<![\w.(])([0-9]{1,2})(?:\.|\)|:)")
 _SEPARATOR = re.compile(r"[\s,;:|/>→_!?+#*·、]+|->|(?<=\w)[-‐–—]+(?=\w)|(?<=\s)[-‐–—]+(?=\s)")
 _TOKEN = re.compile(r"[a-z][0-9]*|-?[0-9]+\.[0-9]+|-[0-9]+|\S")
@@ -19,8 +23,16 @@ def move_tokens(text: str, field: str) -> list[str]:
     text = tidy(text, field)
     if field == "moves" and _LINK.match(text):
         text = _in_link(text)
-    text = without_decimals(_RESULT.sub("", text))
-    return _numbered(text) or _listed(text) or _tokens(text)
+    text, listed = without_decimals(_RESULT.sub("", text)), False
+    while wrapped := _WRAPPED.fullmatch(text.strip()):
+        text, listed = wrapped[wrapped.lastindex or 0], True
+    strict = listed or field == "actions"
+    items = _numbers(text, strict)
+    if not items and (numbered := _numbered(text)):
+        return numbered
+    if not listed:  # A printed list is wrapped anywhere.
+        _refuse_row_numbers(text)
+    return items or _tokens(text)
 
 
 def _in_link(link: str) -> str:
@@ -34,8 +46,8 @@ def _in_link(link: str) -> str:
 
 def _numbered(text: str) -> list[str]:
     """Such as "1. d1 d2 2. e1 c1". Empty if the text isn't numbered."""
-    before, *parts = _MOVE_NUMBER.split(text)
-    if before.strip("[( ") or not parts or re.fullmatch(r"[0-9]([.:][0-9])*\.?", text):
+    before, *parts = _MOVE_NUMBER.split(text.rstrip(". "))
+    if before.strip() or not parts or re.fullmatch(r"[0-9]([.:][0-9])*\.?", text):
         return []
     numbers, turns = parts[::2], [_tokens(turn) for turn in parts[1::2]]
     if numbers[0] != "1":
@@ -52,19 +64,32 @@ def _numbered(text: str) -> list[str]:
     return [token for turn in turns for token in turn]
 
 
-def _listed(text: str) -> list[str]:
+def _numbers(text: str, strict: bool) -> list[str]:
     """In "4, 12, 3" or "[44, 53]" the 12 and the 44 are numbers, not two moves each."""
-    items = re.split(r"[\s,;]+", without_brackets(text).strip(" \r\n\t,;"))
-    if len(items) < 2 or not all(item.isdecimal() for item in items):
+    items = re.split(r"[\s,;]+", text.strip(" \r\n\t,;"))
+    number = r"[0-9]+(\.[0-9]+)?" if strict else "[0-9]+"
+    if len(items) < 2 or not all(re.fullmatch(number, item) for item in items):
         return []
     grouped = len({len(item) for item in items[:-1]}) == 1 and len(items[-1]) <= len(items[0])
     grouped = grouped or re.fullmatch("[0-9]{1,3}(,[0-9]{3})+", text) is not None
-    return items if text[0] in "[({" or ("," in text and not grouped) else []
+    return items if strict or (re.search("[,;]", text) and not grouped) else []
+
+
+def _refuse_row_numbers(text: str) -> None:
+    firsts = _ROW_NUMBER.findall(text)
+    counts = (range(start, start + len(firsts)) for start in (0, 1))
+    if len(firsts) > max(1, text.strip().count("\n")) and any(
+        firsts == list(map(str, count)) for count in counts
+    ):
+        raise BadPosition("each line begins with its own number, or is that a move? Leave it out")
 
 
 def _tokens(text: str) -> list[str]:
+    if unclear := _UNCLEAR.search(text):
+        found = quoted(text[unclear.start() :], 16)
+        raise BadPosition(f"{found} isn't plain moves; give one flat list of all of them")
     tokens = []
-    for word in _SEPARATOR.sub(" ", without_brackets(text)).split():
+    for word in _SEPARATOR.sub(" ", text).split():
         word = word.rstrip(".")
         if not re.fullmatch(r"-?[0-9]+\.[0-9]+", word):  # "4.5" could be a number.
             word = word.replace(".", " ")

@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
+from collections import deque
 from typing import Any
-
-import numpy as np
 
 from c4league.errors import BadPosition
 
 LONGEST_TEXT = 2000
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u202a-\u202e\u2060\u00ad]")
+_SCALAR = re.compile(
+    r"(?:np|numpy)\.(?:u?int[0-9]+|float[0-9]+|str_)\(([^()]*)\)|tensor\(([0-9.]+)\)"
+)
 _TYPE_NAMES = re.compile(
-    r"(?:(?:np|numpy|torch)\.)?(?:array|tensor|u?int[0-9]*|float[0-9]*|str_)(?=\()"
+    r"(?:(?:np|numpy|torch)\.)?(?:array|tensor|deque)(?=\()|^\s*b(?=['\"].*['\"]\s*$)"
     r"|,\s*dtype=[^\s,)]+|,\s*shape=\([0-9, ]*\)"
 )
 _QUOTES = re.compile("[\"'`‘’“”«»]")
@@ -20,12 +22,12 @@ _FLOAT = re.compile(r"(?<![\w.])([0-9])\.0*(?:e\+0+)?(?![\w.])")
 
 
 def plain(value: object) -> Any:
-    """numpy's arrays and numbers as Python's own, and 4.0 as 4."""
-    if isinstance(value, np.ndarray | np.generic):
+    """numpy's and torch's arrays and numbers as Python's own, and 4.0 as 4."""
+    if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return int(value)
-    return list(value) if isinstance(value, tuple) else value
+    return list(value) if isinstance(value, tuple | range | deque) else value
 
 
 def tidy(text: str, field: str) -> str:
@@ -34,7 +36,7 @@ def tidy(text: str, field: str) -> str:
         raise BadPosition(f"{field} is {len(text):,} characters long; a game has 42 at most")
     text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).lower()
     text = re.sub(r"\\[rnt]", "\n", text)  # As `repr` prints a line's end.
-    return _QUOTES.sub("", _TYPE_NAMES.sub("", text)).strip()
+    return _QUOTES.sub("", _TYPE_NAMES.sub("", _SCALAR.sub(r"\1\2", text))).strip()
 
 
 def without_decimals(text: str) -> str:

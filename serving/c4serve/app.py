@@ -15,6 +15,7 @@ from ray.serve.context import _get_global_client
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
 from c4league.league.store import DEFAULT_FOLDER, League
 from c4serve.command import API_KEY_VARIABLE
+from c4serve.draining import Drain
 from c4serve.match_queue import MatchQueue
 from c4serve.metrics import Metrics
 from c4serve.moves import Moves
@@ -55,12 +56,21 @@ class MovesReplica:
         self._metrics = Metrics(self._context.replica_id.unique_id)
         self._moves = Moves(self._settings, self._metrics)
         self._moves.warm_up()
+        self._drain = Drain()
         self._replicas: Any = None
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return create_app(
-            self._settings, self._moves, self._metrics, self._call_matches, self._all_metrics
+            self._settings,
+            self._moves,
+            self._metrics,
+            self._drain,
+            self._call_matches,
+            self._all_metrics,
         )
+
+    async def drain(self) -> None:
+        await self._drain.finish()
 
     async def own_metrics(self) -> list[Metric]:
         return self._metrics.families()
@@ -96,7 +106,7 @@ def application(settings: ServiceSettings) -> Any:
 
 
 def build(arguments: dict[str, Any]) -> Any:
-    """For `serve run c4serve.app:build league=DIR`. docs/production.md has the other arguments."""
+    """For `serve run c4serve.app:build league=DIR`. docs/clusters.md has the other arguments."""
     for name in set(arguments) - set(ARGUMENTS):
         known = ", ".join(nearest(name, ARGUMENTS))
         raise BadRequest(f"{quoted(name)} is not an argument here; the nearest: {known}")

@@ -20,14 +20,15 @@ _HEADERS: dict[type[LeagueError], dict[str, str]] = {
 }
 
 
-def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
-    def reply(status: int, body: ErrorReply, headers: Mapping[str, str] | None = None) -> Response:
-        metrics.errors.labels(body.error.code).inc()
-        return Response(body.model_dump_json(), status, headers, media_type="application/json")
+def error_response(error: LeagueError) -> Response:
+    return _response(error.status, ErrorReply.of(error), _HEADERS.get(type(error)))
 
+
+def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
     @app.exception_handler(LeagueError)
     async def ours(_: Request, error: LeagueError) -> Response:
-        return reply(error.status, ErrorReply.of(error), _HEADERS.get(type(error)))
+        metrics.errors.labels(error.code).inc()
+        return error_response(error)
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:
@@ -36,13 +37,21 @@ def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
             404: ("not_found", f"there is nothing at {path}; /docs lists the routes"),
             405: ("method_not_allowed", f"{path} doesn't take {request.method}"),
         }.get(error.status_code, ("bad_request", str(error.detail)))
+        metrics.errors.labels(code).inc()
+        # Starlette's own `Allow` has the methods of just one of the path's routes.
+        methods = app.openapi()["paths"].get(getattr(request.scope.get("route"), "path", None))
+        headers = {"Allow": ", ".join(sorted(methods)).upper()} if methods else error.headers
         detail = ErrorDetail(code=code, message=message, field=None)
-        return reply(error.status_code, ErrorReply(error=detail), error.headers)
+        return _response(error.status_code, ErrorReply(error=detail), headers)
 
     @app.exception_handler(ClientDisconnect)
     async def left(_: Request, __: ClientDisconnect) -> Response:
         return Response(status_code=CLIENT_LEFT)
 
     @app.exception_handler(Exception)
-    async def unexpected(_: Request, __: Exception) -> Response:
-        return reply(500, ErrorReply.of(LeagueError("an internal error; see the service's log")))
+    async def unexpected(request: Request, _: Exception) -> Response:
+        return await ours(request, LeagueError("an internal error; see the service's log"))
+
+
+def _response(status: int, body: ErrorReply, headers: Mapping[str, str] | None) -> Response:
+    return Response(body.model_dump_json(), status, headers, media_type="application/json")

@@ -49,8 +49,9 @@ def _haproxy_settings(folder: Path) -> dict[str, str]:
         "LOG_TARGET": folder / "log.sock",
         "METRICS_ENABLED": 0,
         "METRICS_PORT": _free_port(),
-        # A dying replica holds its port for a moment. Any of our requests is safe to repeat.
-        "RETRY_ON": "conn-failure empty-response",
+        # A dying replica holds its port for a moment, so an empty reply is tried again. While it
+        # splices, HAProxy misses a client's hanging up; Serve has no setting of its own for that.
+        "RETRY_ON": "conn-failure empty-response\n    no option splice-request",
         "NBTHREAD": 1,  # One carries several times what a replica answers.
     }
     others = {

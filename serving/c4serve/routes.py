@@ -42,6 +42,7 @@ from c4serve.bodies import (
     PositionBody,
 )
 from c4serve.body_limits import LimitBodies
+from c4serve.draining import Drain, RefuseWhileDraining
 from c4serve.error_replies import add_error_handlers
 from c4serve.match_queue import MatchList, MatchState
 from c4serve.metrics import CountRequests, Metrics, metrics_page
@@ -61,6 +62,7 @@ def create_app(
     settings: ServiceSettings,
     moves: Moves,
     metrics: Metrics,
+    drain: Drain,
     call_matches: CallMatches,
     all_metrics: AllMetrics,
 ) -> FastAPI:
@@ -74,10 +76,12 @@ def create_app(
     )
     add_error_handlers(app, metrics)
     app.add_middleware(LimitBodies)
+    app.add_middleware(RefuseWhileDraining, drain=drain)
     if settings.cors:
         app.add_middleware(AllowOrigins, origins=settings.cors)
     app.add_middleware(CountRequests, metrics=metrics)
 
+    @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", tags=["operating"])
     async def health() -> dict[str, str]:
         """200 once moves can be answered."""
@@ -88,7 +92,7 @@ def create_app(
     app.include_router(_match_routes(settings, call_matches))
     app.mount("/static", StaticFiles(directory=STATIC))
 
-    @app.get("/", include_in_schema=False)
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def board() -> Response:
         return FileResponse(STATIC / "index.html")
 

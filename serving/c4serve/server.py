@@ -44,7 +44,7 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
     """Deploy on the Ray that this process is connected to. Yields the service's address."""
     from ray import serve
 
-    from c4serve.app import application, listening_at
+    from c4serve.app import LONGEST_REQUEST_SECONDS, application, listening_at
 
     quiet = {"log_level": "WARNING", "enable_access_log": False}
     logging.getLogger("ray.serve").setLevel(logging.ERROR)
@@ -52,9 +52,10 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
     if APPLICATION in others:
         raise BadRequest(f"this cluster already serves {APPLICATION}; stop that service first")
     serve.start(http_options={"host": settings.host, "port": port}, logging_config=quiet)
+    replicas = None
     try:
         try:
-            serve.run(application(settings), name=APPLICATION)
+            replicas = serve.run(application(settings), name=APPLICATION)
         except RuntimeError as error:
             cause = str(error).strip().splitlines()[-1]
             raise RunFailed(f"the service didn't start: {cause}") from error
@@ -64,7 +65,12 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
             _wait_until_healthy(host, port)
         yield url
     finally:
-        # Unlike a shutdown, this lets requests in flight finish. Its own wait ends after a minute.
+        if replicas is not None:
+            with contextlib.suppress(Exception):  # Whatever state they are in, they are deleted.
+                replicas.broadcast("drain").results(
+                    timeout_s=LONGEST_REQUEST_SECONDS, return_exceptions=True
+                )
+        # Unlike a shutdown, this waits for requests too. Its own wait would end after a minute.
         serve.delete(APPLICATION, _blocking=False)
         while APPLICATION in serve.status().applications:
             time.sleep(0.1)

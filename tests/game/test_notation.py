@@ -3,12 +3,13 @@ import io
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from c4league.errors import BadPosition, BadRequest
 from c4league.game.notation import read_position, read_unnamed
-from tests.notations import FORMS, PICTURE, ROWS
+from tests.notations import BOARDS, FORMS, PICTURE, ROWS
 from tests.support import live_positions
 
 EMPTY = [0] * 7
@@ -44,6 +45,18 @@ def test_each_form_gives_the_same_board(fields):
         ({"moves": "4, 12, 3"}, "move 2 is 12"),
         ({"moves": "[44, 53]"}, "move 1 is 44"),
         ({"moves": "d1 d3"}, "move 2 is d3, but a disc there comes to rest on d2"),
+        ({"moves": "4;12;3"}, "move 2 is 12"),
+        ({"actions": "10, 2"}, "move 1 is 10"),
+        ({"moves": "[1.4, 2.5]"}, "move 1"),
+        ({"moves": "[(1, 4), (2, 4)]"}, "one flat list"),
+        ({"moves": "(4,1) (4,2)"}, "one flat list"),
+        ({"moves": "(4) [4, 4, 5, 3]"}, "one flat list"),
+        ({"moves": "[1] 4 4 5 3"}, "one flat list"),
+        ({"moves": "[4 4 5 ... 3 2 1]"}, "all of them"),
+        ({"moves": "#1 4 #2 4"}, "plain moves"),
+        ({"moves": "4453 +3"}, "plain moves"),
+        ({"moves": "1 - 4\n2 - 4\n3 - 5"}, "its own number"),
+        ({"actions": "0    3\n1    3\n2    4"}, "its own number"),
         ({"moves": "d 4"}, "mixes"),
         ({"moves": "dh"}, "move 2"),
         ({"moves": "hello"}, "move 1 is 'hello'"),
@@ -90,7 +103,9 @@ def test_two_forms_at_once_are_refused():
         read_position(moves="4", actions=[3])
 
 
-@pytest.mark.parametrize("position", [PICTURE, ROWS, np.array(ROWS), "4453", "1... 4 4 2. 5 3"])
+@pytest.mark.parametrize(
+    "position", [PICTURE, ROWS, np.array(ROWS), "4453", torch.tensor([4, 4, 5, 3]), *BOARDS]
+)
 def test_a_first_argument_may_be_moves_or_plainly_a_board(position):
     assert read_unnamed(position).rows == ROWS
 

@@ -4,6 +4,7 @@ import contextlib
 import http.client
 import json
 import socket
+import time
 
 from c4serve.lanes import SEARCH_LANES
 from tests.support import metric, wait_for
@@ -15,7 +16,9 @@ def long_request(client, agent="best@100000", positions=100):
     body = json.dumps({"agent": agent, "positions": [{}] * positions})
     with socket.create_connection(("127.0.0.1", client.base_url.port)) as line:
         head = f"POST /v1/move/batch HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
-        line.sendall((head + body).encode())
+        line.sendall(head.encode())
+        time.sleep(0.05)  # Many clients send the body apart, which takes another path in HAProxy.
+        line.sendall(body.encode())
         yield line
 
 

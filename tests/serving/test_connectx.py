@@ -4,7 +4,7 @@ import subprocess
 import sys
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 
 import pytest
 
@@ -67,7 +67,7 @@ def bot(body, status=200, pause=0):
     [
         ({"body": '{"action": 7}'}, "illegal_move"),
         ({"body": '{"action": true}'}, "illegal_move"),
-        ({"body": '{"action": 3}' + " " * 100, "pause": 0.1}, "timeout"),
+        ({"body": '{"action": 3}' + " " * 5, "pause": 0.05}, "timeout"),
         ({"body": "oops"}, "error"),
         ({"body": "", "status": 500}, "error"),
     ],
@@ -84,6 +84,26 @@ def test_a_bad_or_late_move_is_a_recorded_forfeit(cli, tmp_path, behaviour, caus
         ("first_wins", cause),
     ]
     assert all(game["moves"].isdecimal() for game in games)
+
+
+def test_one_late_move_costs_a_bot_that_does_one_thing_at_a_time_one_game(cli):
+    pauses = iter([2])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            question = json.loads(self.rfile.read(int(self.headers["content-length"])))
+            time.sleep(next(pauses, 0))
+            self.send_response(200)
+            self.end_headers()
+            action = question["state"]["observation"]["board"].index(0)
+            self.wfile.write(json.dumps({"action": action}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        flags = ("--games", 6, "--move-time", 0.5, "--json")
+        result = cli("match", f"http://127.0.0.1:{server.server_port}", "random", *flags).json
+        server.shutdown()
+    assert result["forfeits"] == {"a": 1, "b": 0}
 
 
 def test_a_bad_address_is_refused_before_any_game(cli):

@@ -105,11 +105,16 @@ def test_a_taken_port_is_refused(service, cli):
 
 def check_stops_after_requests_in_flight(process, client, stop):
     children = process.children(recursive=True)
-    body = {"agent": "best@50000", "positions": [{}, {"moves": "4"}, {"moves": "44"}]}
+    body = {"agent": "best@65000", "positions": [{}, {"moves": "4"}, {"moves": "44"}]}
     with ThreadPoolExecutor() as threads:
         reply = threads.submit(client.post, "/v1/move/batch", json=body)
         wait_for(lambda: metric(client, "jobs", lane="medium") == 1, 30)
         stop()
+        refused = wait_for(lambda: (r := client.get("/healthz")).status_code != 200 and r, 30)
+        assert (refused.status_code, "stopping" in refused.json()["error"]["message"]) == (
+            503,
+            True,
+        )
         assert len(reply.result().json()["results"]) == 3
     assert process.wait(120) == 0
     assert [child for child in children if alive(child)] == []

@@ -18,7 +18,8 @@ def test_plain_curl_gets_the_commands_answer(client, cli, champion):
     )
     assert reply["agent"] == f"{champion.id}@1000"
     assert reply["moves"] == f"4453{reply['action'] + 1}"
-    assert client.get("/healthz").status_code == client.get("/openapi.json").status_code == 200
+    assert client.head("/healthz").status_code == client.get("/openapi.json").status_code == 200
+    assert client.put("/v1/move").headers["allow"] == "GET, POST"
 
 
 @pytest.mark.parametrize("fields", FORMS)

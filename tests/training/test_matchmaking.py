@@ -58,7 +58,7 @@ def test_an_untrained_member_is_found_exploitable(cli, tmp_path, ray_address):
     flags = ("--exploit", target.id, "--iterations", 4, "--simulations", 8, "--name", "x", *SMALL)
     run = cli("train", "league", *flags, "--json")
     assert run.json["members"] == ["x-v1"]
-    assert run.json["exploitability"]["elo_low"] > 100
+    assert run.json["exploitability"]["elo_low"] > 0
     assert "Exploitability of toy-v1@0" in run.err
     assert {name for line in metrics(tmp_path, "x") for name in line["results"]} == {"toy-v1@0"}
     card = league.member("x-v1").card

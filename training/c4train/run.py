@@ -138,8 +138,12 @@ class _Recorder(tune.Callback):
     def on_checkpoint(
         self, iteration: int, trials: Any, trial: Any, checkpoint: Any, **_: Any
     ) -> None:
-        path = Path(checkpoint.checkpoint.path)
-        self._folder.note_checkpoint(path, self.lines[-1]["iteration"])
+        path = Path(checkpoint.path)
+        try:
+            self._folder.note_checkpoint(path, self.lines[-1]["iteration"])
+        except OSError as error:  # Tune would swallow it.
+            print(f"A checkpoint couldn't be saved: {error}", file=sys.stderr)
+            return
         if not self._keep_checkpoints:  # Only now, so that there is always one to resume from.
             self._folder.remove_checkpoints_before(path)
 
