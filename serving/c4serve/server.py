@@ -7,6 +7,7 @@ import signal
 import socket
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
@@ -44,19 +45,19 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
     """Deploy on the Ray that this process is connected to. Yields the service's address."""
     from ray import serve
 
-    from c4serve.app import LONGEST_REQUEST_SECONDS, application, listening_at
-
-    quiet = {"log_level": "WARNING", "enable_access_log": False}
     logging.getLogger("ray.serve").setLevel(logging.ERROR)
     others = serve.status().applications
     if APPLICATION in others:
         raise BadRequest(f"this cluster already serves {APPLICATION}; stop that service first")
-    serve.start(http_options={"host": settings.host, "port": port}, logging_config=quiet)
+    starting = _start_serve(settings.host, port)
+    from c4serve.app import LONGEST_REQUEST_SECONDS, application, listening_at
+
     replicas = None
     try:
         try:
             replicas = serve.run(application(settings), name=APPLICATION)
-        except RuntimeError as error:
+            starting.result()
+        except (RuntimeError, TimeoutError) as error:
             cause = str(error).strip().splitlines()[-1]
             raise RunFailed(f"the service didn't start: {cause}") from error
         host, port = listening_at()  # A Serve that was running already keeps its own.
@@ -76,6 +77,24 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
             time.sleep(0.1)
         if ray_outlives and not others:
             serve.shutdown()
+
+
+def _start_serve(host: str, port: int) -> Future[None]:
+    """Returns once Serve's controller is named, so that replicas and proxy start side by side."""
+    import ray
+    from ray import serve
+    from ray.serve._private.constants import SERVE_CONTROLLER_NAME, SERVE_NAMESPACE
+
+    quiet = {"log_level": "WARNING", "enable_access_log": False}
+    starting = ThreadPoolExecutor(1).submit(
+        serve.start, http_options={"host": host, "port": port}, logging_config=quiet
+    )
+    while not wait([starting], timeout=0.02).done:
+        with contextlib.suppress(ValueError):
+            ray.get_actor(SERVE_CONTROLLER_NAME, SERVE_NAMESPACE)
+            return starting
+    starting.result()
+    return starting
 
 
 def _wait_until_healthy(host: str, port: int) -> None:
