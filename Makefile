@@ -10,7 +10,7 @@ serve: install
 
 test: check
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
-	$(BIN)/pytest $(FLAGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(FLAGS)
 
 check: .venv/.dev
 	$(BIN)/ruff format --check .

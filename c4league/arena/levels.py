@@ -24,12 +24,13 @@ def list_levels(league: League) -> LevelsReply:
             if offered and rating.group == 0 and spec.effort <= MOST_SIMULATIONS:
                 rated[spec] = rating.elo
     ladder = sorted([spec for spec in rated if spec.temperature] or rated, key=rated.__getitem__)
-    count = min(len(ladder), len(NAMES))
-    places = zip(_spread(count, len(NAMES)), _spread(count, len(ladder)), strict=True)
+    while len(ladder) > len(NAMES):  # Drop the rung that leaves the smallest gap.
+        inner = range(1, len(ladder) - 1)
+        del ladder[min(inner, key=lambda rung: rated[ladder[rung + 1]] - rated[ladder[rung - 1]])]
     return LevelsReply(
         levels=[
-            Level(name=NAMES[name], agent=ladder[rung].name, elo=round(rated[ladder[rung]], 1))
-            for name, rung in places
+            Level(name=NAMES[name], agent=spec.name, elo=round(rated[spec], 1))
+            for name, spec in zip(_spread(len(ladder), len(NAMES)), ladder, strict=True)
         ]
     )
 

@@ -53,7 +53,7 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
         (CLEAN + "1212121 0 0 0 0 0 0 0", "line 3: the game is over"),
         (CLEAN + "4.44412E+11,0,0,0,0,0,0,0", "line 3: a spreadsheet has rounded"),
         (CLEAN + ",1,2,3,0,0,0,0", "line 3: the moves are missing"),
-        (CLEAN + "#VALUE!,1,2,3,0,0,0,0", "line 3: move 1 is '#'"),
+        (CLEAN + "#VALUE!,1,2,3,0,0,0,0", "line 3: move 1 is 'value'"),
         ("\n", "no positions"),
     ],
 )

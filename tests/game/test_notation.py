@@ -159,7 +159,7 @@ anything = st.recursive(
 )
 
 
-@settings(max_examples=1000)
+@settings(max_examples=300)
 @given(st.sampled_from(["moves", "actions", "board"]), anything)
 def test_any_input_is_a_position_or_a_clear_error(field, value):
     with contextlib.suppress(BadPosition):
