@@ -88,7 +88,7 @@ def _tokens(text: str) -> list[str]:
     if unclear := _UNCLEAR.search(text):
         found = quoted(text[unclear.start() :], 16)
         raise BadPosition(f"{found} isn't plain moves; give one flat list of all of them")
-    tokens = []
+    tokens: list[str] = []
     for word in _SEPARATOR.sub(" ", text).split():
         word = word.rstrip(".")
         if not re.fullmatch(r"-?[0-9]+\.[0-9]+", word):  # "4.5" could be a number.
