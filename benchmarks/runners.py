@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-ITERATIONS, WARM_UP = 16, 4
+ITERATIONS, WARM_UP = 10, 3
 
 
 def measure(workers: int) -> tuple[float, float]:
