@@ -21,6 +21,7 @@ _ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO":
 _LOCAL = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this means: use the loopback address.
     "RAY_AUTH_MODE": "token",  # Serve's replicas listen on every interface, whatever is set.
+    "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "30",  # At 5, a busy machine gets its proxy killed.
     "RAY_worker_niceness": "0",  # At Ray's 15, any other busy program starves training and moves.
 }
 

@@ -44,6 +44,7 @@ def run_server(settings: ServiceSettings, port: int, address: str | None) -> Non
 def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) -> Iterator[str]:
     """Deploy on the Ray that this process is connected to. Yields the service's address."""
     from ray import serve
+    from ray.exceptions import RayError
 
     logging.getLogger("ray.serve").setLevel(logging.ERROR)
     others = serve.status().applications
@@ -57,7 +58,7 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
         try:
             replicas = serve.run(application(settings), name=APPLICATION)
             starting.result()
-        except (RuntimeError, TimeoutError) as error:
+        except (RuntimeError, TimeoutError, RayError) as error:
             cause = str(error).strip().splitlines()[-1]
             raise RunFailed(f"the service didn't start: {cause}") from error
         host, port = listening_at()  # A Serve that was running already keeps its own.
