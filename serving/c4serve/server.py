@@ -7,7 +7,7 @@ import signal
 import socket
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 
 from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
@@ -50,14 +50,18 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
     others = serve.status().applications
     if APPLICATION in others:
         raise BadRequest(f"this cluster already serves {APPLICATION}; stop that service first")
-    starting = _start_serve(settings.host, port)
+    quiet = {"log_level": "WARNING", "enable_access_log": False}
+    # Our imports overlap Serve's start. Replicas can't: HAProxy would wait for them, and time out.
+    starting = ThreadPoolExecutor(1).submit(
+        serve.start, http_options={"host": settings.host, "port": port}, logging_config=quiet
+    )
     from c4serve.app import LONGEST_REQUEST_SECONDS, application, listening_at
 
     replicas = None
     try:
         try:
-            replicas = serve.run(application(settings), name=APPLICATION)
             starting.result()
+            replicas = serve.run(application(settings), name=APPLICATION)
         except (RuntimeError, TimeoutError, RayError) as error:
             cause = str(error).strip().splitlines()[-1]
             raise RunFailed(f"the service didn't start: {cause}") from error
@@ -78,24 +82,6 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
             time.sleep(0.1)
         if ray_outlives and not others:
             serve.shutdown()
-
-
-def _start_serve(host: str, port: int) -> Future[None]:
-    """Returns once Serve's controller is named, so that replicas and proxy start side by side."""
-    import ray
-    from ray import serve
-    from ray.serve._private.constants import SERVE_CONTROLLER_NAME, SERVE_NAMESPACE
-
-    quiet = {"log_level": "WARNING", "enable_access_log": False}
-    starting = ThreadPoolExecutor(1).submit(
-        serve.start, http_options={"host": host, "port": port}, logging_config=quiet
-    )
-    while not wait([starting], timeout=0.02).done:
-        with contextlib.suppress(ValueError):
-            ray.get_actor(SERVE_CONTROLLER_NAME, SERVE_NAMESPACE)
-            return starting
-    starting.result()
-    return starting
 
 
 def _wait_until_healthy(host: str, port: int) -> None:
