@@ -51,11 +51,16 @@ def test_levels_rise_from_one_that_a_child_can_beat_and_their_games_differ(clien
     assert [level["elo"] for level in levels] == sorted(level["elo"] for level in levels)
     assert 0 < levels[0]["elo"] < 400
     for level in levels:
-        body = {"agent": level["agent"], "positions": [{"moves": "4"}] * 20}
-        assert (
-            len({r["column"] for r in client.post("/v1/move/batch", json=body).json()["results"]})
-            > 1
-        )
+        games = set()
+        for seed in range(20):
+            reply = {"moves": "", "status": "playing"}
+            while reply["status"] == "playing":
+                body = {"agent": level["agent"], "moves": reply["moves"], "seed": seed}
+                reply = client.post("/v1/move", json=body).json()
+            games.add(reply["moves"])
+            if len(games) == 3:
+                break
+        assert len(games) == 3, level
 
 
 def test_a_whole_game_is_won_with_hints_and_scored_once(page):
