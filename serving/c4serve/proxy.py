@@ -14,6 +14,7 @@ _REPLICA_PORTS = 1000
 _EITHER = {
     "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",
     "RAY_SERVE_USE_GRPC_BY_DEFAULT": "0",
+    "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "1",  # The command itself calls the replicas.
     "MALLOC_ARENA_MAX": "2",  # Or each thread keeps the most memory that it ever used.
 }
 

@@ -1,5 +1,6 @@
 """Starting the service, and stopping it cleanly."""
 
+import asyncio
 import contextlib
 import http.client
 import logging
@@ -8,6 +9,7 @@ import socket
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
@@ -73,15 +75,18 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
     finally:
         if replicas is not None:
             with contextlib.suppress(Exception):  # Whatever state they are in, they are deleted.
-                replicas.broadcast("drain").results(
-                    timeout_s=LONGEST_REQUEST_SECONDS, return_exceptions=True
-                )
+                asyncio.run(_drain(replicas, LONGEST_REQUEST_SECONDS))
         # Unlike a shutdown, this waits for requests too. Its own wait would end after a minute.
         serve.delete(APPLICATION, _blocking=False)
         while APPLICATION in serve.status().applications:
             time.sleep(0.1)
         if ray_outlives and not others:
             serve.shutdown()
+
+
+async def _drain(replicas: Any, seconds: float) -> None:
+    """In a loop, because a cluster's settings may leave a handle without one of its own."""
+    await replicas.broadcast("drain").results_async(timeout_s=seconds, return_exceptions=True)
 
 
 def _wait_until_healthy(host: str, port: int) -> None:
