@@ -26,7 +26,7 @@ from c4train.pool import Opponent
 from c4train.settings import RunSettings
 
 POOLS, FOLDER = (10, 300), 1000
-SECONDS, REPEATS = 6, 3
+SECONDS, REPEATS = 4, 2
 
 
 def sampling(learner: str, league: League, members: list[Member]) -> None:

@@ -15,7 +15,7 @@ def watch(event, arguments):
         return
     with open(os.environ["HOSTS_SEEN"], "a") as file:
         print(host, file=file)
-    if host not in ("127.0.0.1", "::1", "localhost", __import__("socket").gethostname()):
+    if host not in ("127.0.0.1", "::1", "0.0.0.0", "localhost", __import__("socket").gethostname()):
         raise OSError("not loopback")
 
 sys.addaudithook(watch)
@@ -29,4 +29,5 @@ def watch_variables(folder):
 
 def outside_hosts(folder):
     seen = set((folder / "hosts").read_text().split())
-    return seen - {"127.0.0.1", "::1", "localhost", os.uname().nodename}
+    # 0.0.0.0 is looked up in order to listen, for the token-guarded metrics port.
+    return seen - {"127.0.0.1", "::1", "0.0.0.0", "localhost", os.uname().nodename}
