@@ -13,7 +13,7 @@ import psutil
 from benchmarks.copies import copies_of
 from benchmarks.serving import SERVE, running
 from benchmarks.timing import rate
-from c4league import frameworks
+from c4league import cluster, frameworks
 from c4league.agents.spec import AgentSpec
 from c4league.arena.ladder import RATING_GAMES, TITLE_GAMES
 from c4league.arena.match import MatchPlan, play_match
@@ -101,8 +101,9 @@ def main(folder: Path) -> None:
     store_rating_matches(league, members)
     for name, small, large in zip(("members", "start-up"), before, waits(folder), strict=True):
         print(f"{name}: {small:.1f} s, and {large:.1f} s with {FOLDER:,} more members")
-    for learner in ("search", "ppo"):
-        sampling(learner, league, members)
+    with cluster.connect():  # Or RLlib would start a bare Ray of its own.
+        for learner in ("search", "ppo"):
+            sampling(learner, league, members)
 
 
 if __name__ == "__main__":
