@@ -3,7 +3,6 @@
 import contextlib
 import json
 import re
-import socket
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,8 @@ from pathlib import Path
 
 import httpx
 import psutil
+
+from c4serve.proxy import free_port
 
 SERVE = [sys.executable, "-m", "c4league", "serve", "--port"]
 _IN_TURN = """
@@ -47,8 +48,7 @@ class Load:
 @contextlib.contextmanager
 def running(command: Sequence[object], folder: Path) -> Iterator[Service]:
     """The command's last argument is to be the port."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     started = time.monotonic()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen([*map(str, command), str(port)], cwd=folder, **quiet)

@@ -42,11 +42,8 @@ class Moves:
 
     async def move(self, position: Position, choice: ChoiceBody) -> dict[str, Any]:
         position.require_playing()
-        spec, temperature, seed = (
-            await self._players.resolve(choice.agent),
-            choice.temperature,
-            choice.seed,
-        )
+        spec = await self._players.resolve(choice.agent)
+        temperature, seed = choice.temperature, choice.seed
         if spec.member and not spec.effort:
             player = await self._players.player(spec)
             return await self._batcher.answer(player, position, temperature, seed)

@@ -49,14 +49,14 @@ def _haproxy_settings(folder: Path) -> dict[str, str]:
         "METRICS_SOCKET_PATH": folder / "metrics.sock",
         "LOG_TARGET": folder / "log.sock",
         "METRICS_ENABLED": 0,
-        "METRICS_PORT": _free_port(),
+        "METRICS_PORT": free_port(),
         # A dying replica holds its port for a moment, so an empty reply is tried again. While it
         # splices, HAProxy misses a client's hanging up; Serve has no setting of its own for that.
         "RETRY_ON": "conn-failure empty-response\n    no option splice-request",
         "NBTHREAD": 1,  # One carries several times what a replica answers.
     }
     others = {
-        "FALLBACK_PROXY_HTTP_PORT": _free_port(),
+        "FALLBACK_PROXY_HTTP_PORT": free_port(),
         "DIRECT_INGRESS_MIN_HTTP_PORT": first_port,
         "DIRECT_INGRESS_MAX_HTTP_PORT": first_port + _REPLICA_PORTS,
         "DIRECT_INGRESS_MIN_DRAINING_PERIOD_S": 1,
@@ -65,6 +65,6 @@ def _haproxy_settings(folder: Path) -> dict[str, str]:
     return {f"RAY_SERVE_{name}": str(value) for name, value in settings.items()}
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as server:
         return int(server.getsockname()[1])

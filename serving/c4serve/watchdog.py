@@ -37,9 +37,8 @@ def _watch(folder: str) -> None:
         with contextlib.suppress(psutil.Error):
             started = {p for p in started if p.is_running()} | set(command.children(recursive=True))
     started = {p for p in started - {me} if _is_younger(p, me)}
-    for process in psutil.process_iter(
-        ["cmdline"]
-    ):  # HAProxy may have started since the last look.
+    # HAProxy may have started since the last look.
+    for process in psutil.process_iter(["cmdline"]):
         if any(word.startswith(f"{folder}/") for word in process.info["cmdline"] or ()):
             started.add(process)
     for process in started:
