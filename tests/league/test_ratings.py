@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -30,6 +31,14 @@ def test_a_chain_of_sweeps_is_finite_and_adds_up():
     assert ratings["b"].elo == pytest.approx(400 * math.log10(201))
     assert ratings["a"].elo == pytest.approx(2 * ratings["b"].elo)
     assert 100 < ratings["b"].margin < ratings["a"].margin < 1000
+
+
+def test_a_thousand_links_add_up_and_so_do_their_variances():
+    names = ["random", *(f"v{number:04}" for number in range(1000))]
+    ratings = fit_ratings(dict.fromkeys(itertools.pairwise(names), counts(0, 1, 1, 3)))
+    first, last = ratings[names[1]], ratings[names[-1]]
+    assert first.elo == pytest.approx(400 * math.log10(6 / 3))
+    assert (last.elo, last.margin**2) == pytest.approx((1000 * first.elo, 1000 * first.margin**2))
 
 
 def test_groups_that_never_met_are_kept_apart():
