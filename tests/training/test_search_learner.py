@@ -1,19 +1,29 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
 
+from c4league.agents.player import load_player, player_of
 from c4league.agents.spec import AgentSpec
+from c4league.arena.games import play_pairs
 from c4league.arena.labelled import BUNDLED_SET, read_labelled
+from c4league.arena.openings import openings
+from c4league.arena.statistics import estimate_elo
+from c4league.game.bitboard import PLAYING, legal_mask, statuses
 from c4league.game.position import as_boards
+from c4league.league.checkpoint import read_weights
+from c4league.league.matches import pair_counts
 from c4league.nets.compiled import CompiledNetwork
 from c4league.nets.residual import ResidualNetwork
-from c4train.pool import Opponent, Pool
+from c4train.pool import Opponent, Pool, by_opponent_and_seat
 from c4train.search.cache import CachedNetwork
+from c4train.search.exploiting import ExploitingRound
 from c4train.search.learner import Learner
 from c4train.search.replay import SAMPLE, ReplayBuffer
 from c4train.search.selfplay import Round
 from c4train.search.targets import Turn, to_samples
-from tests.support import live_positions, random_weights
+from tests.support import bundled_league, live_positions, random_weights
 
 
 def compiled(network):
@@ -37,6 +47,27 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
             Round(compiled(learner.network), pool, 12, generator).play(), number / 16, generator
         )
     assert mistakes() < before / 2
+
+
+def test_a_few_seconds_of_exploiting_beat_a_trained_member():
+    target = AgentSpec(bundled_league().member("starter-v3"))
+    network = ResidualNetwork(**target.member.card.network)
+    network.load_state_dict({n: torch.tensor(w) for n, w in read_weights(target.member).items()})
+    generator, learner = np.random.default_rng(0), Learner(network, rate_share=0.4)
+    pool = Pool({"target": Opponent(target)})
+
+    samples = ExploitingRound(compiled(network), pool, generator).play()
+    assert (statuses(samples["board"].copy()) == PLAYING).all()
+    assert not samples["policy"][~legal_mask(samples["board"].copy())].any()
+    seats = by_opponent_and_seat(pool.take_outcomes())["target"]
+    assert [sum(seats[seat].values()) for seat in ("first", "second")] == [8, 8]
+
+    for number in range(20):
+        samples = ExploitingRound(compiled(network), pool, generator).play()
+        learner.learn(samples, number / 20, generator)
+    exploiter = player_of(target, compiled(network))
+    pairs = play_pairs(exploiter, load_player(target), list(islice(openings(0), 500)), seed=0)
+    assert estimate_elo(pair_counts(pairs)).low > 0
 
 
 def test_a_value_target_takes_its_share_of_what_followed():

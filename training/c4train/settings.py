@@ -82,7 +82,7 @@ class LeagueSettings:
     @property
     def learning_rate_share(self) -> float:
         """At the full rate, an exploiter would spend its short run regaining what it began with."""
-        return 0.25 if self.exploit and self.start_from else 1.0
+        return 0.4 if self.exploit and self.start_from else 1.0
 
 
 # docs/measurements.md has the figures behind these.

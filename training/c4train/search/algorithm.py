@@ -73,5 +73,6 @@ def play_round(runner: Any, seed: list[int]) -> Records:
     network = CompiledNetwork(runner.get_policy().model.residual_weights())
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])
     settings = runner.config.env_config["league"]
-    kind = ExploitingRound if settings.exploit else Round
-    return kind(network, runner.env.pool, settings.simulations, generator).play()
+    if settings.exploit:
+        return ExploitingRound(network, runner.env.pool, generator).play()
+    return Round(network, runner.env.pool, settings.simulations, generator).play()

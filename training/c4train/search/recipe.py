@@ -20,6 +20,14 @@ TRACE_DECAY = 0.9  # How much of a value target comes from the rest of the game.
 POLICY_TEMPERATURE = 0.1  # In value: a move worse by this much is e times less likely.
 PRIOR_POWER = 0.5  # How much of the old policy a policy target keeps.
 
+# Against one frozen opponent
+LONGEST_EXPLOITING_OPENING = 8  # As in the arena, where the exploiter is measured.
+LEAST_PRIOR_TRIED = 0.02
+TURNS_PLAYED_ON = 6  # A turn is a move and its reply.
+LINE_DECAY = 0.7  # Each turn's value counts this much beside the one before.
+SURE_VALUE = 0.95  # A line ends here.
+EXPLOITING_TEMPERATURE = 0.15
+
 # Learning
 BUFFER_POSITIONS = 3_000_000  # 144 MB.
 BUFFER_SHARE = 0.4  # Until it is full, only this newest share of all positions is used.

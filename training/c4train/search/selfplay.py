@@ -3,23 +3,22 @@
 import numpy as np
 
 from c4league.agents.base import draw
-from c4league.agents.search import SearchResult, search
+from c4league.agents.search import search
 from c4league.agents.tree import Records
 from c4league.arena.games import half_points
 from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, Floats, Ints
+from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, Ints
 from c4league.nets.compiled import Network
 from c4train.pool import Pool
 from c4train.search import recipe
 from c4train.search.cache import CachedNetwork
+from c4train.search.openings import random_openings
 from c4train.search.targets import Turn, improved_policy, to_samples
 
 CANDIDATES_AN_OPENING = 3
 
 
 class Round:
-    PLAYS_BOTH_SIDES = True  # In the games that don't count toward the win rate.
-
     def __init__(
         self, network: Network, pool: Pool, simulations: int, generator: np.random.Generator
     ) -> None:
@@ -48,14 +47,15 @@ class Round:
         points = half_points(bitboard.statuses(self._boards), self._learner_first)
         for game in np.flatnonzero(self._against_pool):
             self._pool.record(self._opponent, bool(self._learner_first[game]), int(points[game]))
-        return to_samples(turns, len(self._boards), self.PLAYS_BOTH_SIDES)
+        return to_samples(turns, len(self._boards))
 
     def _learner_moves(self, games: Ints) -> Turn:
         """Against the pool the learner does its best; against itself it explores."""
         boards, exploring = self._boards[games], ~self._against_pool[games]
         rows = np.arange(len(games))
         noise = recipe.NOISE * self._generator.dirichlet(np.ones(COLUMNS), len(games))
-        result = self._search(boards, (noise * exploring[:, None]).astype(np.float32))
+        noise = (noise * exploring[:, None]).astype(np.float32)
+        result = search(self._network, boards, self._simulations, tuning=recipe.TUNING, noise=noise)
         weights = result.shares**recipe.MOVE_SHARPNESS
         actions = np.where(exploring, draw(weights, self._seeds(games)), result.best)
         self._advance(games, actions)
@@ -74,20 +74,10 @@ class Round:
             games, boards, policies, result.values, result.action_values[rows, actions], trace
         )
 
-    def _search(self, boards: Boards, noise: Floats) -> SearchResult:
-        return search(self._network, boards, self._simulations, tuning=recipe.TUNING, noise=noise)
-
     def _openings(self, count: int) -> Boards:
-        """Random play of random length, with a preference for positions that look even."""
-        boards = np.zeros((CANDIDATES_AN_OPENING * count, 2), np.int64)
-        lengths = self._generator.integers(recipe.LONGEST_OPENING + 1, size=len(boards))
-        for ply in range(recipe.LONGEST_OPENING):
-            rows = np.flatnonzero(lengths > ply)
-            actions = draw(bitboard.legal_mask(boards[rows]), self._seeds(rows))
-            played = bitboard.after(boards[rows], actions)
-            unfinished = bitboard.statuses(played) == PLAYING
-            boards[rows[unfinished]] = played[unfinished]
-        boards = np.unique(boards, axis=0)
+        """With a preference for positions that look even."""
+        candidates = CANDIDATES_AN_OPENING * count
+        boards = random_openings(candidates, recipe.LONGEST_OPENING, self._generator)
         values = self._network(boards)[1].astype(np.float64)
         weights = 1 - (1 - recipe.LOPSIDED_OPENING_WEIGHT) * values**2
         return boards[
@@ -96,8 +86,7 @@ class Round:
 
     def _opponent_to_move(self) -> Flags:
         first_to_move = bitboard.plies(self._boards) % 2 == 0
-        has_opponent = self._against_pool | (not self.PLAYS_BOTH_SIDES)
-        return has_opponent & (first_to_move != self._learner_first)
+        return self._against_pool & (first_to_move != self._learner_first)
 
     def _advance(self, games: Ints, actions: Ints) -> None:
         self._boards[games] = bitboard.after(self._boards[games], actions)

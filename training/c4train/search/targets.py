@@ -40,15 +40,15 @@ def improved_policy(boards: Boards, result: SearchResult) -> Floats:
     return np.where(result.proven[:, None], result.shares, tilted)
 
 
-def to_samples(turns: list[Turn], games: int, sides_alternate: bool = True) -> Records:
+def to_samples(turns: list[Turn], games: int) -> Records:
     """A value target is the search's, plus a share of the surprise that followed the move played.
 
     Passing back only the surprise keeps an exploring move from being held against the position.
     """
     later = np.full(games, np.nan)  # Each game's next target; NaN after its last position.
-    parts, sign = [], -1 if sides_alternate else 1
+    parts = []
     for turn in reversed(turns):
-        surprise = np.nan_to_num(sign * later[turn.games] - turn.played_values)
+        surprise = np.nan_to_num(-later[turn.games] - turn.played_values)
         later[turn.games] = np.clip(turn.values + turn.trace * surprise, -1, 1)
         part = np.empty(len(turn.games), SAMPLE)
         part["board"], part["policy"], part["value"] = turn.boards, turn.policies, later[turn.games]
