@@ -14,18 +14,16 @@ DECIDED = 0.5
 LEAST_DROP = 0.3
 
 
-def positions_of(game: Position) -> list[Position]:
-    """From the empty board to the last position."""
+def moves_of(game: Position) -> str:
     if game.moves is None:
         raise BadRequest("analysis needs the order of the moves: send moves or actions", "board")
-    positions = [Position()]
-    for column in game.moves:
-        positions.append(positions[-1].play(int(column) - 1))
-    return positions
+    return game.moves
 
 
 def analyse(player: Player, game: Position, seed: int | None = None) -> AnalysisReply:
-    positions = positions_of(game)
+    columns, positions = [int(column) for column in moves_of(game)], [Position()]
+    for column in columns:
+        positions.append(positions[-1].play(column - 1))
     boards = as_boards([position for position in positions if position.status == "playing"])
     evaluation, best = player.decide(boards, seeds_for(boards, seed or 0), temperature=0)
     values = evaluation.values.tolist()
@@ -33,7 +31,7 @@ def analyse(player: Player, game: Position, seed: int | None = None) -> Analysis
         values.append(0.0 if game.status == "draw" else -1.0)
 
     moves = []
-    for ply, column in enumerate(map(int, game.moves or "")):
+    for ply, column in enumerate(columns):
         # The next position has had a whole search; the move played may have had one visit.
         before, afterwards = values[ply], -values[ply + 1]
         worse = _outcome(afterwards) < _outcome(before) and before - afterwards >= LEAST_DROP

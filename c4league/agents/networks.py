@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections import OrderedDict
+from collections.abc import Callable
 from pathlib import Path
 
 from c4league.league.card import Member
@@ -24,13 +25,13 @@ def cached_network(member: Member) -> Network | None:
         return network
 
 
-def network_of(member: Member) -> Network:
+def network_of(member: Member, load: Callable[[Member], Network] = load_network) -> Network:
     """Those who ask at the same time share one load. One that fails evicts nothing."""
     with _lock:
         loading = _loading.setdefault(member.folder, threading.Lock())
     with loading:
         if (network := cached_network(member)) is None:
-            network = load_network(member)
+            network = load(member)
             with _lock:
                 _networks[member] = network
                 if len(_networks) > CACHED_MEMBERS:

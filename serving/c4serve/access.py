@@ -3,13 +3,9 @@
 import ipaddress
 import secrets
 
-from fastapi import Request, Response
-from starlette.datastructures import Headers
-from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
+from fastapi import Request
 
 from c4league.errors import LeagueError
-from c4league.schemas import ErrorReply
 from c4serve.settings import ServiceSettings
 
 
@@ -21,23 +17,6 @@ class KeyNeeded(LeagueError):
 class Forbidden(LeagueError):
     code = "forbidden"
     status = 403
-
-
-class AllowOrigins(CORSMiddleware):
-    def __init__(self, app: ASGIApp, origins: tuple[str, ...]) -> None:
-        super().__init__(
-            app,
-            allow_origins=origins,
-            allow_methods=("GET", "POST", "DELETE"),
-            allow_headers=("*",),
-            expose_headers=("Location", "Retry-After"),
-        )
-
-    def preflight_response(self, request_headers: Headers) -> Response:
-        if (response := super().preflight_response(request_headers)).status_code == 200:
-            return response
-        refusal = ErrorReply.of(Forbidden("--cors doesn't allow this site, or this method"))
-        return Response(refusal.model_dump_json(), Forbidden.status, media_type="application/json")
 
 
 def require_match_access(request: Request, settings: ServiceSettings) -> None:

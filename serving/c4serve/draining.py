@@ -6,6 +6,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from c4league.errors import Overloaded
 from c4serve.error_replies import error_response
+from c4serve.metrics import Metrics
 
 
 class Drain:
@@ -21,14 +22,15 @@ class Drain:
 class RefuseWhileDraining:
     """Left to Serve, they would get a plain 404, which no client retries."""
 
-    def __init__(self, app: ASGIApp, drain: Drain) -> None:
-        self._app, self._drain = app, drain
+    def __init__(self, app: ASGIApp, drain: Drain, metrics: Metrics) -> None:
+        self._app, self._drain, self._metrics = app, drain, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
         elif self._drain.begun:
-            await error_response(Overloaded("the service is stopping"))(scope, receive, send)
+            refusal = error_response(Overloaded("the service is stopping"), self._metrics)
+            await refusal(scope, receive, send)
         else:
             self._drain.in_flight += 1
             try:

@@ -20,15 +20,15 @@ _HEADERS: dict[type[LeagueError], dict[str, str]] = {
 }
 
 
-def error_response(error: LeagueError) -> Response:
+def error_response(error: LeagueError, metrics: Metrics) -> Response:
+    metrics.errors.labels(error.code).inc()
     return _response(error.status, ErrorReply.of(error), _HEADERS.get(type(error)))
 
 
 def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
     @app.exception_handler(LeagueError)
     async def ours(_: Request, error: LeagueError) -> Response:
-        metrics.errors.labels(error.code).inc()
-        return error_response(error)
+        return error_response(error, metrics)
 
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:

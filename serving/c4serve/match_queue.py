@@ -8,7 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
@@ -49,13 +49,17 @@ class MatchList(BaseModel):
     matches: list[MatchState]
 
 
+class _Unfinished(NamedTuple):
+    state: MatchState
+    stop: threading.Event
+
+
 class MatchQueue:
     """Unfinished matches live in memory. One that is unfinished only on disk was cut short."""
 
     def __init__(self, league: League, folder: Path) -> None:
         self._league, self._folder = league, folder
-        self._unfinished: dict[str, MatchState] = {}
-        self._stops: dict[str, threading.Event] = {}
+        self._unfinished: dict[str, _Unfinished] = {}
         self._lock = threading.RLock()
         self._player = ThreadPoolExecutor(max_workers=1)
 
@@ -76,14 +80,14 @@ class MatchQueue:
             except OSError as error:
                 cause = f"the service's --state folder can't be written ({error.strerror})"
                 raise Forbidden(f"matches are off: {cause}") from error
-            self._unfinished[state.id], self._stops[state.id] = state, threading.Event()
-            self._player.submit(self._play, state, plan, self._stops[state.id])
+            self._unfinished[state.id] = entry = _Unfinished(state, threading.Event())
+            self._player.submit(self._play, state, plan, entry.stop)
             return state.model_copy()
 
     def get(self, match_id: str) -> MatchState:
         with self._lock:
-            if state := self._unfinished.get(match_id):
-                return state.model_copy()
+            if entry := self._unfinished.get(match_id):
+                return entry.state.model_copy()
             try:
                 state = MatchState.model_validate_json(self._path(match_id, "json").read_bytes())
             except (OSError, ValidationError):
@@ -103,9 +107,9 @@ class MatchQueue:
     def cancel(self, match_id: str) -> MatchState:
         """A match that has ended stays as it is."""
         with self._lock:
-            if state := self._unfinished.get(match_id):
-                state.state = "cancelled"
-                self._finish(state)
+            if entry := self._unfinished.get(match_id):
+                entry.state.state = "cancelled"
+                self._finish(entry.state)
             return self.get(match_id)
 
     def records(self, match_id: str) -> str:
@@ -154,8 +158,7 @@ class MatchQueue:
         self._finish(state)
 
     def _finish(self, state: MatchState) -> None:
-        del self._unfinished[state.id]
-        self._stops.pop(state.id).set()
+        self._unfinished.pop(state.id).stop.set()
         self._save(state)
 
     def _save(self, state: MatchState) -> None:

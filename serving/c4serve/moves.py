@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic_core import to_json
 
 from c4league import limits
-from c4league.agents.analysis import analyse, positions_of
+from c4league.agents.analysis import analyse, moves_of
 from c4league.agents.player import Player
 from c4league.agents.spec import AgentSpec
 from c4league.errors import LeagueError
@@ -58,7 +58,7 @@ class Moves:
 
     async def analysis(self, body: AnalysisBody) -> str:
         game = body.position()
-        count, spec = len(positions_of(game)), await self._players.resolve(body.agent)
+        count, spec = len(moves_of(game)) + 1, await self._players.resolve(body.agent)
         return await self._in_lane(
             spec, count, lambda player: analyse(player, game, body.seed).model_dump_json()
         )

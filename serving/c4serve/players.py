@@ -8,12 +8,15 @@ import ray
 from fastapi.concurrency import run_in_threadpool
 
 from c4league.agents.base import Agent, Evaluation
-from c4league.agents.networks import cached_network
+from c4league.agents.networks import cached_network, network_of
 from c4league.agents.player import Player, load_player, player_of
 from c4league.agents.spec import AgentSpec
 from c4league.agents.stopping import check_stop
 from c4league.errors import LeagueError
 from c4league.game.bitboard import Boards, Ints
+from c4league.league.card import Member
+from c4league.league.checkpoint import load_network
+from c4league.nets.compiled import Network
 from c4serve.lanes import Lane
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
@@ -56,12 +59,15 @@ class Players:
         return await self._loading.run(lambda: self.load(spec))
 
     def load(self, spec: AgentSpec) -> Player:
-        if spec.member is None or cached_network(spec.member) is not None:
+        if spec.member is None:
             return load_player(spec)
+        return player_of(spec, network_of(spec.member, self._load_and_count))
+
+    def _load_and_count(self, member: Member) -> Network:
         outcome = "failed"
         try:
-            player, outcome = load_player(spec), "loaded"
-            return player
+            network, outcome = load_network(member), "loaded"
+            return network
         finally:
             self._metrics.loads.labels(outcome).inc()
 

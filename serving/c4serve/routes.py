@@ -30,7 +30,7 @@ from c4league.schemas import (
     MoveReply,
     PositionReply,
 )
-from c4serve.access import AllowOrigins, require_match_access
+from c4serve.access import require_match_access
 from c4serve.bodies import (
     AnalysisBody,
     BatchBody,
@@ -42,6 +42,7 @@ from c4serve.bodies import (
     PositionBody,
 )
 from c4serve.body_limits import LimitBodies
+from c4serve.cors import AllowOrigins
 from c4serve.draining import Drain, RefuseWhileDraining
 from c4serve.error_replies import add_error_handlers
 from c4serve.match_queue import MatchList, MatchState
@@ -76,9 +77,9 @@ def create_app(
     )
     add_error_handlers(app, metrics)
     app.add_middleware(LimitBodies)
-    app.add_middleware(RefuseWhileDraining, drain=drain)
+    app.add_middleware(RefuseWhileDraining, drain=drain, metrics=metrics)
     if settings.cors:
-        app.add_middleware(AllowOrigins, origins=settings.cors)
+        app.add_middleware(AllowOrigins, origins=settings.cors, metrics=metrics)
     app.add_middleware(CountRequests, metrics=metrics)
 
     @app.head("/healthz", include_in_schema=False)
