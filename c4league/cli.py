@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError
 
 from c4league.commands import arena, league, play
 from c4league.errors import LeagueError
+from c4league.startup import collect_garbage_seldom
 from c4serve.command import serve
 from c4train.command import train
 
@@ -30,6 +31,7 @@ for command in COMMANDS:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Bad input is one line on stderr and exit status 2."""
+    collect_garbage_seldom()
     _show_warnings()
     try:
         app(arguments, print_error=False, exit_on_error=False)

@@ -23,6 +23,9 @@ _LOCAL = {
     "RAY_AUTH_MODE": "token",  # Serve's replicas listen on every interface, whatever is set.
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "30",  # At 5, a busy machine gets its proxy killed.
     "RAY_worker_niceness": "0",  # At Ray's 15, any other busy program starves training and moves.
+    # Workers started ahead lack our runtime environment, so they would never be used.
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
 }
 
 
@@ -73,7 +76,6 @@ def extra_node(cpus: int) -> Iterator[str]:
         object_store_memory=OBJECT_STORE_BYTES,
         min_worker_port=0,
         max_worker_port=0,
-        dashboard_agent_listen_port=0,
     )
     node = Node(settings, head=False, shutdown_at_exit=False, spawn_reaper=False)
     try:
@@ -99,15 +101,13 @@ def require_reachable(address: str) -> None:
 def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:
     import ray
     from ray._private.authentication_test_utils import reset_auth_token_state
-    from ray._private.node import Node
 
     os.environ.update(_LOCAL)
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))  # Or Ray writes one in ~/.ray.
     frameworks.set_environment(tensorflow)
     reset_auth_token_state()  # Ray read these settings when it was imported.
     _use_loopback()
-    # The dashboard's process asks cloud metadata addresses where it is, even when it is "off".
-    Node.start_api_server = lambda *_, **__: None
+    _leave_out_unused_services()
     ray.init(
         "local",
         num_cpus=cpus,
@@ -116,6 +116,17 @@ def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:
         object_store_memory=OBJECT_STORE_BYTES,
         **options,
     )
+
+
+def _leave_out_unused_services() -> None:
+    """`ray.init` has no settings for these."""
+    from ray._private import utils
+    from ray._private.node import Node
+
+    # The dashboard's process asks cloud metadata addresses where it is, even when it is "off".
+    Node.start_api_server = Node.start_monitor = Node.start_log_monitor = lambda *_, **__: None
+    # A node's agent is then the minimal one. The full one waits seconds if its fixed port is taken.
+    utils.get_dashboard_dependency_error = lambda: ImportError("not wanted")
 
 
 def _join(address: str, tensorflow: bool, options: dict[str, Any]) -> None:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from c4league.startup import collect_garbage_seldom
+
 _NO_TENSORFLOW = "RLLIB_TEST_NO_TF_IMPORT"  # Saves 5 s and 600 MB in each process.
 _QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
 
@@ -48,11 +50,13 @@ def choice_kept_private() -> Iterator[None]:
 
 
 def worker_setup(tensorflow: bool) -> dict[str, str]:
-    """The part of Ray's runtime environment that has each worker import TensorFlow first."""
-    return {"worker_process_setup_hook": f"{__name__}.import_with_tensorflow"} if tensorflow else {}
+    """The part of Ray's runtime environment that each worker runs first."""
+    hook = _start_with_tensorflow if tensorflow else collect_garbage_seldom
+    return {"worker_process_setup_hook": f"{hook.__module__}.{hook.__name__}"}
 
 
-def import_with_tensorflow() -> None:
+def _start_with_tensorflow() -> None:
+    collect_garbage_seldom()
     import_rllib(tensorflow=True)
 
 

@@ -20,6 +20,7 @@ from c4league.errors import MemberUnloadable
 from c4league.game.bitboard import Floats
 from c4league.league.card import Member, unloadable
 from c4league.nets.compiled import CompiledNetwork, Network, weight_shapes
+from c4league.startup import collect_garbage_seldom
 
 # What belongs to the machine or the job that trained a policy, not to the policy.
 _JOB_SETTINGS: dict[str, Any] = {
@@ -172,4 +173,5 @@ def _send_weights(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_seldom()
     _send_weights(Path(sys.argv[1]))

@@ -14,6 +14,7 @@ from ray.serve.context import _get_global_client
 
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
 from c4league.league.store import DEFAULT_FOLDER, League
+from c4league.startup import collect_garbage_as_usual
 from c4serve.command import API_KEY_VARIABLE
 from c4serve.draining import Drain
 from c4serve.match_queue import MatchQueue
@@ -56,6 +57,7 @@ class MovesReplica:
         self._metrics = Metrics(self._context.replica_id.unique_id)
         self._moves = Moves(self._settings, self._metrics)
         self._moves.warm_up()
+        collect_garbage_as_usual()
         self._drain = Drain()
         self._replicas: Any = None
 
