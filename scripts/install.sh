@@ -8,8 +8,10 @@ echo "Installing into .venv; this takes a few minutes."
 
 # On Linux the usual torch brings several gigabytes of CUDA libraries.
 if [ -n "$TORCH_INDEX" ] && [ "$(uname -s)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then
-    .venv/bin/pip install --quiet --no-deps --retries 0 --timeout 20 --index-url "$TORCH_INDEX" \
+    .venv/bin/pip install --quiet --no-compile --no-deps --retries 0 --timeout 20 --index-url "$TORCH_INDEX" \
         --constraint constraints.txt torch 2>/dev/null ||
         echo "No CPU build of torch came from $TORCH_INDEX; taking pip's usual one."
 fi
-.venv/bin/pip install --quiet --constraint constraints.txt --editable .
+.venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable .
+# pip would use one core for this. Some packages hold files that aren't meant to compile.
+.venv/bin/python -m compileall -qq -j 0 .venv/lib >/dev/null 2>&1 || true

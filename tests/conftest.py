@@ -1,5 +1,9 @@
 import json
+import os
 from dataclasses import dataclass
+
+# The tests keep every core busy, which makes threads that wait for one another very slow.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 import pytest
 from hypothesis import settings
@@ -8,8 +12,10 @@ from c4league import cluster
 from c4league.cli import main
 from c4league.league.store import League
 from c4league.league.titles import best_member
+from c4league.startup import collect_garbage_seldom
 from tests.support import bundled_league
 
+collect_garbage_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -6,7 +6,6 @@ import json
 import os
 import random
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -23,6 +22,7 @@ from c4league.league.card import Training
 from c4league.league.checkpoint import write_checkpoint
 from c4league.league.store import League
 from c4league.nets.compiled import weight_shapes
+from c4serve.proxy import free_port
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "c4league"]
@@ -93,11 +93,6 @@ def metrics(folder, name):
     path = folder / "runs" / name / "metrics.jsonl"
     lines = path.read_text().splitlines(keepends=True) if path.exists() else []
     return [json.loads(line) for line in lines if line.endswith("\n")]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 def wait_for(condition, seconds=240):

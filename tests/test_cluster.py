@@ -7,7 +7,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from c4league import cluster
 from tests.loopback import outside_hosts, watch_variables
-from tests.support import COMMAND, bundled_league, outside_ray, press_ctrl_c, served
+from tests.serving.load import check_stops_after_requests_in_flight
+from tests.support import COMMAND, alive, bundled_league, outside_ray, served
 
 
 def is_loopback(host):
@@ -15,7 +16,7 @@ def is_loopback(host):
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
-def test_the_service_keeps_to_loopback_pins_best_and_leaves_nothing_behind(tmp_path):
+def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tmp_path):
     home, pinned = tmp_path / "home", bundled_league().members()[0]
     home.mkdir()
     variables = outside_ray(HOME=str(home), **watch_variables(tmp_path))
@@ -31,8 +32,13 @@ def test_the_service_keeps_to_loopback_pins_best_and_leaves_nothing_behind(tmp_p
         (raylet,) = (each for each in family if each.name() == "raylet")
         assert raylet.environ()["RAY_USAGE_STATS_ENABLED"] == "0"
         assert raylet.environ()["RAY_AUTH_MODE"] == "token"
-        assert press_ctrl_c(process) == ""
-    assert process.returncode == 0
+        process.kill()
+
+    variables["RAY_SERVE_ENABLE_HA_PROXY"] = "0"
+    with served(COMMAND, port=client.base_url.port, cwd=home, env=variables) as (process, client):
+        assert [each for each in family if alive(each)] == []
+        assert not any("haproxy" in each.name() for each in process.children(recursive=True))
+        check_stops_after_requests_in_flight(process, client, process.terminate)
     assert outside_hosts(tmp_path) == set()
     assert list(home.iterdir()) == []
 

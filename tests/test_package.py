@@ -6,8 +6,6 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import pytest
-
 from tests.support import ROOT, bundled_league, served
 
 
@@ -18,18 +16,27 @@ def build_wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-@pytest.mark.parametrize(
-    "source", [build_wheel, lambda _: f"git+file://{ROOT}"], ids=["wheel", "git"]
-)
-def test_an_install_serves_a_bundled_member_from_any_folder(source, tmp_path, champion):
-    environment, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
+def install(source, environment):
+    """Returns its folder of packages."""
     venv.create(environment)
     (packages,) = environment.glob("lib/python*/site-packages")
     # The dependencies are borrowed. A .pth file's own folder isn't searched for more of them, so
     # the editable install stays out.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    install = ["-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed"]
-    subprocess.run([environment / "bin/python", *install, source(tmp_path)], check=True)
+    pip = ["-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed"]
+    subprocess.run([environment / "bin/python", *pip, source], check=True)
+    return packages
+
+
+def files_in(packages):
+    paths = (path for path in packages.glob("c4*/**/*.*") if path.suffix != ".pyc")
+    return {path.relative_to(packages) for path in paths}
+
+
+def test_a_wheel_or_git_install_serves_a_bundled_member_from_any_folder(tmp_path, champion):
+    environment, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
+    packages = install(f"git+file://{ROOT}", environment)
+    assert files_in(install(build_wheel(tmp_path), tmp_path / "wheel")) == files_in(packages)
     for name in ("positions.tsv", "report.html"):
         assert (packages / "c4league/arena" / name).exists()
 

@@ -13,11 +13,11 @@ import pytest
 import yaml
 
 from c4league.league.store import League
+from c4serve.proxy import free_port
 from tests.loopback import outside_hosts, watch_variables
 from tests.support import (
     COMMAND,
     ROOT,
-    free_port,
     metrics,
     outside_ray,
     read_until,

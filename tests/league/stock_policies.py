@@ -47,7 +47,9 @@ def best_legal_moves(policy, observations=OBSERVATIONS):
 
 if __name__ == "__main__":
     from c4league.cli import main
+    from c4league.startup import collect_garbage_seldom
 
+    collect_garbage_seldom()
     for name in TF2_NAMES:
         shape, layout = ((6, 7), "kaggle") if "grid" in name else ((126,), "open-spiel")
         seen = np.array([p.rows for p in POSITIONS], np.float32) if "grid" in name else OBSERVATIONS

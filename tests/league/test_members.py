@@ -30,6 +30,7 @@ policies = [Policy.from_checkpoint(folder) for folder in sys.argv[1:]]
 print(json.dumps([[int(p.compute_single_action(o, explore=False)[0]) for o in observations]
                   for p in policies]))
 """
+QUICKLY = "import atexit, gc; gc.disable(); atexit.register(gc.freeze)\n"
 TF2_LINES = 'import os; os.environ["TF_USE_LEGACY_KERAS"] = "1"\nimport tensorflow\n'
 
 
@@ -37,8 +38,9 @@ TF2_LINES = 'import os; os.environ["TF_USE_LEGACY_KERAS"] = "1"\nimport tensorfl
 def test_bundled_members_open_with_bare_rllib_and_give_our_moves(framework, first_lines, tmp_path):
     members = [m for m in bundled_league().members() if m.card.framework == framework]
     positions = live_positions(60)
+    script = QUICKLY + first_lines + OPEN_WITH_BARE_RLLIB
     done = subprocess.run(
-        [sys.executable, "-c", first_lines + OPEN_WITH_BARE_RLLIB, *(m.folder for m in members)],
+        [sys.executable, "-c", script, *(member.folder for member in members)],
         input=json.dumps(to_observations(as_boards(positions)).tolist()),
         capture_output=True,
         text=True,

@@ -5,9 +5,10 @@ import http.client
 import json
 import socket
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from c4serve.lanes import SEARCH_LANES
-from tests.support import metric, wait_for
+from tests.support import alive, metric, wait_for
 
 
 @contextlib.contextmanager
@@ -48,3 +49,20 @@ def check_a_chunked_body_is_cut_off(client):
         reply = http.client.HTTPResponse(line)
         reply.begin()
         assert (reply.status, json.load(reply)["error"]["code"]) == (413, "too_large")
+
+
+def check_stops_after_requests_in_flight(process, client, stop):
+    children = process.children(recursive=True)
+    body = {"agent": "best@65000", "positions": [{}, {"moves": "4"}, {"moves": "44"}]}
+    with ThreadPoolExecutor() as threads:
+        reply = threads.submit(client.post, "/v1/move/batch", json=body)
+        wait_for(lambda: metric(client, "jobs", lane="medium") == 1, 30)
+        stop()
+        refused = wait_for(lambda: (r := client.get("/healthz")).status_code != 200 and r, 30)
+        assert (refused.status_code, "stopping" in refused.json()["error"]["message"]) == (
+            503,
+            True,
+        )
+        assert len(reply.result().json()["results"]) == 3
+    assert process.wait(120) == 0
+    assert [child for child in children if alive(child)] == []

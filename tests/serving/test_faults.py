@@ -6,7 +6,6 @@ import signal
 import socket
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import httpx
@@ -79,6 +78,7 @@ def test_only_the_site_named_by_cors_may_start_a_match(service):
             assert (response.headers.get("access-control-allow-origin") == site) == allowed
             assert allowed or response.json()["error"]["code"] == "forbidden"
             assert response.is_success == allowed
+    assert metric(client, "errors_total", code="forbidden") == 2
 
 
 def test_limits_hold_behind_this_proxy_too(service):
@@ -103,36 +103,11 @@ def test_a_taken_port_is_refused(service, cli):
     assert "in use" in cli("serve", "--port", service[1].base_url.port).refusal
 
 
-def check_stops_after_requests_in_flight(process, client, stop):
-    children = process.children(recursive=True)
-    body = {"agent": "best@65000", "positions": [{}, {"moves": "4"}, {"moves": "44"}]}
-    with ThreadPoolExecutor() as threads:
-        reply = threads.submit(client.post, "/v1/move/batch", json=body)
-        wait_for(lambda: metric(client, "jobs", lane="medium") == 1, 30)
-        stop()
-        refused = wait_for(lambda: (r := client.get("/healthz")).status_code != 200 and r, 30)
-        assert (refused.status_code, "stopping" in refused.json()["error"]["message"]) == (
-            503,
-            True,
-        )
-        assert len(reply.result().json()["results"]) == 3
-    assert process.wait(120) == 0
-    assert [child for child in children if alive(child)] == []
-
-
 def test_ctrl_c_finishes_requests_in_flight(service):
     process, client = service
-    check_stops_after_requests_in_flight(*service, lambda: os.killpg(process.pid, signal.SIGINT))
+    load.check_stops_after_requests_in_flight(
+        *service, lambda: os.killpg(process.pid, signal.SIGINT)
+    )
+    assert process.stdout.read() == ""
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", client.base_url.port))
-
-
-def test_after_kill_9_the_port_serves_again_here_with_pythons_proxy(tmp_path):
-    with served(COMMAND, cwd=tmp_path, env=outside_ray()) as (process, client):
-        children = process.children(recursive=True)
-        process.kill()
-    python_proxy = outside_ray(RAY_SERVE_ENABLE_HA_PROXY="0")
-    with served(COMMAND, port=client.base_url.port, cwd=tmp_path, env=python_proxy) as again:
-        assert [child for child in children if alive(child)] == []
-        assert named(again[0], "haproxy.cfg") == []
-        check_stops_after_requests_in_flight(*again, again[0].terminate)

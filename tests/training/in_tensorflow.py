@@ -3,8 +3,9 @@
 import sys
 from pathlib import Path
 
-from c4league import cluster, frameworks
+from c4league import cluster, frameworks, startup
 
+startup.collect_garbage_seldom()
 frameworks.import_rllib(tensorflow=True)
 
 from tests.training import test_central_critic, test_restored, test_shared_weights  # noqa: E402
