@@ -26,7 +26,7 @@ from c4train.pool import Opponent
 from c4train.settings import RunSettings
 
 POOLS, FOLDER = (10, 300), 1000
-SECONDS, REPEATS = 5, 1
+SECONDS, REPEATS = 5, 3
 
 
 def sampling(learner: str, league: League, members: list[Member]) -> None:

@@ -136,6 +136,14 @@ def press_ctrl_c(process):
     return output
 
 
+def named(process, words):
+    found = []
+    for child in process.children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            found += [child] if words in " ".join(child.cmdline()) else []
+    return found
+
+
 def alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE

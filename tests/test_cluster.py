@@ -8,7 +8,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from c4league import cluster
 from tests.loopback import outside_hosts, watch_variables
 from tests.serving.load import check_stops_after_requests_in_flight
-from tests.support import COMMAND, alive, bundled_league, outside_ray, served
+from tests.support import COMMAND, alive, bundled_league, named, outside_ray, served
 
 
 def is_loopback(host):
@@ -28,7 +28,7 @@ def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tm
         peers = {link.raddr.ip for each in family for link in each.net_connections() if link.raddr}
         assert peers
         assert all(map(is_loopback, peers))
-        assert not any("dashboard.py" in " ".join(each.cmdline()) for each in family)
+        assert named(process, "dashboard.py") == []
         (raylet,) = (each for each in family if each.name() == "raylet")
         assert raylet.environ()["RAY_USAGE_STATS_ENABLED"] == "0"
         assert raylet.environ()["RAY_AUTH_MODE"] == "token"
@@ -37,7 +37,7 @@ def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tm
     variables["RAY_SERVE_ENABLE_HA_PROXY"] = "0"
     with served(COMMAND, port=client.base_url.port, cwd=home, env=variables) as (process, client):
         assert [each for each in family if alive(each)] == []
-        assert not any("haproxy" in each.name() for each in process.children(recursive=True))
+        assert named(process, "haproxy.cfg") == []
         check_stops_after_requests_in_flight(process, client, process.terminate)
     assert outside_hosts(tmp_path) == set()
     assert list(home.iterdir()) == []

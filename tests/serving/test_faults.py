@@ -1,6 +1,5 @@
 """The command as it runs by default, behind HAProxy. The other tests use the Python proxy."""
 
-import contextlib
 import os
 import signal
 import socket
@@ -9,11 +8,10 @@ import time
 
 import grpc
 import httpx
-import psutil
 import pytest
 
 from tests.serving import load
-from tests.support import COMMAND, alive, metric, outside_ray, served, wait_for
+from tests.support import COMMAND, alive, metric, named, outside_ray, served, wait_for
 
 SITE = "https://games.example"
 
@@ -23,14 +21,6 @@ def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     with served(COMMAND, "--replicas", 2, "--cors", SITE, cwd=folder, env=outside_ray()) as running:
         yield running
-
-
-def named(process, words):
-    found = []
-    for child in process.children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            found += [child] if words in " ".join(child.cmdline()) else []
-    return found
 
 
 def test_what_listens_beyond_the_host_wants_a_token(service):

@@ -4,16 +4,37 @@ import pytest
 
 import c4league
 from c4league.league.store import League
-from tests.support import COMMAND, SMALL, metrics, press_ctrl_c, run_command, started, wait_for
+from c4train.folder import RunFolder
+from tests.support import (
+    COMMAND,
+    SMALL,
+    metrics,
+    named,
+    press_ctrl_c,
+    read_until,
+    run_command,
+    started,
+    wait_for,
+)
 
 
-def test_ctrl_c_publishes_and_a_resumed_run_goes_on_from_there(tmp_path, cli, ray_address):
+def test_a_run_outlives_its_learner_publishes_on_ctrl_c_and_resumes(tmp_path, cli, ray_address):
     command = [*COMMAND, "train", "league", "--name", "mine", "--simulations", 8, *SMALL]
     with started(command, cwd=tmp_path) as process:
-        wait_for(lambda: metrics(tmp_path, "mine") or process.poll() is not None)
+
+        def saved_after(iteration):
+            assert process.poll() is None, process.stdout.read()
+            return RunFolder(tmp_path / "runs" / "mine").latest_checkpoint()[1] > iteration
+
+        wait_for(lambda: saved_after(0))
+        (learner,) = named(process, "ray::SearchAlgorithm")
+        learner.kill()
+        read_until(process, "The learner was lost")
+        lost_at = len(metrics(tmp_path, "mine"))
+        wait_for(lambda: saved_after(lost_at))
         output = press_ctrl_c(process)
     assert process.returncode == 0, output
-    assert "win rate" in output
+    assert "Published mine-v1" in output
     assert "ray" not in output.lower()
     before = metrics(tmp_path, "mine")
     assert before[-1]["published"] == "mine-v1"

@@ -40,7 +40,7 @@ def test_two_runs_share_a_league_and_resume_after_kill_9_and_a_full_disk(
         full.rlimit(resource.RLIMIT_FSIZE, (folders["full"].metrics.stat().st_size + 50,) * 2)
         output, _ = full.communicate(timeout=120)
     assert full.returncode == 1
-    assert "File too large" in output.splitlines()[-1]
+    assert "File too large" in output.splitlines()[-1], output
     assert "Traceback" not in output
 
     for name, folder in folders.items():

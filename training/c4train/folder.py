@@ -102,6 +102,11 @@ class RunFolder:
         note = {"path": str(checkpoint.relative_to(self.path)), "iteration": iteration}
         write_atomically(self.path / "checkpoint.json", json.dumps(note) + "\n")
 
+    def remove_checkpoints_but(self, checkpoint: Path | None) -> None:
+        """A crash can leave half of a later one."""
+        for other in set(self.path.glob("tune/*/checkpoint_*")) - {checkpoint}:
+            shutil.rmtree(other, ignore_errors=True)
+
     def remove_checkpoints_before(self, checkpoint: Path) -> None:
         for other in self.path.glob("tune/*/checkpoint_*"):
             if other.parent != checkpoint.parent or other.name < checkpoint.name:

@@ -1,7 +1,6 @@
 """Running one job under Tune, with our own metrics, progress and handling of Ctrl-C."""
 
 import contextlib
-import logging
 import os
 import signal
 import sys
@@ -15,8 +14,9 @@ import ray
 from ray import tune
 
 from c4league import cluster, frameworks
-from c4league.errors import BadRequest, RunFailed
+from c4league.errors import BadRequest
 from c4train.curves import tensorboard_curves
+from c4train.failures import errors_of_trials, run_failed
 from c4train.folder import RunFolder
 from c4train.progress import Line
 from c4train.run_callback import LINE
@@ -26,6 +26,7 @@ _TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "RAY_AIR_NEW_OUTPUT": "0",
+    "TUNE_PRINT_ALL_TRIAL_ERRORS": "1",
 }
 
 
@@ -63,17 +64,16 @@ def run_job(
         _stopping_gently(folder),
     ):
         _require_room(run)
-        logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
         while True:
             before = _totals_at_checkpoint(folder)
-            trial, new_lines = _run_trial(config_for(run), run, show, keep_checkpoints)
+            with errors_of_trials() as errors:
+                trial, new_lines = _run_trial(config_for(run), run, show, keep_checkpoints)
             lines += new_lines
             if trial.status != "ERROR":
                 return lines
-            error, after = trial.get_error(), _totals_at_checkpoint(folder)
+            error, after = next(iter(errors), None), _totals_at_checkpoint(folder)
             if not isinstance(error, ray.exceptions.RayActorError) or after == before:
-                cause = str(error or "no cause was given").strip().splitlines()[-1]
-                raise RunFailed(f"the run failed: {cause} (more in {trial.path}/error.txt)")
+                raise run_failed(error, Path(trial.path) / "error.txt")
             print("The learner was lost; going on from its last checkpoint.", file=sys.stderr)
             run = _remainder(run, *(new - old for new, old in zip(after, before, strict=True)))
 
@@ -85,6 +85,8 @@ def _run_trial(
     checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
     if run.resume and checkpoint is None:
         print("The run stopped before its first checkpoint, so it begins again.", file=sys.stderr)
+    if not keep_checkpoints:
+        folder.remove_checkpoints_but(checkpoint)
     folder.keep_metrics(iterations)
     with tensorboard_curves(run.folder, iterations) as plot:
         recorder = _Recorder(folder, (folder.add_metrics, plot, show), keep_checkpoints)

@@ -53,8 +53,8 @@ class Round:
         """Against the pool the learner does its best; against itself it explores."""
         boards, exploring = self._boards[games], ~self._against_pool[games]
         rows = np.arange(len(games))
-        noise = recipe.NOISE * self._generator.dirichlet(np.ones(COLUMNS), len(games))
-        noise = (noise * exploring[:, None]).astype(np.float32)
+        shares = self._generator.dirichlet(np.ones(COLUMNS), len(games))
+        noise = (recipe.NOISE * shares * exploring[:, None]).astype(np.float32)
         result = search(self._network, boards, self._simulations, tuning=recipe.TUNING, noise=noise)
         weights = result.shares**recipe.MOVE_SHARPNESS
         actions = np.where(exploring, draw(weights, self._seeds(games)), result.best)

@@ -1,0 +1,43 @@
+"""Why a trial failed. Tune keeps that only in files, which a full disk leaves empty."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+from ray.tune import TuneError
+
+from c4league.errors import RunFailed
+
+
+@contextlib.contextmanager
+def errors_of_trials() -> Iterator[list[BaseException]]:
+    """Keeps Tune's log off the screen, and collects the trials' errors from it."""
+    errors: list[BaseException] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.exc_info and record.exc_info[1] and record.msg.startswith("Trial task failed"):
+            errors.append(record.exc_info[1])
+        return False
+
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
+    controller = logging.getLogger("ray.tune.execution.tune_controller")
+    controller.setLevel(logging.ERROR)
+    controller.addFilter(note)
+    try:
+        yield errors
+    except (TuneError, OSError) as error:
+        # Tune wraps most of what goes wrong in this process.
+        cause = (error.__context__ or error) if isinstance(error, TuneError) else error
+        if isinstance(cause, BrokenPipeError):
+            raise cause from None
+        raise run_failed(cause) from error
+    finally:
+        controller.removeFilter(note)
+
+
+def run_failed(error: BaseException | None, details: Path | None = None) -> RunFailed:
+    cause = str(error or "no cause was given").strip().splitlines()[-1]
+    if details and details.exists() and details.stat().st_size:
+        cause += f" (more in {details})"
+    return RunFailed(f"the run failed: {cause}; once that is mended, add --resume")
