@@ -1,10 +1,15 @@
 """Writing files so that a reader, or a crash, never meets half of one."""
 
+import contextlib
 import os
+import shutil
+import time
 import uuid
 from pathlib import Path
 
 from c4league.errors import BadRequest
+
+ABANDONED_AFTER_SECONDS = 3600
 
 
 def absolute(path: str | Path) -> Path:
@@ -15,6 +20,14 @@ def absolute(path: str | Path) -> Path:
 def temporary_beside(path: Path) -> Path:
     """A hidden name in the same folder, from which a rename is atomic."""
     return path.with_name(f".{uuid.uuid4().hex}.partial")
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Temporary folders that a killed process left. A recent one may be another's, in use."""
+    for path in folder.glob(f".{'[0-9a-f]' * 32}.partial"):
+        with contextlib.suppress(OSError):
+            if time.time() - path.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(path)
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from dataclasses import dataclass
 
 # The tests keep every core busy, which makes threads that wait for one another very slow.
@@ -16,6 +17,8 @@ from c4league.startup import collect_garbage_seldom
 from tests.support import bundled_league
 
 collect_garbage_seldom()
+# Run in a shell's background, the tests and every command that they start would ignore Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -95,6 +95,11 @@ def metrics(folder, name):
     return [json.loads(line) for line in lines if line.endswith("\n")]
 
 
+def train_once(algorithm):
+    """Returns its line of metrics."""
+    return json.loads(algorithm.train()["line"])
+
+
 def wait_for(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

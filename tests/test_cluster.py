@@ -39,6 +39,7 @@ def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tm
         assert [each for each in family if alive(each)] == []
         assert named(process, "haproxy.cfg") == []
         check_stops_after_requests_in_flight(process, client, process.terminate)
+        assert process.stdout.read() == ""
     assert outside_hosts(tmp_path) == set()
     assert list(home.iterdir()) == []
 

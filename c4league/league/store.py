@@ -15,7 +15,13 @@ from pathlib import Path
 from typing import Self
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
-from c4league.files import absolute, flush_to_disk, temporary_beside, write_atomically
+from c4league.files import (
+    absolute,
+    flush_to_disk,
+    remove_abandoned,
+    temporary_beside,
+    write_atomically,
+)
 from c4league.league.card import (
     CARD_FILE,
     ID,
@@ -132,6 +138,7 @@ class League:
         member_id: str | None = None,
     ) -> Member:
         """Add a member, by default the run's next. It appears whole or not at all."""
+        remove_abandoned(self.folder)
         staging = temporary_beside(self.folder / training.run)
         staging.mkdir(parents=True)
         try:

@@ -1,5 +1,6 @@
 import functools
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 
 import c4league
 from c4league.errors import MemberUnloadable, UnknownAgent
+from c4league.files import temporary_beside
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_network
@@ -78,6 +80,15 @@ def test_numbers_come_from_the_folder_even_when_runs_publish_at_once(league):
 
 def test_a_new_member_never_takes_a_bundled_id(league, champion):
     assert publish_copy(league, champion.card.run, champion).id not in bundled_league().ids()
+
+
+def test_publishing_clears_what_a_killed_publisher_left_long_ago(league):
+    old, recent = (temporary_beside(league.folder / "toy") for _ in range(2))
+    for folder in (old, recent):
+        folder.mkdir(parents=True)
+    os.utime(old, (0, 0))
+    publish_untrained(league)
+    assert (old.exists(), recent.exists()) == (False, True)
 
 
 def test_a_failed_publish_leaves_nothing(league):

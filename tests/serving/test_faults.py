@@ -98,6 +98,6 @@ def test_ctrl_c_finishes_requests_in_flight(service):
     load.check_stops_after_requests_in_flight(
         *service, lambda: os.killpg(process.pid, signal.SIGINT)
     )
-    assert process.stdout.read() == ""
+    assert "Traceback" not in process.stdout.read()  # Ray may report the killed replica.
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", client.base_url.port))

@@ -8,10 +8,16 @@ from c4league import cluster, frameworks, startup
 startup.collect_garbage_seldom()
 frameworks.import_rllib(tensorflow=True)
 
-from tests.training import test_central_critic, test_restored, test_shared_weights  # noqa: E402
+from tests.training import (  # noqa: E402
+    test_central_critic,
+    test_restored,
+    test_resume,
+    test_shared_weights,
+)
 
 with cluster.connect(cpus=2, tensorflow=True):
     folder = Path(sys.argv[1])
     test_restored.check_the_opponent_stays_frozen(folder, opponent=None, framework="tf2")
     test_central_critic.check_who_sees_the_partner(folder, "tf2")
+    test_resume.check_keras_keeps_its_moments(folder)
     test_shared_weights.check_only_the_first_layer_is_shared(folder, "tf2")

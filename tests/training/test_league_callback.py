@@ -14,7 +14,7 @@ from c4league.league.checkpoint import load_weights, read_weights
 from c4league.nets.compiled import CompiledNetwork
 from c4train.league.job import league_settings
 from c4train.settings import RunSettings
-from tests.support import bundled_league, live_positions
+from tests.support import bundled_league, live_positions, train_once
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 BOARDS = as_boards(live_positions(40))
@@ -51,7 +51,7 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
                 local_env_runner=False,
             )
 
-        first = algorithm.train()["line"]
+        first = train_once(algorithm)
         frozen = algorithm.get_policy().model.residual_weights()
         halved = {name: array.astype(np.float16) for name, array in frozen.items()}
         expected = CompiledNetwork(halved)(BOARDS)[0]
@@ -62,7 +62,7 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
         )
         np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
 
-        second = algorithm.train()["line"]
+        second = train_once(algorithm)
         assert games_against(second, "toy-v1", "first") > 0
         learnt = algorithm.get_policy().model.residual_weights()
         assert not np.array_equal(CompiledNetwork(learnt)(BOARDS)[0], expected)
@@ -72,7 +72,7 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
 
 def test_a_snapshot_waits_for_enough_games_and_a_high_enough_win_rate(league):
     with built(league, workers=0, min_games=150, win_rate_threshold=0.6) as algorithm:
-        lines = [algorithm.train()["line"] for _ in range(3)]  # 64 games against the pool in each.
+        lines = [train_once(algorithm) for _ in range(3)]  # 64 games against the pool in each.
         assert [line["published"] for line in lines] == [None, None, "toy-v1"]
         assert [games_against(lines[0], "random", seat) for seat in ("first", "second")] == [32, 32]
         assert lines[2]["games"] == 3 * 1024
@@ -81,12 +81,12 @@ def test_a_snapshot_waits_for_enough_games_and_a_high_enough_win_rate(league):
         callback.settings = dataclasses.replace(
             callback.settings, min_games=1, win_rate_threshold=1
         )
-        assert algorithm.train()["line"]["published"] is None
+        assert train_once(algorithm)["published"] is None
 
 
 def test_ppo_alternates_seats_draws_opponents_evenly_and_counts_draws_as_half(league):
     with built(league, workers=0, learner="ppo", opponents=["random", "negamax-2"]) as algorithm:
-        line = algorithm.train()["line"]
+        line = train_once(algorithm)
     tallies = [seat for opponent in line["results"].values() for seat in opponent.values()]
     games = [sum(tally.values()) for tally in tallies]
     assert len(games) == 4
@@ -102,7 +102,8 @@ def test_a_run_can_start_from_a_member(league, champion):
             algorithm.get_policy().model.residual_weights(), load_weights(champion)
         )
         algorithm.train()
-    assert league.member("toy-v1").card.parent == champion.id
+    card = league.member("toy-v1").card
+    assert (card.parent, card.games) == (champion.id, champion.card.games + 1024)
 
 
 def test_the_pool_reads_the_weights_that_rllib_would_load():
@@ -115,9 +116,20 @@ def test_the_pool_reads_the_weights_that_rllib_would_load():
 def test_pfsp_plays_mostly_the_opponent_that_the_learner_loses_to(league):
     flags = {"opponents": ["random", "negamax-4"], "matchmaking": "pfsp", "win_rate_threshold": 1}
     with built(league, workers=0, learner="ppo", **flags) as algorithm:
-        line = [algorithm.train()["line"] for _ in range(2)][-1]
+        line = [train_once(algorithm) for _ in range(2)][-1]
     assert games_against(line, "negamax-4", "first") > 2 * games_against(line, "random", "first")
     assert line["outside"]["negamax-2"] > line["outside"]["negamax-6"]
+
+
+def test_an_exploiter_that_is_stopped_in_mid_turn_is_not_counted(league):
+    with built(league, workers=0, learner="ppo", exploiters=1) as algorithm:
+        algorithm._counters["iteration"] = 45  # Of 99; its turn is from 40 to 80.
+        train_once(algorithm)
+        assert algorithm.callbacks._exploiter is not None
+        (algorithm.callbacks.run.folder / "stop").touch()
+        line = train_once(algorithm)
+        assert (line["published"], line["exploitability"]) == ("toy-v2", None)
+        assert algorithm.callbacks.standing.exploiters_trained == 0
 
 
 def test_a_runner_that_dies_is_replaced_and_gets_the_whole_pool(league):
@@ -131,7 +143,7 @@ def test_a_runner_that_dies_is_replaced_and_gets_the_whole_pool(league):
         algorithm.train()
         ((dead, _),) = runners()
         psutil.Process(dead).kill()
-        lines = (algorithm.train()["line"] for _ in range(200))
+        lines = (train_once(algorithm) for _ in range(200))
         line = next(line for line in lines if line["results"])
         ((replacement, pool),) = runners()
     assert replacement != dead

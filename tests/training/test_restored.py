@@ -8,7 +8,8 @@ from c4league.league.checkpoint import load_policy
 from c4league.league.store import League
 from c4train.options import RunOptions
 from c4train.restored.job import restored_job
-from tests.support import bundled_league, live_positions
+from tests.support import bundled_league, live_positions, train_once
+from tests.training.test_resume import resumed_from
 
 
 def check_the_opponent_stays_frozen(folder, opponent, framework):
@@ -30,7 +31,7 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
     before = {
         name: array.copy() for name, array in algorithm.get_policy("main").get_weights().items()
     }
-    line = algorithm.train()["line"]
+    line = train_once(algorithm)
     check_every_runner()
     after = algorithm.get_policy("main").get_weights()
     assert not np.array_equal(
@@ -44,6 +45,14 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
     seats = [sum(tally.values()) for tally in line["results"][job.settings.opponent.id].values()]
     assert abs(seats[0] - seats[1]) <= 5
     assert line["published"] == "sac-v1"
+
+    if framework == "torch":
+        with resumed_from(algorithm, job) as resumed:
+            main = resumed.get_policy("main")
+            target = main.target_models[main.model].state_dict()
+            assert all(target[name].equal(array) for name, array in main.model.state_dict().items())
+            np.testing.assert_equal(main.get_weights(), after)
+            assert len(resumed.local_replay_buffer) == len(algorithm.local_replay_buffer)
     algorithm.stop()
 
 

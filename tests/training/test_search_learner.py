@@ -18,7 +18,7 @@ from c4league.nets.compiled import CompiledNetwork
 from c4league.nets.residual import ResidualNetwork
 from c4train.pool import Opponent, Pool, by_opponent_and_seat
 from c4train.search.cache import CachedNetwork
-from c4train.search.exploiting import ExploitingRound
+from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
 from c4train.search.replay import SAMPLE, ReplayBuffer
 from c4train.search.selfplay import Round
@@ -56,18 +56,26 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
     generator, learner = np.random.default_rng(0), Learner(network, rate_share=0.4)
     pool = Pool({"target": Opponent(target)})
 
-    samples = ExploitingRound(compiled(network), pool, generator).play()
+    samples = ExploitingRound(compiled(network), pool, 256, generator).play()
     assert (statuses(samples["board"].copy()) == PLAYING).all()
     assert not samples["policy"][~legal_mask(samples["board"].copy())].any()
     seats = by_opponent_and_seat(pool.take_outcomes())["target"]
     assert [sum(seats[seat].values()) for seat in ("first", "second")] == [8, 8]
 
     for number in range(20):
-        samples = ExploitingRound(compiled(network), pool, generator).play()
+        samples = ExploitingRound(compiled(network), pool, 256, generator).play()
         learner.learn(samples, number / 20, generator)
     exploiter = player_of(target, compiled(network))
     pairs = play_pairs(exploiter, load_player(target), list(islice(openings(0), 500)), seed=0)
     assert estimate_elo(pair_counts(pairs)).low > 0
+
+
+def test_a_round_against_a_large_search_has_few_games(champion):
+    targets = [AgentSpec(champion, effort=effort) for effort in (0, 200, 5000)]
+    assert [games_against(target) for target in targets] == [256, 32, 2]
+    pool, network = Pool({"target": Opponent(AgentSpec(champion))}), random_weights(0)
+    ExploitingRound(CompiledNetwork(network), pool, 2, np.random.default_rng(0)).play()
+    assert pool.take_outcomes().total() == 2
 
 
 def test_a_value_target_takes_its_share_of_what_followed():

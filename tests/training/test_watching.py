@@ -48,6 +48,7 @@ def test_a_run_takes_a_settings_file_stores_what_it_used_and_draws_curves(
         ("minuets = 5", "the nearest: minutes"),
         ("minutes = ", "not TOML"),
         ('minutes = "long"', "long"),
+        ('[name]\nfirst = "mine"', "nothing nested"),
         ("minutes = 0", "above 0"),
         ("min_games = 1\nmin-games = 2", "twice"),
     ],

@@ -13,6 +13,7 @@ from c4league.errors import BadRequest
 from c4league.files import flush_to_disk, write_atomically
 
 FORMAT = 1
+_SETTINGS = ("job", "seed", "flags", "given", "earlier_members", "plan")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class RunFolder:
             stored = json.loads((self.path / "run.json").read_text(encoding="utf-8"))
             if stored["format"] != FORMAT:
                 raise BadRequest(f"{self.path} was made by a later release; upgrade to resume it")
-            return dict(stored["settings"])
+            return {name: stored["settings"][name] for name in _SETTINGS}
         except FileNotFoundError:
             raise BadRequest(f"there is no run to resume in {self.path}") from None
         except (ValueError, KeyError, TypeError) as error:
@@ -95,6 +96,12 @@ class RunFolder:
             )
         return checkpoint, iteration
 
+    def minutes_at_checkpoint(self) -> tuple[float, float]:
+        """On the clock, and of CPU time."""
+        iteration = self.latest_checkpoint()[1]
+        line = next((line for line in self.lines() if line["iteration"] == iteration), None)
+        return (line["seconds"] / 60, line["cpu_seconds"] / 60) if line else (0, 0)
+
     def note_checkpoint(self, checkpoint: Path, iteration: int) -> None:
         for path in checkpoint.rglob("*"):
             if path.is_file():
@@ -102,15 +109,26 @@ class RunFolder:
         note = {"path": str(checkpoint.relative_to(self.path)), "iteration": iteration}
         write_atomically(self.path / "checkpoint.json", json.dumps(note) + "\n")
 
-    def remove_checkpoints_but(self, checkpoint: Path | None) -> None:
-        """A crash can leave half of a later one."""
+    def remove_leftovers(self, checkpoint: Path | None) -> None:
+        """Half of a later checkpoint, and Tune's notes on earlier starts."""
         for other in set(self.path.glob("tune/*/checkpoint_*")) - {checkpoint}:
+            if checkpoint is None or _changed(other) >= _changed(checkpoint):
+                shutil.rmtree(other, ignore_errors=True)
+        for note in self.path.glob("tune/*.json"):
+            note.unlink()
+
+    def keep_checkpoints(self, count: int, latest: Path) -> None:
+        earlier = [
+            other
+            for other in self.path.glob("tune/*/checkpoint_*")
+            if other.parent != latest.parent or other.name < latest.name
+        ]
+        for other in sorted(earlier, key=_changed, reverse=True)[count - 1 :]:
             shutil.rmtree(other, ignore_errors=True)
 
-    def remove_checkpoints_before(self, checkpoint: Path) -> None:
-        for other in self.path.glob("tune/*/checkpoint_*"):
-            if other.parent != checkpoint.parent or other.name < checkpoint.name:
-                shutil.rmtree(other, ignore_errors=True)
+
+def _changed(path: Path) -> int:
+    return path.stat().st_mtime_ns
 
 
 def free_name(runs: Path, stem: str, taken: set[str]) -> str:

@@ -41,7 +41,7 @@ class RunOptions:
     runs
         The folder for each run's metrics and working state.
     resume
-        Carry on the run of this name, with the settings that it began with.
+        Carry on the run of this name, with the settings that it began with, toward its last limit.
     config
         A TOML file of flags, without their dashes. Those on the command line win.
     """
@@ -74,6 +74,7 @@ class RunOptions:
         """
         from c4league import cluster
         from c4train.folder import RunFolder, free_name
+        from c4train.plan import resources_of, with_limits_of
         from c4train.settings import RunSettings
 
         runs = absolute(self.runs)
@@ -88,6 +89,9 @@ class RunOptions:
         stored: dict[str, Any] = (
             folder.stored_settings() if self.resume else {"job": job, "seed": self.seed or 0}
         )
+        usual: dict[str, Any] = {"workers": workers, "gpus": 0}
+        if self.resume:
+            usual |= resources_of(stored["plan"], self.address)
         run = RunSettings(
             job=job,
             name=name,
@@ -96,8 +100,8 @@ class RunOptions:
             minutes=self.minutes if self.limited else minutes,
             cpu_minutes=self.cpu_minutes,
             seed=stored["seed"],
-            workers=workers if self.workers is None else self.workers,
-            gpus=self.gpus or 0,
+            workers=usual["workers"] if self.workers is None else self.workers,
+            gpus=usual["gpus"] if self.gpus is None else self.gpus,
             resume=self.resume,
             address=self.address,
         )
@@ -116,6 +120,8 @@ class RunOptions:
             )
         if league and self.resume and name not in published:
             _require_nothing_published(folder, league)
+        if self.resume and not self.limited and (iterations or minutes):
+            run = with_limits_of(stored["plan"], run)
         done = folder.latest_checkpoint()[1] if self.resume else 0
         if run.iterations and run.iterations <= done:
             raise BadRequest(f"the run has done {done} iterations, and --iterations is the total")
@@ -136,9 +142,9 @@ class RunOptions:
         return replace(self, iterations=iterations)
 
     def with_gpus_from_environment(self) -> "RunOptions":
-        text = os.environ.get("RLLIB_NUM_GPUS", "").strip() or "0"
+        text = os.environ.get("RLLIB_NUM_GPUS", "").strip()
         try:
-            return self if self.gpus is not None else replace(self, gpus=float(text))
+            return self if self.gpus is not None or not text else replace(self, gpus=float(text))
         except ValueError:
             raise BadRequest(f"RLLIB_NUM_GPUS must be a number, not {quoted(text)}") from None
 

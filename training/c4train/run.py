@@ -1,6 +1,7 @@
 """Running one job under Tune, with our own metrics, progress and handling of Ctrl-C."""
 
 import contextlib
+import json
 import os
 import signal
 import sys
@@ -27,6 +28,7 @@ _TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "RAY_AIR_NEW_OUTPUT": "0",
     "TUNE_PRINT_ALL_TRIAL_ERRORS": "1",
+    "TUNE_ONLY_STORE_CHECKPOINT_SCORE_ATTRIBUTE": "1",  # Or it keeps each checkpoint's result.
 }
 
 
@@ -52,10 +54,10 @@ def run_job(
     config_for: Callable[[RunSettings], Any],
     run: RunSettings,
     show: Callable[[Line], None],
-    keep_checkpoints: bool,
-) -> list[Line]:
-    """Train until a limit or Ctrl-C. Each line of metrics is stored, shown, and returned."""
-    folder, lines = RunFolder(run.folder), list[Line]()
+    checkpoints_kept: int,
+) -> None:
+    """Train until a limit or Ctrl-C. Each line of metrics is stored and shown."""
+    folder = RunFolder(run.folder)
     os.environ.update(_TUNE_ENVIRONMENT)
     with (
         cluster.connect(
@@ -65,13 +67,12 @@ def run_job(
     ):
         _require_room(run)
         while True:
-            before = _totals_at_checkpoint(folder)
+            before = folder.minutes_at_checkpoint()
             with errors_of_trials() as errors:
-                trial, new_lines = _run_trial(config_for(run), run, show, keep_checkpoints)
-            lines += new_lines
+                trial = _run_trial(config_for(run), run, show, checkpoints_kept)
             if trial.status != "ERROR":
-                return lines
-            error, after = next(iter(errors), None), _totals_at_checkpoint(folder)
+                return
+            error, after = next(iter(errors), None), folder.minutes_at_checkpoint()
             if not isinstance(error, ray.exceptions.RayActorError) or after == before:
                 raise run_failed(error, Path(trial.path) / "error.txt")
             print("The learner was lost; going on from its last checkpoint.", file=sys.stderr)
@@ -79,17 +80,16 @@ def run_job(
 
 
 def _run_trial(
-    config: Any, run: RunSettings, show: Callable[[Line], None], keep_checkpoints: bool
-) -> tuple[Any, list[Line]]:
+    config: Any, run: RunSettings, show: Callable[[Line], None], checkpoints_kept: int
+) -> Any:
     folder = RunFolder(run.folder)
     checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
     if run.resume and checkpoint is None:
         print("The run stopped before its first checkpoint, so it begins again.", file=sys.stderr)
-    if not keep_checkpoints:
-        folder.remove_checkpoints_but(checkpoint)
+    folder.remove_leftovers(checkpoint)
     folder.keep_metrics(iterations)
     with tensorboard_curves(run.folder, iterations) as plot:
-        recorder = _Recorder(folder, (folder.add_metrics, plot, show), keep_checkpoints)
+        recorder = _Recorder(folder, (folder.add_metrics, plot, show), checkpoints_kept)
         analysis = tune.run(
             config.algo_class,
             config=config,
@@ -102,14 +102,7 @@ def _run_trial(
             raise_on_failed_trial=False,
             verbose=0,
         )
-    return analysis.trials[0], recorder.lines
-
-
-def _totals_at_checkpoint(folder: RunFolder) -> tuple[float, float]:
-    """Minutes, and CPU minutes."""
-    iteration = folder.latest_checkpoint()[1]
-    line = next((line for line in folder.lines() if line["iteration"] == iteration), None)
-    return (line["seconds"] / 60, line["cpu_seconds"] / 60) if line else (0, 0)
+    return analysis.trials[0]
 
 
 def _remainder(run: RunSettings, minutes: float, cpu_minutes: float) -> RunSettings:
@@ -125,29 +118,30 @@ def _remainder(run: RunSettings, minutes: float, cpu_minutes: float) -> RunSetti
 
 class _Recorder(tune.Callback):
     def __init__(
-        self, folder: RunFolder, outlets: Sequence[Callable[[Line], None]], keep_checkpoints: bool
+        self, folder: RunFolder, outlets: Sequence[Callable[[Line], None]], checkpoints_kept: int
     ) -> None:
-        self._folder, self._outlets, self._keep_checkpoints = folder, outlets, keep_checkpoints
-        self.lines: list[Line] = []
+        self._folder, self._outlets, self._checkpoints_kept = folder, outlets, checkpoints_kept
+        self._iteration = 0
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
     ) -> None:
-        self.lines.append(result[LINE])
+        line = json.loads(result[LINE])
+        self._iteration = line["iteration"]
         for outlet in self._outlets:
-            outlet(result[LINE])
+            outlet(line)
 
     def on_checkpoint(
         self, iteration: int, trials: Any, trial: Any, checkpoint: Any, **_: Any
     ) -> None:
         path = Path(checkpoint.path)
         try:
-            self._folder.note_checkpoint(path, self.lines[-1]["iteration"])
+            self._folder.note_checkpoint(path, self._iteration)
         except OSError as error:  # Tune would swallow it.
             print(f"A checkpoint couldn't be saved: {error}", file=sys.stderr)
             return
-        if not self._keep_checkpoints:  # Only now, so that there is always one to resume from.
-            self._folder.remove_checkpoints_before(path)
+        # Only now, so that there is always one to resume from.
+        self._folder.keep_checkpoints(self._checkpoints_kept, path)
 
 
 def _require_room(run: RunSettings) -> None:

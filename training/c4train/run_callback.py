@@ -1,5 +1,6 @@
 """What every job does after an iteration: keep the clocks, report a line, and decide to stop."""
 
+import json
 import math
 import os
 import time
@@ -11,7 +12,9 @@ from ray.rllib.callbacks.callbacks import RLlibCallback
 from c4train.folder import RunFolder
 from c4train.settings import RunSettings
 
-LINE = "line"  # The key of Tune's result that holds the line for `metrics.jsonl`.
+# The key of Tune's result that holds the line for `metrics.jsonl`. It is JSON text, because Tune
+# would keep a history of each number in it, and those grow with the pool.
+LINE = "line"
 CHECKPOINT_EVERY_SECONDS = 120
 _LOSSES = ("policy_loss", "vf_loss", "actor_loss", "critic_loss")
 
@@ -23,6 +26,8 @@ class RunCallback(RLlibCallback):
 
     def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
         self.run: RunSettings = algorithm.config.env_config["run"]
+        if self.run.resume and algorithm.config.framework_str == "tf2":
+            algorithm.env_runner.foreach_policy_to_train(_build_keras_optimiser)
         self._cpu_seen: dict[tuple[int, int], float] = {}
         self._new_cpu_seconds(algorithm)
         self._cpu_since_start = 0.0
@@ -36,16 +41,16 @@ class RunCallback(RLlibCallback):
         self._cpu_since_start += cpu_seconds
         self._ticked = now
 
-        done = self.progress(algorithm) >= 1 or RunFolder(self.run.folder).stop_request.exists()
-        done = done or self.has_reached_goal(result)
-        result[LINE] = {
+        done = self.should_stop(algorithm) or self.has_reached_goal(result)
+        line = {
             "iteration": totals["iteration"],
             "seconds": round(totals["seconds"], 1),
             "cpu_seconds": round(totals["cpu_seconds"], 1),
             "steps": result["timesteps_total"],
         } | self.report(algorithm, result, done)
-        result["done"] = done
-        result["should_checkpoint"] = self.checkpoint_is_due(totals["iteration"])
+        result[LINE], result["done"] = json.dumps(line), done
+        if self.checkpoint_is_due(totals["iteration"]):
+            result["should_checkpoint"] = True
 
     def report(self, algorithm: Any, result: dict[str, Any], done: bool) -> dict[str, Any]:
         """The job's own fields of the line."""
@@ -56,6 +61,9 @@ class RunCallback(RLlibCallback):
             "episode_reward_mean": finite(episodes["episode_return_mean"]),
             "losses": losses_of(result),
         }
+
+    def should_stop(self, algorithm: Any) -> bool:
+        return self.progress(algorithm) >= 1 or RunFolder(self.run.folder).stop_request.exists()
 
     def has_reached_goal(self, result: dict[str, Any]) -> bool:
         return False
@@ -91,6 +99,11 @@ class RunCallback(RLlibCallback):
         new = sum(seconds - self._cpu_seen.get(key, 0) for key, seconds in readings.items())
         self._cpu_seen |= readings
         return float(new)
+
+
+def _build_keras_optimiser(policy: Any, *_: object) -> None:
+    """Adam makes its moments at its first step, and RLlib restores only those that exist."""
+    policy._optimizer.build(policy.model.trainable_variables())
 
 
 def finite(value: float | None) -> float | None:

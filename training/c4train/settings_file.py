@@ -28,6 +28,9 @@ def apply_file(app: App, commands: tuple[str, ...], arguments: ArgumentCollectio
             raise BadRequest(f"{path}: {quoted(key)} is not a setting here; the nearest: {known}")
         if name in settings:
             raise BadRequest(f"{path}: {name} is given twice")
+        items = value if isinstance(value, list) else [value]
+        if any(isinstance(item, dict | list) for item in items):
+            raise BadRequest(f"{path}: {name} takes a value or a list of them, with nothing nested")
         # As text, a value is checked as it would be on the command line.
         settings[name] = list(map(str, value)) if isinstance(value, list) else str(value)
     Dict(settings, use_commands_as_keys=False, source=path)(app, commands, arguments)

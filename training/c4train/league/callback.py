@@ -12,7 +12,7 @@ from c4train.league import sparring
 from c4train.league.exploiters import Exploiter, turn_of
 from c4train.league.standing import Standing
 from c4train.pool import Opponent, Outcomes, by_opponent_and_seat, win_rate
-from c4train.publishing import elo_of, publish_and_rate
+from c4train.publishing import count_training_of, elo_of, publish_and_rate, published_before
 from c4train.run_callback import RunCallback, losses_of, on_playing_runners
 from c4train.settings import LeagueSettings, exploiters_run
 
@@ -27,7 +27,9 @@ class LeagueCallback(RunCallback):
 
         # The league folder, not a checkpoint, knows all that was published.
         league, start = self.settings.league, self.settings.start_from
-        earlier = [*filter(None, [start]), *(league.members_of(run.name) if run.resume else [])]
+        earlier = [*filter(None, [start]), *published_before(league, run)]
+        if start is not None:
+            count_training_of(start, algorithm)
         self._parent = earlier[-1] if earlier else None
         if self._parent is not None:  # A checkpoint, if there is one, is loaded over this.
             algorithm.get_policy().model.set_residual_weights(read_weights(self._parent))
@@ -61,6 +63,7 @@ class LeagueCallback(RunCallback):
         exploited = self._advance_exploiter(algorithm, done)
         if settings.exploit and done:
             exploited = sparring.exploitability(policy, settings.exploit)
+        result["should_checkpoint"] = bool(exploited)  # Or a crash would lose its result.
         standing.write(self.run.folder)
         self._send_pool(algorithm)
         return {
@@ -88,7 +91,6 @@ class LeagueCallback(RunCallback):
             algorithm,
             algorithm.get_policy(),
             settings.league,
-            origin=settings.start_from,
             parent=self._parent and self._parent.id,
             algorithm=settings.learner,
             network=settings.network,
@@ -109,8 +111,11 @@ class LeagueCallback(RunCallback):
             return None
         begins, ends = turn_of(self.standing.exploiters_trained, self.settings.exploiters)
         progress = self.progress(algorithm)
+        if done and progress < ends:  # Stopped by hand. A resumed run gives it its turn again.
+            self._exploiter.stop()
+            return None
         self._exploiter.train((progress - begins) / (ends - begins))
-        if progress < ends and not done:
+        if progress < ends:
             return None
         result, member = self._exploiter.finish()
         self._exploiter = None

@@ -1,12 +1,14 @@
 """The job's settings, from its flags."""
 
+import sys
 from typing import Any
 
 from c4league import cluster
 from c4league.agents.spec import AgentSpec, resolve
-from c4league.errors import BadRequest
+from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.card import Member, require_name
 from c4league.league.store import League
+from c4train.folder import RunFolder
 from c4train.launch import Job, flags_in_force
 from c4train.league.standing import Standing
 from c4train.league.table import columns_for, remarks
@@ -18,6 +20,7 @@ from c4train.settings import (
     LEARNER_DEFAULTS,
     LONGEST_NAME,
     LeagueSettings,
+    RunSettings,
     exploiters_run,
 )
 
@@ -32,7 +35,8 @@ _DEFAULTS = {
 
 
 def league_job(options: RunOptions, league: League, flags: dict[str, Any]) -> Job:
-    origin = flags.get("from") and _member_agent(flags["from"], "--from", league).member
+    start = None if options.resume else flags.get("from")
+    origin = start and _member_agent(start, "--from", league).member
     run = options.settings(
         "league",
         workers=min(cluster.cores(), MOST_DEFAULT_WORKERS),
@@ -40,7 +44,9 @@ def league_job(options: RunOptions, league: League, flags: dict[str, Any]) -> Jo
         league=league,
         continues=origin.card.run if origin else None,
     )
-    settings = league_settings(league, flags_in_force(run, flags))
+    in_force = flags_in_force(run, flags)
+    mended = _without_deleted_members(in_force, run, league) if run.resume else {}
+    settings = league_settings(league, in_force | mended)
     for flag, specs in (("--opponents", settings.opponents), ("--outside", settings.outside)):
         for spec in specs:
             require_usable(spec, "--exploit" if spec == settings.exploit else flag, league, run)
@@ -50,7 +56,8 @@ def league_job(options: RunOptions, league: League, flags: dict[str, Any]) -> Jo
         Standing.read(run.folder)  # A damaged one is refused before Ray starts.
     return Job(
         run=run,
-        flags=stored_form(settings),
+        flags=stored_form(settings) | {name: in_force[name] for name in mended},
+        given=flags,
         module="c4train.league.config",
         settings=settings,
         columns=columns_for(settings),
@@ -102,6 +109,29 @@ def stored_form(settings: LeagueSettings) -> dict[str, Any]:
         "exploit": target and target.reference,
         "from": origin and origin.reference,
     }
+
+
+def _without_deleted_members(
+    flags: dict[str, Any], run: RunSettings, league: League
+) -> dict[str, Any]:
+    """New values for the flags that name a member which has gone since the run began."""
+
+    def is_there(name: str) -> bool:
+        try:
+            return bool(resolve(name, league, allow_folders=True))
+        except UnknownAgent:
+            print(f"{name} is gone, so the run goes on without it.", file=sys.stderr)
+            return False
+
+    folder, mended = RunFolder(run.folder), dict[str, Any]()
+    unchanged = {name for name, value in flags_in_force(run, {}).items() if flags[name] == value}
+    for flag in sorted({"opponents", "outside"} & unchanged):
+        if flags[flag] and (left := list(filter(is_there, flags[flag]))) != flags[flag]:
+            mended[flag] = left or None
+    has_weights = folder.latest_checkpoint()[0] is not None
+    if "from" in unchanged and flags["from"] and has_weights and not is_there(flags["from"]):
+        mended["from"] = None
+    return mended
 
 
 def _agents(texts: list[str], flag: str, league: League) -> tuple[AgentSpec, ...]:

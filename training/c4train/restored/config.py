@@ -28,6 +28,10 @@ class RestoredCallback(RunCallback):
         algorithm.add_policy(OPPONENT, policy=opponent)
         super().on_algorithm_init(algorithm=algorithm)
 
+    def on_checkpoint_loaded(self, *, algorithm: Any, **_: Any) -> None:
+        """RLlib doesn't save the target network, which would be left nearly untrained."""
+        algorithm.get_policy(MAIN).update_target(tau=1.0)
+
     def on_sample_end(self, *, samples: Any, **_: Any) -> None:
         """Drawing from the buffer is most of an update's cost, so the opponent's moves stay out."""
         samples.policy_batches.pop(OPPONENT, None)

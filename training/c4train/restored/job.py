@@ -11,6 +11,7 @@ from c4train.opponents import require_usable
 from c4train.options import RunOptions
 from c4train.progress import EPISODE_COLUMNS, Columns, shown
 
+CHECKPOINTS_KEPT = 5  # Each holds the replay buffer.
 COLUMNS: Columns = {
     **EPISODE_COLUMNS,
     "reward": lambda line: shown(line["main_reward"], "+.2f"),
@@ -35,11 +36,12 @@ def restored_job(options: RunOptions, league: League, opponent: str | None) -> J
     return Job(
         run=run,
         flags={"opponent": AgentSpec(spec.member, in_league=spec.in_league).reference},
+        given={"opponent": opponent},
         module="c4train.restored.config",
         settings=RestoredSettings(league, spec.member),
         columns=COLUMNS,
         tensorflow=spec.member.card.framework == "tf2",
-        keep_checkpoints=True,
+        checkpoints_kept=CHECKPOINTS_KEPT,
         league=league,
     )
 

@@ -16,7 +16,7 @@ from c4league.agents.tree import Records
 from c4league.nets.compiled import CompiledNetwork
 from c4train.run_callback import on_playing_runners
 from c4train.search import recipe
-from c4train.search.exploiting import ExploitingRound
+from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
 from c4train.search.selfplay import Round
 
@@ -41,6 +41,8 @@ class SearchAlgorithm(Algorithm):
     def training_step(self) -> dict[str, Any]:
         # The runners' cores are idle while the learner trains.
         torch.set_num_threads(max(1, min(self.config.num_env_runners, cluster.cores())))
+        target = self.config.env_config["league"].exploit
+        games = games_against(target) if target else recipe.GAMES_A_ROUND
         losses: dict[str, float] = {}
         for _ in range(recipe.ROUNDS_AN_ITERATION):
             self._counters["rounds"] += 1
@@ -53,11 +55,11 @@ class SearchAlgorithm(Algorithm):
             samples = np.concatenate(rounds)
             self._counters[NUM_ENV_STEPS_SAMPLED] += len(samples)
             # The league callback counts the games against the pool.
-            self._counters["games"] += len(rounds) * (
-                recipe.GAMES_A_ROUND - recipe.POOL_GAMES_A_ROUND
-            )
+            self._counters["games"] += len(rounds) * max(0, games - recipe.POOL_GAMES_A_ROUND)
             progress = self.callbacks.progress(self)
             losses = self.learner.learn(samples, progress, np.random.default_rng(seed))
+            if self.callbacks.should_stop(self):
+                break
         return {"default_policy": {"learner_stats": losses}}
 
     def save_checkpoint(self, checkpoint_dir: str) -> None:
@@ -74,5 +76,6 @@ def play_round(runner: Any, seed: list[int]) -> Records:
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])
     settings = runner.config.env_config["league"]
     if settings.exploit:
-        return ExploitingRound(network, runner.env.pool, generator).play()
+        games = games_against(settings.exploit)
+        return ExploitingRound(network, runner.env.pool, games, generator).play()
     return Round(network, runner.env.pool, settings.simulations, generator).play()

@@ -22,6 +22,7 @@ PRIOR_POWER = 0.5  # How much of the old policy a policy target keeps.
 
 # Against one frozen opponent
 LONGEST_EXPLOITING_OPENING = 8  # As in the arena, where the exploiter is measured.
+FULL_ROUND_EFFORT = 24  # Against an opponent with more simulations, a round has fewer games.
 LEAST_PRIOR_TRIED = 0.02
 TURNS_PLAYED_ON = 6  # A turn is a move and its reply.
 LINE_DECAY = 0.7  # Each turn's value counts this much beside the one before.
