@@ -29,7 +29,7 @@ install: .venv/.installed
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	PYTHON="$(PYTHON)" TORCH_INDEX= EXTRAS='[dev]' sh scripts/install.sh
 	@# Its ConnectX runner needs none of its other games' packages, whose pins clash with ours.
 	$(BIN)/pip install --quiet --no-deps kaggle-environments==1.33.2
 	touch $@

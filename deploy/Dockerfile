@@ -9,7 +9,7 @@ RUN apt-get update \
 WORKDIR /app
 COPY . .
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN PIP_NO_CACHE_DIR=1 PYTHON=python3 sh scripts/install.sh
+RUN PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 PYTHON=python3 sh scripts/install.sh
 ENV PATH=/app/.venv/bin:$PATH NUMBA_CACHE_DIR=/tmp/numba RAY_USAGE_STATS_ENABLED=0
 # KubeRay starts Ray in a login shell, which sets PATH afresh.
 RUN ln -s /app/.venv/bin/ray /usr/local/bin/ray \

@@ -12,6 +12,10 @@ if [ -n "$TORCH_INDEX" ] && [ "$(uname -s)" = Linux ] && ! nvidia-smi >/dev/null
         --constraint constraints.txt torch 2>/dev/null ||
         echo "No CPU build of torch came from $TORCH_INDEX; taking pip's usual one."
 fi
-.venv/bin/pip install --quiet --no-compile --constraint constraints.txt --editable .
-# pip would use one core for this. Some packages hold files that aren't meant to compile.
-.venv/bin/python -m compileall -qq -j 0 .venv/lib >/dev/null 2>&1 || true
+# torch comes through pip, which knows the user's own index. uv takes a fifth of pip's time for
+# the rest, but not from every network.
+.venv/bin/pip install --quiet --no-compile --no-deps --constraint constraints.txt torch uv
+set -- --quiet --constraint constraints.txt --editable ".${EXTRAS:-}"
+.venv/bin/uv pip install --python .venv/bin/python "$@" || .venv/bin/pip install --no-compile "$@"
+# Or the first command would compile them, on one core. Some files aren't meant to compile.
+.venv/bin/python -m compileall -qq -j 0 -x /tests/ .venv/lib >/dev/null 2>&1 || true

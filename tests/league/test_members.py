@@ -34,9 +34,12 @@ print(json.dumps([[int(p.compute_single_action(o, explore=False)[0]) for o in ob
 """
 QUICKLY = "import atexit, gc; gc.disable(); atexit.register(gc.freeze)\n"
 TF2_LINES = 'import os; os.environ["TF_USE_LEGACY_KERAS"] = "1"\nimport tensorflow\n'
+WITHOUT_TF = 'import sys; sys.modules["tensorflow"] = None  # As if it were not installed.\n'
 
 
-@pytest.mark.parametrize(("framework", "first_lines"), [("torch", ""), ("tf2", TF2_LINES)])
+@pytest.mark.parametrize(
+    ("framework", "first_lines"), [("torch", WITHOUT_TF), ("tf2", TF2_LINES)], ids=["torch", "tf2"]
+)
 def test_bundled_members_open_with_bare_rllib_and_give_our_moves(framework, first_lines, tmp_path):
     members = [m for m in bundled_league().members() if m.card.framework == framework]
     positions = live_positions(60)

@@ -10,6 +10,8 @@ frameworks.import_rllib(tensorflow=True)
 
 from tests.training import (  # noqa: E402
     test_central_critic,
+    test_command,
+    test_league_callback,
     test_restored,
     test_resume,
     test_shared_weights,
@@ -17,6 +19,8 @@ from tests.training import (  # noqa: E402
 
 with cluster.connect(cpus=2, tensorflow=True):
     folder = Path(sys.argv[1])
+    test_command.check_ppo_trains_in_tf2_against_a_torch_member(folder)
+    test_league_callback.check_the_pool_reads_the_weights_that_rllib_would_load("tf2")
     test_restored.check_the_opponent_stays_frozen(folder, opponent=None, framework="tf2")
     test_central_critic.check_who_sees_the_partner(folder, "tf2")
     test_resume.check_keras_keeps_its_moments(folder)

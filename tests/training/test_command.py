@@ -1,18 +1,18 @@
-import json
 
 import pytest
 
 import c4league
+from c4league.cli import main
 from c4league.league.store import League
 from c4train.folder import RunFolder
 from tests.support import (
     COMMAND,
     SMALL,
+    bundled_league,
     metrics,
     named,
     press_ctrl_c,
     read_until,
-    run_command,
     started,
     wait_for,
 )
@@ -53,19 +53,19 @@ def test_a_run_outlives_its_learner_publishes_on_ctrl_c_and_resumes(tmp_path, cl
     assert League.open(tmp_path / "checkpoints").member("mine-v2").card.parent == "mine-v1"
 
 
-def test_ppo_trains_in_tf2_against_a_torch_member(tmp_path, champion):
-    flags = ("--learner", "ppo", "--framework", "tf2", "--opponents", champion.folder, "random")
+def check_ppo_trains_in_tf2_against_a_torch_member(folder):
+    opponent = bundled_league().member("starter-v1")
+    flags = ("--learner", "ppo", "--framework", "tf2", "--opponents", opponent.folder, "random")
     snapshots = ("--win-rate-threshold", 0, "--min-games", 1, "--iterations", 2)
-    done = run_command(
-        "train", "league", "--name", "tf", *flags, *snapshots, *SMALL, "--json", cwd=tmp_path
-    )
-    assert json.loads(done.stdout)["members"] == ["tf-v1", "tf-v2"]
-    assert set(metrics(tmp_path, "tf")[1]["results"]) == {"random", "tf-v1", f"{champion.id}@0"}
-    player = c4league.load_agent("tf-v2@10", tmp_path / "checkpoints")
-    assert (player.spec.member.card.framework, player.move("121212").status) == (
-        "tf2",
-        "first_wins",
-    )
+    places = ("--runs", folder / "runs", "--league", folder / "checkpoints")
+    command = ("train", "league", "--name", "tf", *flags, *snapshots, *places, *SMALL)
+    assert main([str(word) for word in command]) == 0
+    lines = metrics(folder, "tf")
+    assert [line["published"] for line in lines] == ["tf-v1", "tf-v2"]
+    assert set(lines[1]["results"]) == {"random", "tf-v1", "starter-v1@0"}
+    player = c4league.load_agent("tf-v2@10", folder / "checkpoints")
+    assert player.spec.member.card.framework == "tf2"
+    assert player.move("121212").status == "first_wins"
 
 
 @pytest.mark.parametrize(

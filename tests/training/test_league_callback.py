@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import os
 
 import numpy as np
@@ -13,8 +14,9 @@ from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_weights, read_weights
 from c4league.nets.compiled import CompiledNetwork
 from c4train.league.job import league_settings
+from c4train.league.table import remarks
 from c4train.settings import RunSettings
-from tests.support import bundled_league, live_positions, train_once
+from tests.support import bundled_league, live_positions, train_once, wait_for
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 BOARDS = as_boards(live_positions(40))
@@ -68,6 +70,25 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
         assert not np.array_equal(CompiledNetwork(learnt)(BOARDS)[0], expected)
         np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
         np.testing.assert_equal(load_weights(league.member("toy-v1")), halved)
+        if learner == "search":
+            check_a_runner_that_dies_is_replaced_and_gets_the_whole_pool(algorithm, league)
+
+
+def check_a_runner_that_dies_is_replaced_and_gets_the_whole_pool(algorithm, league):
+    def pools():
+        return dict(
+            algorithm.env_runner_group.foreach_env_runner(
+                lambda runner: (os.getpid(), runner.env.pool.names), local_env_runner=False
+            )
+        )
+
+    dead = min(pools())
+    psutil.Process(dead).kill()
+    line = wait_for(lambda: (line := train_once(algorithm)) and len(pools()) == 2 and line)
+    whole = ["random", *(member.id for member in league.members())]
+    assert dead not in pools()
+    assert list(pools().values()) == [whole, whole]
+    assert line["league_size"] == len(whole) + 1 >= 5
 
 
 def test_a_snapshot_waits_for_enough_games_and_a_high_enough_win_rate(league):
@@ -106,11 +127,14 @@ def test_a_run_can_start_from_a_member(league, champion):
     assert (card.parent, card.games) == (champion.id, champion.card.games + 1024)
 
 
+def check_the_pool_reads_the_weights_that_rllib_would_load(framework):
+    members = [m for m in bundled_league().members() if m.card.network]
+    member = next(m for m in members if m.card.framework == framework)
+    np.testing.assert_equal(read_weights(member), load_weights(member))
+
+
 def test_the_pool_reads_the_weights_that_rllib_would_load():
-    members = {m.card.framework: m for m in bundled_league().members() if m.card.network}
-    assert set(members) == {"torch", "tf2"}
-    for member in members.values():
-        np.testing.assert_equal(read_weights(member), load_weights(member))
+    check_the_pool_reads_the_weights_that_rllib_would_load("torch")
 
 
 def test_pfsp_plays_mostly_the_opponent_that_the_learner_loses_to(league):
@@ -122,7 +146,7 @@ def test_pfsp_plays_mostly_the_opponent_that_the_learner_loses_to(league):
 
 
 def test_an_exploiter_that_is_stopped_in_mid_turn_is_not_counted(league):
-    with built(league, workers=0, learner="ppo", exploiters=1) as algorithm:
+    with built(league, workers=0, exploiters=1) as algorithm:
         algorithm._counters["iteration"] = 45  # Of 99; its turn is from 40 to 80.
         train_once(algorithm)
         assert algorithm.callbacks._exploiter is not None
@@ -132,20 +156,12 @@ def test_an_exploiter_that_is_stopped_in_mid_turn_is_not_counted(league):
         assert algorithm.callbacks.standing.exploiters_trained == 0
 
 
-def test_a_runner_that_dies_is_replaced_and_gets_the_whole_pool(league):
-    with built(league, workers=1) as algorithm:
-
-        def runners():
-            return algorithm.env_runner_group.foreach_env_runner(
-                lambda runner: (os.getpid(), runner.env.pool.names), local_env_runner=False
-            )
-
-        algorithm.train()
-        ((dead, _),) = runners()
-        psutil.Process(dead).kill()
-        lines = (train_once(algorithm) for _ in range(200))
-        line = next(line for line in lines if line["results"])
-        ((replacement, pool),) = runners()
-    assert replacement != dead
-    assert pool == ["random", *(member.id for member in league.members())]
-    assert line["league_size"] == len(pool) + 1 >= 4
+def test_a_stalled_run_says_so_once(league):
+    with built(league, workers=0, win_rate_threshold=1, simulations=2) as algorithm:
+        algorithm.callbacks.standing.iterations_since_snapshot = 8
+        lines = [train_once(algorithm) for _ in range(3)]
+        about = remarks(algorithm.callbacks.settings)
+    assert [line["stalled"] for line in lines] == [False, True, True]
+    said = [list(about(line, before)) for before, line in itertools.pairwise([None, *lines])]
+    assert [len(words) for words in said] == [0, 1, 0]
+    assert "The run has stalled" in said[1][0]

@@ -66,17 +66,10 @@ def test_an_untrained_member_is_found_exploitable(cli, tmp_path, ray_address):
 
 
 def test_a_successful_exploiter_joins_the_pool(cli, tmp_path, ray_address):
-    flags = ("--exploiters", 1, "--win-rate-threshold", 1, "--iterations", 8, "--learner", "ppo")
+    flags = ("--exploiters", 1, "--win-rate-threshold", 1, "--iterations", 6, "--simulations", 2)
     run = cli("train", "league", "--name", "a", *flags, *SMALL)
     lines = metrics(tmp_path, "a")
     (result,) = (line["exploitability"] for line in lines if line["exploitability"])
     assert (result["target"], result["published"]) == ("a-v1@0", "a-x-v1")
     assert "a-x-v1" in lines[-1]["results"]
     assert "joins the pool as a-x-v1" in run.out
-
-
-def test_a_stalled_run_says_so_once(cli, tmp_path, ray_address):
-    flags = ("--win-rate-threshold", 1, "--min-games", 1, "--iterations", 12, "--simulations", 2)
-    run = cli("train", "league", "--name", "a", *flags, *SMALL)
-    assert [line["stalled"] for line in metrics(tmp_path, "a")[8:11]] == [False, True, True]
-    assert run.out.count("The run has stalled") == 1

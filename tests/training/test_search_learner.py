@@ -62,9 +62,9 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
     seats = by_opponent_and_seat(pool.take_outcomes())["target"]
     assert [sum(seats[seat].values()) for seat in ("first", "second")] == [8, 8]
 
-    for number in range(20):
+    for number in range(10):
         samples = ExploitingRound(compiled(network), pool, 256, generator).play()
-        learner.learn(samples, number / 20, generator)
+        learner.learn(samples, number / 10, generator)
     exploiter = player_of(target, compiled(network))
     pairs = play_pairs(exploiter, load_player(target), list(islice(openings(0), 500)), seed=0)
     assert estimate_elo(pair_counts(pairs)).low > 0
