@@ -1,6 +1,7 @@
 """From an agent's name to its player, without reading the disk on the event loop."""
 
 import asyncio
+import gc
 import time
 from dataclasses import dataclass
 
@@ -70,6 +71,7 @@ class Players:
             return network
         finally:
             self._metrics.loads.labels(outcome).inc()
+            gc.collect()  # Or the loaded policies, which are reference cycles, pile up.
 
 
 @dataclass(frozen=True)

@@ -216,10 +216,13 @@ def test_a_match_asks_for_the_key_waits_out_a_busy_service_and_shows_its_result(
     expect(page.locator("#matches li").first).to_contain_text("20 won, 0 drawn, 0 lost")
 
 
-def test_two_agents_can_be_watched_to_the_end(page):
+def test_two_agents_can_be_watched_to_the_end_even_if_picked_during_start_up(page):
+    held = []
+    page.route("**/v1/levels", lambda route: held.append(route))
     page.goto("/?view=league")
     page.get_by_label("Agent B").select_option("random")
     button(page, "Watch a game").click()
+    held[0].continue_()
     button(page, "Pause").click()
     says(page, "Paused")
     button(page, "Resume").click()

@@ -10,6 +10,7 @@ import { Play } from "./play.js";
 import { recall } from "./storage.js";
 
 let play;
+let toWatch; // Two agents that were picked before start-up had finished.
 
 function showView() {
   for (const view of ["play", "league"]) {
@@ -37,6 +38,7 @@ async function start() {
   const stillHere = members.some(({ id }) => remembered.startsWith(`${id}@`));
   const easy = (levels[1] ?? levels[0])?.agent ?? (members.length ? "best" : "negamax-2");
   play = new Play(await gameFromAddress(stillHere ? remembered : easy), levels, members);
+  if (toWatch) play.watch(...toWatch);
 }
 
 for (const view of ["play", "league"]) {
@@ -51,7 +53,8 @@ addEventListener("popstate", () => {
 });
 buildArena((first, second) => {
   goTo("play");
-  play?.watch(first, second);
+  if (play) play.watch(first, second);
+  else toWatch = [first, second];
 });
 showView();
 attempt(start);

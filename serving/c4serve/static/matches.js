@@ -14,7 +14,7 @@ let poll;
 export function buildArena(onWatch) {
   for (const seat of ["a", "b"]) fillSearches($(`search-${seat}`), 0);
   $("arena").addEventListener("change", allowSearches);
-  $("watch").addEventListener("click", () => onWatch(agentIn("a"), agentIn("b")));
+  $("watch").addEventListener("click", () => $("agent-a").reportValidity() && onWatch(agentIn("a"), agentIn("b")));
   $("arena").addEventListener("submit", (event) => {
     event.preventDefault();
     const seed = Math.floor(Math.random() * 2 ** 31); // A second match should bring new games.
