@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import http.client
 import logging
 import signal
@@ -19,6 +20,7 @@ from c4serve.watchdog import watched_folder
 
 APPLICATION = "c4league"
 HEALTHY_WITHIN_SECONDS = 60
+PORT_RELEASED_WITHIN_SECONDS = 5  # After a `kill -9`, the watchdog may still be clearing up.
 
 
 def run_server(settings: ServiceSettings, port: int, address: str | None) -> None:
@@ -109,8 +111,12 @@ def _wait_until_healthy(host: str, port: int) -> None:
 def require_free(host: str, port: int) -> None:
     """Serve would share a taken port in silence, and get half of its traffic."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host, port), family=family).close()
-    except (OSError, TypeError) as error:
-        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-        raise BadRequest(f"can't listen on {host} port {port}: {cause}") from error
+    deadline = time.monotonic() + PORT_RELEASED_WITHIN_SECONDS
+    while True:
+        try:
+            return socket.create_server((host, port), family=family).close()
+        except (OSError, TypeError) as error:
+            if getattr(error, "errno", None) != errno.EADDRINUSE or time.monotonic() > deadline:
+                cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+                raise BadRequest(f"can't listen on {host} port {port}: {cause}") from error
+        time.sleep(0.1)
