@@ -36,6 +36,7 @@ def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tm
         assert raylet.environ()["RAY_USAGE_STATS_ENABLED"] == "0"
         assert raylet.environ()["RAY_AUTH_MODE"] == "token"
         process.kill()
+        process.wait()  # Or leaving this block would end its children, the watchdog too.
 
     variables["RAY_SERVE_ENABLE_HA_PROXY"] = "0"
     with served(COMMAND, port=client.base_url.port, cwd=home, env=variables) as (process, client):
