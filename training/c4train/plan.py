@@ -11,11 +11,14 @@ _ROUNDING_MINUTES = 0.1 / 60  # The metrics' clocks are rounded to a tenth of a 
 
 def plan_of(run: RunSettings) -> dict[str, Any]:
     """Its limits are totals across resumes."""
-    done = _done(RunFolder(run.folder))
-    earlier = done | {"iterations": 0} if run.resume else dict.fromkeys(done, 0)
-    limits = {name: getattr(run, name) for name in done}
+    minutes, cpu_minutes = RunFolder(run.folder).minutes_at_checkpoint() if run.resume else (0, 0)
+    limits = {
+        "iterations": run.iterations,
+        "minutes": run.minutes and minutes + run.minutes,
+        "cpu_minutes": run.cpu_minutes and cpu_minutes + run.cpu_minutes,
+    }
     return {
-        "limits": {name: earlier[name] + limit for name, limit in limits.items() if limit},
+        "limits": {name: limit for name, limit in limits.items() if limit},
         "resources": {"workers": run.workers, "gpus": run.gpus},
         "on_cluster": run.address is not None,
     }
