@@ -25,6 +25,7 @@ def test_a_run_outlives_its_learner_publishes_on_ctrl_c_and_resumes(tmp_path, cl
             assert process.poll() is None, process.stdout.read()
             return RunFolder(tmp_path / "runs" / "mine").latest_checkpoint()[1] > iteration
 
+        read_until(process, "win rate")
         wait_for(lambda: saved_after(0))
         (learner,) = named(process, "ray::SearchAlgorithm")
         learner.kill()
