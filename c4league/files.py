@@ -1,6 +1,7 @@
-"""Writing files so that a reader, or a crash, never meets half of one."""
+"""Reading text, and writing files so that a reader, or a crash, never meets half of one."""
 
 import contextlib
+import logging
 import os
 import shutil
 import time
@@ -10,6 +11,19 @@ from pathlib import Path
 from c4league.errors import BadRequest
 
 ABANDONED_AFTER_SECONDS = 3600
+
+logging.getLogger("bs4.dammit").disabled = True  # It warns even of an empty file.
+
+
+def as_text(data: bytes) -> str:
+    """UTF-8, UTF-16 with its byte-order mark, or Windows' Western encoding."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+
+
+def read_text(path: Path) -> str:
+    return as_text(path.read_bytes())
 
 
 def absolute(path: str | Path) -> Path:

@@ -29,6 +29,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         group = "service" if "client" in item.fixturenames else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
+        if {"ray_address", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
