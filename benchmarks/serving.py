@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from c4serve.proxy import free_port
+from c4serve.host.proxy import free_port
 
 SERVE = [sys.executable, "-m", "c4league", "serve", "--port"]
 _IN_TURN = """

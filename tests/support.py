@@ -22,7 +22,7 @@ from c4league.league.card import Training
 from c4league.league.checkpoint import write_checkpoint
 from c4league.league.store import League
 from c4league.nets.compiled import weight_shapes
-from c4serve.proxy import free_port
+from c4serve.host.proxy import free_port
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "c4league"]

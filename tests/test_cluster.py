@@ -8,7 +8,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from c4league import cluster
-from c4serve.server import require_free
+from c4serve.host.server import require_free
 from tests.loopback import outside_hosts, watch_variables
 from tests.serving.load import check_stops_after_requests_in_flight
 from tests.support import COMMAND, alive, bundled_league, named, outside_ray, served

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from c4league.league.store import League
-from c4serve.proxy import free_port
+from c4serve.host.proxy import free_port
 from tests.loopback import outside_hosts, watch_variables
 from tests.support import (
     COMMAND,

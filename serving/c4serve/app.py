@@ -15,18 +15,18 @@ from ray.serve.context import _get_global_client
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
 from c4league.league.store import DEFAULT_FOLDER, League
 from c4league.startup import collect_garbage_as_usual
-from c4serve.command import API_KEY_VARIABLE
-from c4serve.draining import Drain
-from c4serve.match_queue import MatchQueue
+from c4serve import API_KEY_VARIABLE
+from c4serve.api.draining import Drain
+from c4serve.api.routes import create_app
+from c4serve.engine.match_queue import MatchQueue
+from c4serve.engine.moves import Moves
 from c4serve.metrics import Metrics
-from c4serve.moves import Moves
-from c4serve.routes import create_app
 from c4serve.settings import ServiceSettings
 
 LONGEST_REQUEST_SECONDS = 900  # What a stop waits for one in flight.
 METRICS_SECONDS = 5
 ARGUMENTS = ("league", "bundled", "best", "replicas", "state", "cors")
-_OPTIONS: dict[str, Any] = {
+_DEPLOYMENT: dict[str, Any] = {
     # Serve's own refusal is plain text and hits /healthz too, so the lanes shed load instead.
     "max_ongoing_requests": 4096,
     "graceful_shutdown_wait_loop_s": 0.2,
@@ -96,14 +96,16 @@ class MovesReplica:
 
 
 def listening_at() -> tuple[str, int]:
-    options = _get_global_client().http_config
-    return options.host or "0.0.0.0", options.port
+    http = _get_global_client().http_config
+    return http.host or "0.0.0.0", http.port
 
 
 def application(settings: ServiceSettings) -> Any:
-    matches = serve.deployment(MatchesReplica, name="matches", **_OPTIONS).bind(settings)
+    matches = serve.deployment(MatchesReplica, name="matches", **_DEPLOYMENT).bind(settings)
     ingress = serve.ingress()(MovesReplica)
-    deployment = serve.deployment(ingress, name="moves", num_replicas=settings.replicas, **_OPTIONS)
+    deployment = serve.deployment(
+        ingress, name="moves", num_replicas=settings.replicas, **_DEPLOYMENT
+    )
     return deployment.bind(settings, matches)
 
 

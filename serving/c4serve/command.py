@@ -6,8 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from c4league.options import DEFAULT_LEAGUE, Address, LeagueOptions
-
-API_KEY_VARIABLE = "C4LEAGUE_API_KEY"
+from c4serve import API_KEY_VARIABLE
 
 
 def serve(
@@ -41,7 +40,7 @@ def serve(
     cors
         Sites whose pages may call the service, such as https://example.com.
     """
-    from c4serve.server import run_server
+    from c4serve.host.server import run_server
     from c4serve.settings import ServiceSettings
 
     settings = ServiceSettings.checked(

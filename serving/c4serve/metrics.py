@@ -1,6 +1,5 @@
 """One replica's Prometheus metrics, and the page that joins those of all replicas."""
 
-import time
 from collections.abc import Iterable, Sequence
 
 from prometheus_client import (
@@ -12,11 +11,9 @@ from prometheus_client import (
     disable_created_metrics,
     generate_latest,
 )
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 _POSITIONS = (1, 2, 4, 8, 16, 32, 64, 256, 1000, 10_000)
-CLIENT_LEFT = 499  # As nginx and HAProxy's users know it.
 
 
 class Metrics:
@@ -59,31 +56,3 @@ class _Joined:
 
 def metrics_page(replicas: Iterable[Sequence[Metric]]) -> bytes:
     return generate_latest(_Joined(replicas))
-
-
-class CountRequests:
-    """By the route's pattern, so that callers can't make up labels."""
-
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
-        self._app, self._metrics = app, metrics
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
-        started, status = time.perf_counter(), CLIENT_LEFT
-
-        async def noting_status(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            await send(message)
-
-        try:
-            await self._app(scope, receive, noting_status)
-        except Exception:
-            status = 500
-            raise
-        finally:
-            route = getattr(scope.get("route"), "path", "other")
-            self._metrics.requests.labels(route, status).inc()
-            self._metrics.seconds.labels(route).observe(time.perf_counter() - started)

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from c4league.league.store import League
-from c4serve.proxy import free_port
-from c4serve.server import serving
+from c4serve.host.proxy import free_port
+from c4serve.host.server import serving
 from c4serve.settings import ServiceSettings
 from tests.support import API_KEY
 

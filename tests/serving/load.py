@@ -7,7 +7,7 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from c4serve.lanes import SEARCH_LANES
+from c4serve.engine.lanes import SEARCH_LANES
 from tests.support import alive, metric, wait_for
 
 

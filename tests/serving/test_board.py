@@ -9,7 +9,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from c4league.game.notation import read_position
-from c4serve.match_queue import MOST_UNFINISHED
+from c4serve.engine.match_queue import MOST_UNFINISHED
 from tests.support import API_KEY, DRAWN_GAME, publish_untrained
 
 SETTLED = re.compile("Your move|win|draw")

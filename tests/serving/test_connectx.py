@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
 
 import pytest
 
-from c4serve.proxy import free_port
+from c4serve.host.proxy import free_port
 
 KAGGLE = """
 import json, random, sys

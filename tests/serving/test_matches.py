@@ -5,8 +5,9 @@ import ray
 from fastapi import Request
 
 from c4league.errors import BadRequest
-from c4serve.access import Forbidden, require_match_access
-from c4serve.match_queue import MOST_UNFINISHED
+from c4serve.api.access import require_match_access
+from c4serve.engine.match_queue import MOST_UNFINISHED
+from c4serve.errors import Forbidden
 from c4serve.settings import ServiceSettings
 from tests.support import wait_for
 

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from c4league import limits
 from c4league.errors import BadRequest, OverLimit, nearest, quoted
-from c4serve.bodies import Body
-from c4serve.body_limits import SMALL_BODY_BYTES, require_small_enough
+from c4serve.api.bodies import Body
+from c4serve.api.body_limits import SMALL_BODY_BYTES, require_small_enough
 
 # Twice what the largest batch of boards has. Parsed, 8 MB of tiny values would take 200 MB.
 MOST_VALUES = 100 * limits.POSITIONS
@@ -87,9 +87,10 @@ def _parse(body: bytes) -> Any:
             f"the body has over {MOST_VALUES:,} values; the limit is {limits.POSITIONS:,} positions"
         )
     try:
-        text = body.decode(json.detect_encoding(body), "surrogatepass")
-        return _DECODER.decode(text) if text.strip() else {}
+        return json.loads(body, object_pairs_hook=_without_repeats) if body else {}
     except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            return {}
         raise BadRequest(f"the body is not JSON: {error}") from None
     except (ValueError, RecursionError):
         raise BadRequest("the body is not UTF-8 JSON of an ordinary depth and size") from None
@@ -102,9 +103,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise BadRequest(f"{quoted(name)} is given twice")
         fields[name] = value
     return fields
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def _from_query(name: str, values: list[str]) -> Any:

@@ -5,18 +5,8 @@ import secrets
 
 from fastapi import Request
 
-from c4league.errors import LeagueError
+from c4serve.errors import Forbidden, KeyNeeded
 from c4serve.settings import ServiceSettings
-
-
-class KeyNeeded(LeagueError):
-    code = "key_needed"
-    status = 401
-
-
-class Forbidden(LeagueError):
-    code = "forbidden"
-    status = 403
 
 
 def require_match_access(request: Request, settings: ServiceSettings) -> None:

@@ -5,7 +5,7 @@ import asyncio
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from c4league.errors import Overloaded
-from c4serve.error_replies import error_response
+from c4serve.api.error_replies import error_response
 from c4serve.metrics import Metrics
 
 

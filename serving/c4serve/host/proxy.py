@@ -1,4 +1,4 @@
-"""Choosing Serve's proxy for a local Ray. Serve reads these settings when it is imported."""
+"""Choosing Serve's proxy for a local Ray. Serve reads these variables when it is imported."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ def choose_proxy(host: str, folder: Path) -> None:
     os.environ.update(
         {_SWITCH: str(int(wanted)), "RAY_SERVE_ENABLE_DIRECT_INGRESS": str(int(wanted))}
     )
-    for name, value in (_EITHER | (_haproxy_settings(folder) if wanted else {})).items():
+    for name, value in (_EITHER | (_haproxy_variables(folder) if wanted else {})).items():
         os.environ.setdefault(name, value)
 
 
@@ -37,7 +37,7 @@ def _has_haproxy() -> bool:
     return bool(os.environ.get("RAY_SERVE_HAPROXY_BINARY_PATH") or shutil.which("haproxy"))
 
 
-def _haproxy_settings(folder: Path) -> dict[str, str]:
+def _haproxy_variables(folder: Path) -> dict[str, str]:
     """Serve's own files and ports are fixed, so two services on one machine would share them."""
     first_port = random.randrange(20_000, 30_000)  # Serve passes over any that are taken.
     haproxy = {
@@ -61,8 +61,8 @@ def _haproxy_settings(folder: Path) -> dict[str, str]:
         "DIRECT_INGRESS_MAX_HTTP_PORT": first_port + _REPLICA_PORTS,
         "DIRECT_INGRESS_MIN_DRAINING_PERIOD_S": 1,
     }
-    settings = {f"HAPROXY_{name}": value for name, value in haproxy.items()} | others
-    return {f"RAY_SERVE_{name}": str(value) for name, value in settings.items()}
+    variables = {f"HAPROXY_{name}": value for name, value in haproxy.items()} | others
+    return {f"RAY_SERVE_{name}": str(value) for name, value in variables.items()}
 
 
 def free_port() -> int:

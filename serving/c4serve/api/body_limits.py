@@ -3,15 +3,11 @@
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from c4league import limits
-from c4league.errors import BadRequest, Overloaded
+from c4league.errors import Overloaded
+from c4serve.errors import TooLarge
 
 SMALL_BODY_BYTES = 64 * 1024
 MOST_BYTES_HELD = 8 * limits.BODY_BYTES  # By all unanswered requests; small ones always get in.
-
-
-class TooLarge(BadRequest):
-    code = "too_large"
-    status = 413
 
 
 def require_small_enough(size: int) -> None:

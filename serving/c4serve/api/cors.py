@@ -5,8 +5,8 @@ from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from c4serve.access import Forbidden
-from c4serve.error_replies import error_response
+from c4serve.api.error_replies import error_response
+from c4serve.errors import Forbidden
 from c4serve.metrics import Metrics
 
 

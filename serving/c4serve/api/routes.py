@@ -16,9 +16,11 @@ from prometheus_client import Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic_core import to_json
 
+from c4league import limits
 from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
+from c4league.game.position import Position
 from c4league.league.listing import describe_member, list_members
 from c4league.schemas import (
     AnalysisReply,
@@ -30,28 +32,29 @@ from c4league.schemas import (
     MoveReply,
     PositionReply,
 )
-from c4serve.access import require_match_access
-from c4serve.bodies import (
+from c4serve.api.access import require_match_access
+from c4serve.api.batches import answer_batch
+from c4serve.api.bodies import (
     AnalysisBody,
     BatchBody,
-    ChoiceBody,
     ConnectXBody,
     ConnectXReply,
     MatchBody,
     MoveBody,
     PositionBody,
 )
-from c4serve.body_limits import LimitBodies
-from c4serve.cors import AllowOrigins
-from c4serve.draining import Drain, RefuseWhileDraining
-from c4serve.error_replies import add_error_handlers
-from c4serve.match_queue import MatchList, MatchState
-from c4serve.metrics import CountRequests, Metrics, metrics_page
-from c4serve.moves import Moves, describe_position
-from c4serve.requests import as_body, as_query, read_request
+from c4serve.api.body_limits import LimitBodies
+from c4serve.api.cors import AllowOrigins
+from c4serve.api.counting import CountRequests
+from c4serve.api.draining import Drain, RefuseWhileDraining
+from c4serve.api.error_replies import add_error_handlers
+from c4serve.api.fields import as_body, as_query, read_request
+from c4serve.engine.match_queue import MatchList, MatchState
+from c4serve.engine.moves import Moves
+from c4serve.metrics import Metrics, metrics_page
 from c4serve.settings import ServiceSettings
 
-STATIC = Path(__file__).with_name("static")
+STATIC = Path(__file__).parents[1] / "static"
 
 # Calls a method of the `MatchQueue`, by name, wherever that lives.
 CallMatches: TypeAlias = Callable[..., Awaitable[Any]]
@@ -119,30 +122,35 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
     async def move(request: Request) -> Response:
         """One agent's move in one position."""
         body = await read_request(request, MoveBody)
-        return _json(to_json(await moves.move(body.position(), body)))
+        reply = await moves.move(body.position(), body.agent, body.temperature, body.seed)
+        return _json(to_json(reply))
 
     @route("POST", "/v1/move/batch", BatchBody, BatchReply)
     async def batch(request: Request) -> Response:
         """Results come in order, and a bad position has an error in its own slot."""
-        return _json(await moves.batch(await read_request(request, BatchBody)))
+        body = await read_request(request, BatchBody)
+        count = len(body.positions)
+        limits.require_within(count, limits.POSITIONS, "positions", "positions")
+        return _json(await moves.in_lane(body.agent, count, lambda p: answer_batch(p, body)))
 
     @route("GET", "/v1/position", PositionBody, PositionReply)
     @route("POST", "/v1/position", PositionBody, PositionReply)
     async def position(request: Request) -> PositionReply:
         """The board and the state of a game, finished or not."""
-        return describe_position((await read_request(request, PositionBody)).position())
+        return _describe_position((await read_request(request, PositionBody)).position())
 
     @route("GET", "/v1/analysis", AnalysisBody, AnalysisReply)
     @route("POST", "/v1/analysis", AnalysisBody, AnalysisReply)
     async def analysis(request: Request) -> Response:
         """Each move of a game, in one agent's judgement."""
-        return _json(await moves.analysis(await read_request(request, AnalysisBody)))
+        body = await read_request(request, AnalysisBody)
+        return _json(await moves.analysis(body.position(), body.agent, body.seed))
 
     @route("POST", "/v1/connectx/{agent}", ConnectXBody, ConnectXReply)
     async def connectx(request: Request, agent: Name) -> Response:
         """Give this address to Kaggle's ConnectX runner as an agent."""
         game = (await read_request(request, ConnectXBody)).position()
-        reply = await moves.move(game, ChoiceBody.model_construct(agent=agent))
+        reply = await moves.move(game, agent)
         return _json(to_json({"action": reply["action"]}))
 
 
@@ -199,6 +207,17 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
         return Response(await call_matches("records", match_id), media_type="application/x-ndjson")
 
     return router
+
+
+def _describe_position(position: Position) -> PositionReply:
+    return PositionReply(
+        board=position.rows,
+        moves=position.moves,
+        to_move=position.to_move,
+        legal_columns=[action + 1 for action in position.legal_actions],
+        status=position.status,
+        winning_cells=position.winning_cells,
+    )
 
 
 def _json(text: bytes | str) -> Response:

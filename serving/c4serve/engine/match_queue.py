@@ -21,7 +21,7 @@ from c4league.files import write_atomically
 from c4league.league.matches import Match
 from c4league.league.store import League
 from c4league.schemas import MatchReply
-from c4serve.access import Forbidden
+from c4serve.errors import Forbidden
 
 MOST_UNFINISHED = 16
 MOST_LISTED = 200
@@ -61,7 +61,7 @@ class MatchQueue:
         self._league, self._folder = league, folder
         self._unfinished: dict[str, _Unfinished] = {}
         self._lock = threading.RLock()
-        self._player = ThreadPoolExecutor(max_workers=1)
+        self._thread = ThreadPoolExecutor(max_workers=1)
 
     def start(self, plan: MatchPlan) -> MatchState:
         state = MatchState(
@@ -81,7 +81,7 @@ class MatchQueue:
                 cause = f"the service's --state folder can't be written ({error.strerror})"
                 raise Forbidden(f"matches are off: {cause}") from error
             self._unfinished[state.id] = entry = _Unfinished(state, threading.Event())
-            self._player.submit(self._play, state, plan, entry.stop)
+            self._thread.submit(self._play, state, plan, entry.stop)
             return state.model_copy()
 
     def get(self, match_id: str) -> MatchState:

@@ -14,9 +14,9 @@ from typing import Any
 
 from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
-from c4serve.proxy import choose_proxy
+from c4serve.host.proxy import choose_proxy
+from c4serve.host.watchdog import watched_folder
 from c4serve.settings import ServiceSettings
-from c4serve.watchdog import watched_folder
 
 APPLICATION = "c4league"
 HEALTHY_WITHIN_SECONDS = 60

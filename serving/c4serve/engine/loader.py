@@ -2,11 +2,10 @@
 
 import asyncio
 import gc
-import time
 from dataclasses import dataclass
 
 import ray
-from fastapi.concurrency import run_in_threadpool
+from cachetools import TTLCache
 
 from c4league.agents.base import Agent, Evaluation
 from c4league.agents.networks import cached_network, network_of
@@ -18,27 +17,27 @@ from c4league.game.bitboard import Boards, Ints
 from c4league.league.card import Member
 from c4league.league.checkpoint import load_network
 from c4league.nets.compiled import Network
-from c4serve.lanes import Lane
+from c4serve.engine.lanes import Lane
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
 
 NAME_SECONDS = 1.0  # How long a name keeps its meaning before the league is read again.
+MOST_NAMES = 1024
 LOADING_THREADS, MOST_LOADS = 2, 512
 MOST_MCTS_HERE = 2000  # Simulations; some tens of milliseconds.
 
 
-class Players:
+class Loader:
     def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
         self._loading = Lane("loading", LOADING_THREADS, MOST_LOADS, metrics)
-        self._names: dict[str | None, asyncio.Future[AgentSpec]] = {}
-        self._names_since = 0.0
+        self._names: TTLCache[str | None, asyncio.Future[AgentSpec]] = TTLCache(
+            MOST_NAMES, NAME_SECONDS
+        )
 
     async def resolve(self, name: str | None) -> AgentSpec:
-        if (now := time.monotonic()) - self._names_since > NAME_SECONDS:
-            self._names, self._names_since = {}, now
         if (lookup := self._names.get(name)) is None:
-            lookup = asyncio.ensure_future(run_in_threadpool(self._settings.resolve, name))
+            lookup = asyncio.ensure_future(asyncio.to_thread(self._settings.resolve, name))
             self._names[name] = lookup
         try:
             # Shielded, because others wait for it too.

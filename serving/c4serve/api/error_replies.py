@@ -8,9 +8,9 @@ from starlette.requests import ClientDisconnect
 
 from c4league.errors import LeagueError, Overloaded, quoted
 from c4league.schemas import ErrorDetail, ErrorReply
-from c4serve.access import KeyNeeded
-from c4serve.body_limits import TooLarge
-from c4serve.metrics import CLIENT_LEFT, Metrics
+from c4serve.api.counting import CLIENT_LEFT
+from c4serve.errors import KeyNeeded, TooLarge
+from c4serve.metrics import Metrics
 
 RETRY_AFTER_SECONDS = 5
 _HEADERS: dict[type[LeagueError], dict[str, str]] = {

@@ -1,0 +1,1 @@
+"""What speaks HTTP: routes, bodies, limits, access and error replies."""

@@ -1,0 +1,1 @@
+"""What chooses moves and plays matches. It knows nothing of HTTP."""

@@ -1,0 +1,67 @@
+"""Answering moves: checking the limits, and choosing where the work is done."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from c4league import limits
+from c4league.agents.analysis import analyse, moves_of
+from c4league.agents.player import Player
+from c4league.errors import LeagueError
+from c4league.game.notation import read_position
+from c4league.game.position import Position
+from c4serve.engine.batcher import Batcher
+from c4serve.engine.lanes import SearchLanes
+from c4serve.engine.loader import Loader
+from c4serve.metrics import Metrics
+from c4serve.settings import ServiceSettings
+
+T = TypeVar("T")
+
+
+class Moves:
+    def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
+        self._settings, self._metrics = settings, metrics
+        self._loader = Loader(settings, metrics)
+        self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
+
+    def warm_up(self) -> None:
+        """Load and compile before the first request. Other members answer even if best can't."""
+        positions = [read_position("4"), read_position(board=Position().rows)]
+        with contextlib.suppress(LeagueError):
+            self._loader.load(self._settings.resolve("best@2")).answer(positions)
+
+    async def move(
+        self,
+        position: Position,
+        agent: str | None,
+        temperature: float | None = None,
+        seed: int | None = None,
+    ) -> dict[str, Any]:
+        position.require_playing()
+        spec = await self._loader.resolve(agent)
+        if spec.member and not spec.effort:
+            player = await self._loader.player(spec)
+            return await self._batcher.answer(player, position, temperature, seed)
+        return await self.in_lane(
+            agent, 1, lambda player: player.answer_plainly([position], temperature, [seed])[0]
+        )
+
+    async def analysis(self, game: Position, agent: str | None, seed: int | None) -> str:
+        return await self.in_lane(
+            agent, len(moves_of(game)) + 1, lambda p: analyse(p, game, seed).model_dump_json()
+        )
+
+    async def in_lane(self, agent: str | None, positions: int, work: Callable[[Player], T]) -> T:
+        """Do work on that many positions, in the lane that fits its size."""
+        spec = await self._loader.resolve(agent)
+        simulations = positions * max(1, spec.simulations)
+        limits.require_within(
+            simulations, limits.SIMULATIONS_A_REQUEST, "simulations a request", "agent"
+        )
+        lane = self._lanes.for_work(simulations)
+        lane.require_room()
+        player = await self._loader.player(spec)
+        result = await lane.run(lambda: work(player))
+        self._metrics.batch_size.observe(positions)
+        return result

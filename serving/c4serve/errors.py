@@ -1,0 +1,18 @@
+"""The errors that only the service gives. `c4league.errors` has the rest."""
+
+from c4league.errors import BadRequest, LeagueError
+
+
+class KeyNeeded(LeagueError):
+    code = "key_needed"
+    status = 401
+
+
+class Forbidden(LeagueError):
+    code = "forbidden"
+    status = 403
+
+
+class TooLarge(BadRequest):
+    code = "too_large"
+    status = 413
