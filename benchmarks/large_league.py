@@ -14,7 +14,7 @@ from benchmarks.copies import copies_of
 from benchmarks.serving import SERVE, running
 from benchmarks.timing import rate
 from c4league import cluster, frameworks
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.arena.ladder import RATING_GAMES, TITLE_GAMES
 from c4league.arena.match import MatchPlan, play_match
 from c4league.league.card import Member
@@ -47,7 +47,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
     how = {"effort": settings.simulations} if learner == "search" else {"temperature": 1.0}
 
     def steps_a_second(size: int) -> float:
-        pool = {member.id: Opponent(AgentSpec(member, **how)) for member in members[:size]}
+        pool = {member.id: Opponent(MemberSpec(member, **how)) for member in members[:size]}
 
         def sample() -> int:
             runner.env.pool.update(pool)
@@ -70,10 +70,10 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
 
 def store_rating_matches(league: League, members: list[Member]) -> None:
     """As many files, of as many games, as publishing would have left."""
-    chance = AgentSpec(baseline="random")
-    games = play_match(MatchPlan(AgentSpec(members[0]), chance, TITLE_GAMES))
+    chance = RandomSpec()
+    games = play_match(MatchPlan(MemberSpec(members[0]), chance, TITLE_GAMES))
     short = games.pairs[: RATING_GAMES // 2]
-    sides = [AgentSpec(member).side for member in members]
+    sides = [MemberSpec(member).side for member in members]
     for number, side in enumerate(sides[2:], start=2):
         for other, pairs in (
             (chance.side, short),

@@ -8,7 +8,8 @@ import pyspiel
 from cyclopts import run
 
 from benchmarks.timing import rate
-from c4league.agents.spec import AgentSpec, resolve
+from c4league.agents.kinds import MemberSpec
+from c4league.agents.spec import resolve
 from c4league.arena.match import plan_match, play_match, records
 from c4league.arena.openings import openings
 from c4league.league.checkpoint import load_policy
@@ -22,7 +23,7 @@ def main(
     members = League.open(league)
     first = resolve(a, members)
     others = (m for m in reversed(members.members()) if m.card.framework == "torch")
-    second = resolve(b, members) if b else AgentSpec(next(m for m in others if m != first.member))
+    second = resolve(b, members) if b else MemberSpec(next(m for m in others if m != first.member))
     policies = [load_policy(spec.member) for spec in (first, second)]
     starts = list(itertools.islice(openings(0), games // 2))
     rules = pyspiel.load_game("connect_four")

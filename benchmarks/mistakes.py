@@ -6,8 +6,8 @@ from cyclopts import run
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
+from c4league.agents.kinds import MemberSpec
 from c4league.agents.player import load_player
-from c4league.agents.spec import AgentSpec
 from c4league.arena.accuracy import measure_accuracy
 from c4league.arena.labelled import BUNDLED_SET, read_labelled
 from c4league.league.store import League
@@ -24,7 +24,7 @@ def main(
     minutes = [member.card.cpu_seconds / 60 for member in members]
     percents = []
     for member, trained in zip(members, minutes, strict=True):
-        players = [load_player(AgentSpec(member, effort=n)) for n in SIMULATIONS]
+        players = [load_player(MemberSpec(member, effort=n)) for n in SIMULATIONS]
         percents.append([100 * measure_accuracy(player, sets).rate for player in players])
         cells = " | ".join(f"{percent:.2f}%" for percent in percents[-1])
         print(f"| `{member.id}` | {trained:.1f} | {cells} |", flush=True)

@@ -1,6 +1,6 @@
 """The flags that several commands share. Light to import, so that `--help` is quick."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from c4league.errors import BadRequest
 
 if TYPE_CHECKING:
-    from c4league.agents.spec import AgentSpec
+    from c4league.agents.kinds import AgentSpec
     from c4league.league.store import League
 
 Json = Annotated[bool, Parameter(negative=(), help="Print one JSON object and nothing else.")]
@@ -48,7 +48,7 @@ class LeagueOptions:
                 f"--move-time must be above 0 and at most {LONGEST_MOVE_SECONDS}, not {move_time:g}"
             )
         spec = resolve(agent, self.open(), allow_folders=True)
-        return replace(spec, move_time=move_time) if spec.address and move_time else spec
+        return spec.with_move_time(move_time) if move_time else spec
 
 
 DEFAULT_LEAGUE = LeagueOptions()

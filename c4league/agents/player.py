@@ -8,13 +8,9 @@ from typing import Any
 import numpy as np
 
 from c4league.agents.base import Agent, Evaluation, choose, mix
-from c4league.agents.baselines import OpenSpielMctsAgent, RandomAgent
-from c4league.agents.connectx import ConnectXAgent
-from c4league.agents.member import PolicyAgent, SearchAgent
-from c4league.agents.negamax import NegamaxAgent
-from c4league.agents.networks import network_of
+from c4league.agents.kinds import AgentSpec
 from c4league.agents.replies import reply_fields
-from c4league.agents.spec import AgentSpec, checked_temperature
+from c4league.agents.spec import checked_temperature
 from c4league.agents.stopping import check_stop
 from c4league.errors import AgentFailed, LeagueError
 from c4league.game.bitboard import Boards, Ints, legal_mask
@@ -90,17 +86,11 @@ class Player:
 
 
 def load_player(spec: AgentSpec) -> Player:
-    if spec.member is not None:
-        return player_of(spec, network_of(spec.member))
-    if spec.address is not None:
-        return Player(spec, ConnectXAgent(spec.address, spec.move_time))
-    if spec.baseline == "negamax":
-        return Player(spec, NegamaxAgent(spec.effort))
-    return Player(spec, OpenSpielMctsAgent(spec.effort) if spec.effort else RandomAgent())
+    return Player(spec, spec.load())
 
 
 def player_of(spec: AgentSpec, network: Network) -> Player:
-    return Player(spec, SearchAgent(network, spec.effort) if spec.effort else PolicyAgent(network))
+    return Player(spec, spec.around(network))
 
 
 def seeds_for(boards: Boards, seeds: int | Sequence[int | None]) -> Ints:

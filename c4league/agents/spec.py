@@ -1,72 +1,22 @@
 """What an agent's name means: `ID@N~T`, `best`, a baseline, a folder or an address."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from c4league import limits
-from c4league.agents.connectx import connect, parse_address
-from c4league.errors import AgentFailed, BadRequest, UnknownAgent, quoted
+from c4league.agents.connectx import parse_address
+from c4league.agents.kinds import MOVE_SECONDS as MOVE_SECONDS
+from c4league.agents.kinds import AddressSpec, MctsSpec, MemberSpec, NegamaxSpec, RandomSpec
+from c4league.agents.kinds import AgentSpec as AgentSpec  # Stored runs name it by this path.
+from c4league.errors import BadRequest, UnknownAgent, quoted
 from c4league.league.card import CARD_FILE, Member
-from c4league.league.matches import Side
 from c4league.league.store import League
 from c4league.league.titles import best_member
 
 BEST_SIMULATIONS = 1000
 LONGEST_NAME = 1000
-MOVE_SECONDS = 10.0
 _BASELINE = re.compile(r"random|(negamax|mcts)(?:-([0-9]+))?")
 _NAME = re.compile(r"(.*?)(?:@([^@~/]*))?(?:~([^@~/]*))?", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class AgentSpec:
-    """An agent that has been found and checked, but not loaded."""
-
-    member: Member | None = None
-    baseline: str | None = None  # "random", "negamax" or "mcts".
-    effort: int = 0  # Simulations, or negamax's depth.
-    temperature: float = 0.0
-    address: str | None = None  # Of an agent that speaks ConnectX.
-    move_time: float = MOVE_SECONDS  # What that agent may take.
-    in_league: bool = True  # A folder from elsewhere has no name that a match could be stored by.
-
-    @property
-    def name(self) -> str:
-        if self.address is not None:
-            return self.address
-        if self.member is None:
-            return "random" if self.baseline == "random" else f"{self.baseline}-{self.effort}"
-        drawn = f"~{self.temperature!r}".removesuffix(".0") if self.temperature else ""
-        return f"{self.member.id}@{self.effort}{drawn}"
-
-    @property
-    def reference(self) -> str:
-        """Text that resolves to this same agent: its name, with a folder for one from outside."""
-        if self.member is None or self.in_league:
-            return self.name
-        return f"{self.member.folder}{self.name.removeprefix(self.member.id)}"
-
-    @property
-    def side(self) -> Side:
-        return Side(
-            name=self.name, fingerprint=self.member.card.fingerprint if self.member else None
-        )
-
-    def require_ready(self) -> None:
-        """Refuse a damaged member, or an address where nothing listens, before any work."""
-        if self.member is not None:
-            self.member.verify()
-        if self.address is not None:
-            try:
-                connect(parse_address(self.address)).close()
-            except AgentFailed as error:
-                raise BadRequest(error.message) from error
-
-    @property
-    def simulations(self) -> int:
-        """The work of one move. For negamax, the simulations that take about as long."""
-        return 2**self.effort if self.baseline == "negamax" else self.effort
 
 
 def resolve(
@@ -86,7 +36,7 @@ def resolve(
         if not allow_folders:
             raise UnknownAgent("an agent at an address plays on the command line only", field)
         parse_address(text)
-        return AgentSpec(address=text, in_league=False)
+        return AddressSpec(text)
     parts = _NAME.fullmatch(text) if 0 < len(text) <= LONGEST_NAME else None
     if parts is None:
         raise BadRequest(f'{quoted(text)} is not an agent; try "best" or "ID@100"', field)
@@ -109,8 +59,8 @@ def resolve(
         if not allow_folders or (outside := _member_in_folder(base)) is None:
             raise
         known = outside in league.members(with_retired=True)
-        return AgentSpec(outside, effort=simulations, temperature=drawn_at, in_league=known)
-    return AgentSpec(member, effort=simulations, temperature=drawn_at)
+        return MemberSpec(outside, simulations, drawn_at, in_league=known)
+    return MemberSpec(member, simulations, drawn_at)
 
 
 def _member_in_folder(text: str) -> Member | None:
@@ -123,14 +73,14 @@ def _member_in_folder(text: str) -> Member | None:
 
 def _baseline(kind: str, digits: str | None, field: str) -> AgentSpec:
     if kind == "random":
-        return AgentSpec(baseline=kind)
+        return RandomSpec()
     limit, unit, example = (limits.SIMULATIONS_A_MOVE, "simulations a move", 1000)
     if kind == "negamax":
         limit, unit, example = limits.DEPTH, "moves of depth", 4
     if digits is None or int(digits) == 0:
         raise BadRequest(f"{kind} needs 1 or more {unit}, as in {kind}-{example}", field)
     limits.require_within(int(digits), limit, unit, field)
-    return AgentSpec(baseline=kind, effort=int(digits))
+    return NegamaxSpec(int(digits)) if kind == "negamax" else MctsSpec(int(digits))
 
 
 def _simulations(text: str, field: str) -> int:

@@ -30,8 +30,8 @@ def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) ->
         for player, is_first in ((a, a_is_first), (b, ~a_is_first)):
             plies = bitboard.plies(boards)
             waiting = np.flatnonzero((statuses == PLAYING) & ((plies % 2 == 0) == is_first))
-            # An agent at an address is asked alone, so that a forfeit costs it one game.
-            batches = waiting[:, None] if player.spec.address else [waiting]
+            # An agent that may forfeit is asked alone, so that a forfeit costs it one game.
+            batches = waiting[:, None] if player.spec.asked_alone else [waiting]
             for games in filter(len, batches):
                 try:
                     _, actions = player.decide(boards[games], mix(seeds[games], plies[games]))

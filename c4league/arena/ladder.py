@@ -3,7 +3,7 @@
 import zlib
 from pathlib import Path
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.arena.match import MatchPlan, play_match
 from c4league.arena.statistics import estimate_elo
 from c4league.errors import AgentFailed, MemberUnloadable
@@ -22,17 +22,17 @@ LEVEL_TEMPERATURE = 0.5
 
 def keep_match(league: League, plan: MatchPlan, match: Match) -> None:
     """Store a match between two different named agents, and see whether it moves `best`."""
-    if plan.a.name == plan.b.name or not (plan.a.in_league and plan.b.in_league):
+    if plan.a.name == plan.b.name or not (plan.a.storable and plan.b.storable):
         return
     store_match(league, match)
-    if all(spec.member and spec == AgentSpec(spec.member) for spec in (plan.a, plan.b)):
+    if all(spec.member and spec == MemberSpec(spec.member) for spec in (plan.a, plan.b)):
         for challenger in (plan.a, plan.b):
             _challenge(league, challenger)
 
 
 def already_played(league: League, plan: MatchPlan) -> list[Pair]:
     """The longest stored start of this match."""
-    if not (plan.a.in_league and plan.b.in_league):
+    if not (plan.a.storable and plan.b.storable):
         return []
     matches = matches_between(league, plan.a.side, plan.b.side)
     return max((match.pairs for match in matches if match.seed == plan.seed), key=len, default=[])
@@ -45,15 +45,15 @@ def rate_newcomer(league: League, member: Member) -> None:
     if holder is None:
         holder = _crown_first(league, member, others)
 
-    opponents = {AgentSpec(baseline="random"): RATING_GAMES}
-    opponents |= {AgentSpec(m): RATING_GAMES for m in others if m.id == member.card.parent}
+    opponents: dict[AgentSpec, int] = {RandomSpec(): RATING_GAMES}
+    opponents |= {MemberSpec(m): RATING_GAMES for m in others if m.id == member.card.parent}
     if holder != member and not member.card.exploits:
-        opponents[AgentSpec(holder)] = TITLE_GAMES
+        opponents[MemberSpec(holder)] = TITLE_GAMES
     for opponent, games in opponents.items():
-        _play_for_rating(league, AgentSpec(member), opponent, games)
+        _play_for_rating(league, MemberSpec(member), opponent, games)
     if title_holder(league) == member:  # The board's levels are rated agents whose games vary.
-        varied = AgentSpec(member, temperature=LEVEL_TEMPERATURE)
-        _play_for_rating(league, varied, AgentSpec(member), RATING_GAMES)
+        varied = MemberSpec(member, temperature=LEVEL_TEMPERATURE)
+        _play_for_rating(league, varied, MemberSpec(member), RATING_GAMES)
 
 
 def retire_member(league: League, member_id: str) -> Path:
@@ -63,14 +63,14 @@ def retire_member(league: League, member_id: str) -> Path:
     if (holder := title_holder(league)) and holder != before:
         contenders = [member for member in league.members() if not member.card.exploits]
         if (contender := top_rated(league, contenders or [holder])) != holder:
-            _play_for_rating(league, AgentSpec(contender), AgentSpec(holder), TITLE_GAMES)
+            _play_for_rating(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
     return note
 
 
 def settle_title(league: League, members: list[Member]) -> None:
     """After a tournament, let anyone who has clearly beaten the holder take over, in turn."""
     for _ in members:  # A cycle of clear wins would otherwise never end.
-        if not any(_challenge(league, AgentSpec(member)) for member in members):
+        if not any(_challenge(league, MemberSpec(member)) for member in members):
             return
 
 
@@ -95,7 +95,7 @@ def _challenge(league: League, challenger: AgentSpec) -> bool:
         return False
     if challenger.member.card.exploits:  # Beating one member is all that it was trained for.
         return False
-    matches = matches_between(league, challenger.side, AgentSpec(holder).side)
+    matches = matches_between(league, challenger.side, MemberSpec(holder).side)
     pairs = {pair for match in matches for pair in match.pairs}
     if len(pairs) < FEWEST_TITLE_PAIRS:
         return False

@@ -2,7 +2,8 @@
 
 import contextlib
 
-from c4league.agents.spec import AgentSpec, resolve
+from c4league.agents.kinds import AgentSpec
+from c4league.agents.spec import resolve
 from c4league.errors import LeagueError
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results

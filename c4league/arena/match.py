@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from c4league import limits
+from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import load_player
-from c4league.agents.spec import AgentSpec
 from c4league.arena.games import play_pairs
 from c4league.arena.openings import openings
 from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
@@ -145,7 +145,7 @@ def _simulations_a_game(a: AgentSpec, b: AgentSpec) -> int:
 def _batches(plan: MatchPlan, skip: int) -> Iterator[list[Position]]:
     size = SIMULATIONS_A_BATCH // max(1, 2 * _simulations_a_game(plan.a, plan.b))
     size = max(1, min(size, 32 if plan.sprt else LARGEST_BATCH))
-    if plan.a.address or plan.b.address:  # It takes one move at a time anyway.
+    if plan.a.asked_alone or plan.b.asked_alone:  # It takes one move at a time anyway.
         size = 1
     remaining = itertools.islice(openings(plan.seed), skip, plan.games // 2)
     while batch := list(itertools.islice(remaining, size)):

@@ -10,7 +10,7 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import AgentSpec
 from c4league.schemas import Standing, TournamentReply
 
 _TEMPLATE = Path(__file__).with_name("report.html")

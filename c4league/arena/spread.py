@@ -33,7 +33,7 @@ def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterat
 def run_on_ray(
     plan: MatchPlan, batches: Iterable[Sequence[Position]]
 ) -> Generator[list[Pair], None, None]:
-    if plan.a.address or plan.b.address:  # Asked from many places at once, it would lose on time.
+    if plan.a.asked_alone or plan.b.asked_alone:  # From many places, it would lose on time.
         yield from run_here(plan, batches)
         return
     import ray

@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.arena.cycles import alpha_rank, find_cycles
 from c4league.arena.ladder import already_played, keep_match, settle_title
 from c4league.arena.match import MatchPlan, Runner, forfeits, plan_match, play_match, run_here
@@ -24,7 +24,7 @@ class Tournament:
         self, league: League, agents: Sequence[AgentSpec], games: int | None = None, seed: int = 0
     ) -> None:
         """With no agents: every member that isn't retired, and `random`."""
-        agents = agents or [*map(AgentSpec, league.members()), AgentSpec(baseline="random")]
+        agents = agents or [*map(MemberSpec, league.members()), RandomSpec()]
         entrants: dict[str, AgentSpec] = {}
         for agent in agents:
             if entrants.setdefault(agent.name, agent) != agent:
@@ -61,7 +61,7 @@ class Tournament:
         settle_title(self.league, [a.member for a in self.agents if a.member and a.in_league])
 
         # An outside folder may share its id with a member, whose stored games are not its own.
-        outsiders = {agent.name for agent in self.agents if not agent.in_league}
+        outsiders = {agent.name for agent in self.agents if not agent.storable}
         stored = stored_results(self.league).items()
         results = fresh | {names: each for names, each in stored if outsiders.isdisjoint(names)}
         new_games = sum(plan.games for plan in self.remaining)

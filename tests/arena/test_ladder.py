@@ -1,6 +1,6 @@
 import shutil
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import MemberSpec
 from c4league.arena.ladder import keep_match, rate_newcomer
 from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan
@@ -46,7 +46,7 @@ def test_a_new_league_has_levels_that_vary_and_a_short_match_adds_none(league, c
 def test_a_narrow_win_leaves_best_where_it_is(league):
     holder = rated(league, publish_untrained(league))
     newcomer = publish_untrained(league, seed=1)
-    a, b = AgentSpec(newcomer), AgentSpec(holder)
+    a, b = MemberSpec(newcomer), MemberSpec(holder)
 
     def add_games(seed, won, lost):
         pairs = [Pair(f"{seed} {n}", "", *[2 * (n < won)] * 2) for n in range(won + lost)]

@@ -6,8 +6,8 @@ import numpy as np
 import pyspiel
 import pytest
 
+from c4league.agents.kinds import NegamaxSpec, RandomSpec
 from c4league.agents.negamax import action_scores
-from c4league.agents.spec import AgentSpec
 from c4league.arena import match as matches
 from c4league.arena.openings import openings
 from c4league.game.position import as_boards
@@ -52,7 +52,7 @@ def test_records_replay_on_open_spiel_to_the_reported_result(cli, tmp_path):
 
 
 def test_a_seed_gives_the_same_games_whatever_the_order_length_or_batches(monkeypatch):
-    a, b = AgentSpec(baseline="random"), AgentSpec(baseline="negamax", effort=2)
+    a, b = RandomSpec(), NegamaxSpec(2)
     whole = matches.play_match(matches.plan_match(a, b, 40, seed=5))
     monkeypatch.setattr(matches, "LARGEST_BATCH", 3)
     assert (

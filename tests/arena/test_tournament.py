@@ -2,7 +2,7 @@ import json
 import re
 import shutil
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import MemberSpec
 from c4league.arena.report import render_report
 from c4league.arena.tournament import standings
 from tests.support import publish_untrained
@@ -68,7 +68,7 @@ def test_a_copy_from_outside_plays_its_own_games(cli, tmp_path, champion):
 
 
 def test_by_default_every_member_plays(cli, league):
-    members = [AgentSpec(publish_untrained(league, seed=seed)).name for seed in range(2)]
+    members = [MemberSpec(publish_untrained(league, seed=seed)).name for seed in range(2)]
     reply = cli(
         "tournament", "--games", 4, "--league", league.folder, "--no-bundled", "--json"
     ).json

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import RandomSpec
 from c4league.league.store import League
 from c4league.league.titles import title_holder
 from c4train.league.standing import Standing
@@ -41,9 +41,7 @@ def test_a_run_stalls_without_snapshots_and_recovers_with_one():
 
 
 def test_a_large_pool_plays_few_at_a_time_but_each_by_its_weight():
-    opponents = {
-        str(n): Opponent(AgentSpec(baseline="random"), 1 + 2 * (n < 150)) for n in range(300)
-    }
+    opponents = {str(n): Opponent(RandomSpec(), 1 + 2 * (n < 150)) for n in range(300)}
     pool, generator, drawn = Pool(opponents), np.random.default_rng(0), []
     for _ in range(400):
         pool.update(opponents)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.agents.player import load_player, player_of
-from c4league.agents.spec import AgentSpec
 from c4league.arena.games import play_pairs
 from c4league.arena.labelled import BUNDLED_SET, read_labelled
 from c4league.arena.openings import openings
@@ -33,7 +33,7 @@ def compiled(network):
 def test_a_few_seconds_of_self_play_halve_the_mistakes():
     torch.manual_seed(0)
     generator, learner = np.random.default_rng(0), Learner(ResidualNetwork(32, 1))
-    pool = Pool({"random": Opponent(AgentSpec(baseline="random"))})
+    pool = Pool({"random": Opponent(RandomSpec())})
     labelled = read_labelled(BUNDLED_SET)
 
     def mistakes():
@@ -50,7 +50,7 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
 
 
 def test_a_few_seconds_of_exploiting_beat_a_trained_member():
-    target = AgentSpec(bundled_league().member("starter-v3"))
+    target = MemberSpec(bundled_league().member("starter-v3"))
     network = ResidualNetwork(**target.member.card.network)
     network.load_state_dict({n: torch.tensor(w) for n, w in read_weights(target.member).items()})
     generator, learner = np.random.default_rng(0), Learner(network, rate_share=0.4)
@@ -71,9 +71,9 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
 
 
 def test_a_round_against_a_large_search_has_few_games(champion):
-    targets = [AgentSpec(champion, effort=effort) for effort in (0, 200, 5000)]
+    targets = [MemberSpec(champion, effort=effort) for effort in (0, 200, 5000)]
     assert [games_against(target) for target in targets] == [256, 32, 2]
-    pool, network = Pool({"target": Opponent(AgentSpec(champion))}), random_weights(0)
+    pool, network = Pool({"target": Opponent(MemberSpec(champion))}), random_weights(0)
     ExploitingRound(CompiledNetwork(network), pool, 2, np.random.default_rng(0)).play()
     assert pool.take_outcomes().total() == 2
 

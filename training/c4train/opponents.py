@@ -1,6 +1,6 @@
 """Checking an agent that a job is told to play against."""
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import AgentSpec
 from c4league.errors import BadRequest
 from c4league.league.store import League
 from c4train.settings import RunSettings

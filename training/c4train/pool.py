@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import Player, load_player, player_of
-from c4league.agents.spec import AgentSpec
 from c4league.league.checkpoint import read_weights
 from c4league.nets.compiled import CompiledNetwork
 

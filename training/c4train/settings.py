@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import AgentSpec
 from c4league.errors import BadRequest
 from c4league.league.card import Framework, Member, require_name
 from c4league.league.store import League

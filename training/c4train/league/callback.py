@@ -5,7 +5,7 @@ from typing import Any
 
 from ray.rllib.utils.metrics import SAMPLE_TIMER
 
-from c4league.agents.spec import AgentSpec
+from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.league.card import Member
 from c4league.league.checkpoint import read_weights
 from c4train.league import sparring
@@ -128,9 +128,9 @@ class LeagueCallback(RunCallback):
         """A snapshot plays as the learner does, so that an even score means equal strength."""
         if not self.settings.exploit:
             self.pool[member.id] = (
-                AgentSpec(member, effort=self.settings.simulations)
+                MemberSpec(member, effort=self.settings.simulations)
                 if self.settings.learner == "search"
-                else AgentSpec(member, temperature=1.0)
+                else MemberSpec(member, temperature=1.0)
             )
 
     def _send_pool(self, algorithm: Any) -> None:
@@ -139,7 +139,7 @@ class LeagueCallback(RunCallback):
             retired = self.settings.league.retired()
             self.pool = {
                 name: spec for name, spec in self.pool.items() if _is_available(spec, retired)
-            } or {"random": AgentSpec(baseline="random")}
+            } or {"random": RandomSpec()}
         opponents = {
             name: Opponent(spec, self.standing.weight(name, self.settings.matchmaking))
             for name, spec in self.pool.items()

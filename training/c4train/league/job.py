@@ -4,7 +4,8 @@ import sys
 from typing import Any
 
 from c4league import cluster
-from c4league.agents.spec import AgentSpec, resolve
+from c4league.agents.kinds import AgentSpec
+from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.card import Member, require_name
 from c4league.league.store import League

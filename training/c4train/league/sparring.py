@@ -2,10 +2,11 @@
 
 import functools
 import itertools
+from dataclasses import dataclass
 from typing import Any
 
+from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import load_player, player_of
-from c4league.agents.spec import AgentSpec
 from c4league.arena.games import play_pairs
 from c4league.arena.openings import openings
 from c4league.arena.statistics import PAIR_SCORES, estimate_elo
@@ -15,6 +16,12 @@ from c4league.nets.compiled import CompiledNetwork
 
 OUTSIDE_GAMES = 100
 EXPLOIT_GAMES = 2000  # A tenth as many against a member with search.
+
+
+@dataclass(frozen=True)
+class _Learner(AgentSpec):
+    effort: int
+    name = "learner"
 
 
 def outside_scores(policy: Any, opponents: tuple[AgentSpec, ...]) -> dict[str, float]:
@@ -36,7 +43,7 @@ def exploitability(policy: Any, target: AgentSpec) -> dict[str, Any]:
 
 def _play(policy: Any, simulations: int, opponent: AgentSpec, games: int) -> list[int]:
     network = CompiledNetwork(policy.model.residual_weights())
-    learner = player_of(AgentSpec(baseline="learner", effort=simulations), network)
+    learner = player_of(_Learner(simulations), network)
     return pair_counts(play_pairs(learner, load_player(opponent), _openings(games // 2), seed=0))
 
 

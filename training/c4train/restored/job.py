@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from c4league.agents.spec import AgentSpec, resolve
+from c4league.agents.kinds import MemberSpec
+from c4league.agents.spec import resolve
 from c4league.errors import BadRequest
 from c4league.league.card import Member
 from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
@@ -35,7 +36,7 @@ def restored_job(options: RunOptions, league: League, opponent: str | None) -> J
     require_usable(spec, "--opponent", league, run)
     return Job(
         run=run,
-        flags={"opponent": AgentSpec(spec.member, in_league=spec.in_league).reference},
+        flags={"opponent": MemberSpec(spec.member, in_league=spec.in_league).reference},
         given={"opponent": opponent},
         module="c4train.restored.config",
         settings=RestoredSettings(league, spec.member),

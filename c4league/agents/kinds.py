@@ -1,0 +1,201 @@
+"""The kinds of agent. Each knows its name, its cost, how to load, and if its games are kept."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from c4league.agents.base import Agent
+from c4league.agents.baselines import OpenSpielMctsAgent, RandomAgent
+from c4league.agents.connectx import ConnectXAgent, connect, parse_address
+from c4league.agents.member import PolicyAgent, SearchAgent
+from c4league.agents.negamax import NegamaxAgent
+from c4league.agents.networks import network_of
+from c4league.errors import AgentFailed, BadRequest
+from c4league.league.card import Member
+from c4league.league.matches import Side
+from c4league.nets.compiled import Network
+
+MOVE_SECONDS = 10.0
+
+
+class _PicksKind(type):
+    def __call__(cls, *positional: Any, **named: Any) -> Any:
+        """Released programs call `AgentSpec` itself, with the fields of any one kind."""
+        return (_kind_with if cls is AgentSpec else super().__call__)(*positional, **named)
+
+
+class AgentSpec(metaclass=_PicksKind):
+    """An agent that has been found and checked, but not loaded. Each kind is a subclass."""
+
+    member: Member | None = None
+    baseline: str | None = None
+    address: str | None = None
+    effort: int = 0  # Simulations, or negamax's depth.
+    temperature: float = 0.0
+    move_time: float = MOVE_SECONDS
+    in_league: bool = True  # Whether its name means the same agent to the whole league.
+    # Whether it must be asked for one move at a time, from this process, and may forfeit a game.
+    asked_alone: bool = False
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
+
+    def load(self) -> Agent:
+        raise NotImplementedError
+
+    def around(self, network: Network) -> Agent:
+        """The agent, for a caller that has loaded the member's network itself."""
+        return SearchAgent(network, self.effort) if self.effort else PolicyAgent(network)
+
+    @property
+    def simulations(self) -> int:
+        """The cost of one move, as the simulations that take about as long."""
+        return self.effort
+
+    @property
+    def storable(self) -> bool:
+        """Whether its games may count toward ratings."""
+        return self.in_league
+
+    @property
+    def reference(self) -> str:
+        """Text that resolves to this same agent."""
+        return self.name
+
+    @property
+    def side(self) -> Side:
+        return Side(name=self.name)
+
+    def require_ready(self) -> None:
+        """Refuse, before any work is done, an agent that couldn't play."""
+
+    def with_move_time(self, seconds: float) -> Self:
+        return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Stored runs hold pickles of `AgentSpec` itself, which open as the kind that they mean."""
+        if type(self) is AgentSpec:
+            kind = _kind_with(**state)
+            self.__class__, state = type(kind), vars(kind)
+        vars(self).update(state)
+
+
+@dataclass(frozen=True)
+class MemberSpec(AgentSpec):
+    """A member's policy, with `effort` simulations of search around it."""
+
+    member: Member
+    effort: int = 0
+    temperature: float = 0.0
+    in_league: bool = True  # False for a folder from elsewhere.
+
+    @property
+    def name(self) -> str:
+        drawn = f"~{self.temperature!r}".removesuffix(".0") if self.temperature else ""
+        return f"{self.member.id}@{self._amount}{drawn}"
+
+    @property
+    def _amount(self) -> str:
+        return str(self.effort)
+
+    @property
+    def reference(self) -> str:
+        if self.in_league:
+            return self.name
+        return f"{self.member.folder}{self.name.removeprefix(self.member.id)}"
+
+    @property
+    def side(self) -> Side:
+        return Side(name=self.name, fingerprint=self.member.card.fingerprint)
+
+    def require_ready(self) -> None:
+        self.member.verify()
+
+    def load(self) -> Agent:
+        return self.around(network_of(self.member))
+
+
+@dataclass(frozen=True)
+class RandomSpec(AgentSpec):
+    baseline = "random"
+
+    @property
+    def name(self) -> str:
+        return "random"
+
+    def load(self) -> Agent:
+        return RandomAgent()
+
+
+@dataclass(frozen=True)
+class NegamaxSpec(AgentSpec):
+    effort: int
+    baseline = "negamax"
+
+    @property
+    def name(self) -> str:
+        return f"negamax-{self.effort}"
+
+    @property
+    def simulations(self) -> int:
+        return int(2**self.effort)
+
+    def load(self) -> Agent:
+        return NegamaxAgent(self.effort)
+
+
+@dataclass(frozen=True)
+class MctsSpec(AgentSpec):
+    effort: int
+    baseline = "mcts"
+
+    @property
+    def name(self) -> str:
+        return f"mcts-{self.effort}"
+
+    def load(self) -> Agent:
+        return OpenSpielMctsAgent(self.effort)
+
+
+@dataclass(frozen=True)
+class AddressSpec(AgentSpec):
+    """A bot that speaks ConnectX. Its address may mean another bot tomorrow."""
+
+    address: str
+    move_time: float = MOVE_SECONDS
+    in_league = False
+    asked_alone = True
+
+    @property
+    def name(self) -> str:
+        return self.address
+
+    def require_ready(self) -> None:
+        try:
+            connect(parse_address(self.address)).close()
+        except AgentFailed as error:
+            raise BadRequest(error.message) from error
+
+    def with_move_time(self, seconds: float) -> Self:
+        return replace(self, move_time=seconds)
+
+    def load(self) -> Agent:
+        return ConnectXAgent(self.address, self.move_time)
+
+
+def _kind_with(
+    member: Member | None = None,
+    baseline: str | None = None,
+    effort: int = 0,
+    temperature: float = 0.0,
+    address: str | None = None,
+    move_time: float = MOVE_SECONDS,
+    in_league: bool = True,
+) -> AgentSpec:
+    if member is not None:
+        return MemberSpec(member, effort, temperature, in_league)
+    if address is not None:
+        return AddressSpec(address, move_time)
+    if baseline == "negamax":
+        return NegamaxSpec(effort)
+    return MctsSpec(effort) if effort else RandomSpec()
