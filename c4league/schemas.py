@@ -1,12 +1,15 @@
 """The replies that the command line, the service and the Python interface share."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
 from c4league.errors import LeagueError
 
 Status = Literal["playing", "first_wins", "second_wins", "draw"]
+Warnings = Annotated[
+    list[str], Field(description="How else the text that was sent may have been meant.")
+]
 
 
 class ErrorDetail(BaseModel):
@@ -39,6 +42,7 @@ class MoveReply(BaseModel):
     moves: str | None = Field(description="The game after this move; null if a board was sent.")
     status: Status
     winning_cells: list[str]
+    warnings: Warnings = []
 
 
 class BatchReply(BaseModel):
@@ -52,6 +56,7 @@ class PositionReply(BaseModel):
     legal_columns: list[int]
     status: Status
     winning_cells: list[str]
+    warnings: Warnings = []
 
 
 class AnalysedMove(BaseModel):
@@ -66,6 +71,7 @@ class AnalysisReply(BaseModel):
     agent: str
     moves: list[AnalysedMove]
     status: Status
+    warnings: Warnings = []
 
 
 class MemberReply(BaseModel):

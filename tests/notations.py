@@ -21,6 +21,10 @@ MOVES = [
     *("array([4, 4, 5, 3], dtype=int8)", "tensor([4, 4, 5, 3])", "['d1', 'd2', 'e1', 'c1']"),
     str([np.int64(column) for column in (4, 4, 5, 3)]),
     *("https://connect4.gamesolver.org/en/?pos=4453#top", "connect4.gamesolver.org/?pos=4453"),
+    *("A: d1 B: d2 A: e1 B: c1", "R d1, Y d2, R e1, Y c1", "Red: 4\nYellow: 4\nRed: 5\nYellow: 3"),
+    *("A d1 B d2 A e1 B c1", "1. A: d1 2. B: d2 3. A: e1 4. B: c1", "P1: d1 P2: d2 P1: e1 P2: c1"),
+    *("1 D1 2 d2 3 E1 4 c1", "1 d1 d2\n2 e1 c1", "1 d d 2 e c", "1,d1\n2,d2\n3,e1\n4,c1"),
+    *("4\ufe0f\u20e34\ufe0f\u20e3 5\u20e3 3\u20e3", "④④⑤③", "d₁ d₂ e₁ c₁", "4-4 5-3"),
     "http://127.0.0.1:8000/?moves=4453&agent=best%400",
 ]
 ACTIONS = [[3, 3, 4, 2], [3.0, 3.0, 4.0, 2.0], "3,3,4,2", "3342", "[3 3 4 2]"]

@@ -44,7 +44,9 @@ def analyse(player: Player, game: Position, seed: int | None = None) -> Analysis
                 value_after=known(afterwards),
             )
         )
-    return AnalysisReply(agent=player.name, moves=moves, status=game.status)
+    return AnalysisReply(
+        agent=player.name, moves=moves, status=game.status, warnings=list(game.warnings)
+    )
 
 
 def _outcome(value: float) -> float:

@@ -44,6 +44,7 @@ def reply_fields(
             "winning_cells": []
             if status in (PLAYING, DRAW)
             else position.play(action).winning_cells,
+            "warnings": list(position.warnings),
         }
         for position, action, status, legal, value, shares, worths in rows
     ]

@@ -1,18 +1,23 @@
 """`move` and `play`."""
 
-import codecs
+import logging
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from c4league.errors import BadRequest, quoted
+from c4league.files import as_text
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
 
 Words = Annotated[list[str] | None, Parameter(consume_multiple=1, negative=(), json_list=False)]
 MOST_BYTES_READ = 1 << 16
+EMPTY_STDIN = "No moves came on stdin, so the position is the empty board."
+
+logger = logging.getLogger(__name__)
 
 
 def move(
@@ -49,7 +54,11 @@ def move(
     if flag := next((word for word in position if re.match("--?[a-z]{2}", word)), None):
         raise BadRequest(f"{quoted(flag)} is not a flag of move; see c4league move --help")
     game = read_unnamed(_text_of(position), _text_of(actions), _text_of(board))
+    if not game.ply and ["-"] in (list(position), actions) and game.moves is not None:
+        game = replace(game, warnings=(EMPTY_STDIN,))
     game.require_playing()
+    for warning in game.warnings:
+        logger.warning(warning)
     (reply,) = load_player(options.resolve(agent)).answer([game], temperature, seed)
     if json:
         print(reply.model_dump_json())
@@ -67,9 +76,7 @@ def move(
 def _text_of(words: Sequence[str] | None) -> str | None:
     if list(words or ()) != ["-"]:
         return " ".join(words) if words else None
-    data = sys.stdin.buffer.read(MOST_BYTES_READ) if sys.stdin else b""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # As PowerShell saves text.
-    return data.decode("utf-16" if wide else "utf-8", errors="replace")
+    return as_text(sys.stdin.buffer.read(MOST_BYTES_READ)) if sys.stdin else ""
 
 
 def play(

@@ -7,21 +7,49 @@ from typing import Any
 from c4league.errors import BadPosition, quoted
 from c4league.game.bitboard import CELLS, COLUMNS, ROWS, STRIDE, cells_in_fours
 from c4league.game.history import find_history
+from c4league.game.other_boards import CELLS_ARE, other_layout
 from c4league.game.position import Position
 from c4league.game.printed import LONGEST_TEXT, plain, tidy, without_decimals
 
 _SHAPE = "board must be 42 numbers or 6 rows of 7"
+_BY_COLUMN = "board seems to go column by column; send 6 rows of 7, top row first"
 _OWNERS = {"0": 0, "1": 1, "2": 2, "x": 1, "o": 2} | dict.fromkeys("._-·", 0)
-_ROW_END = re.compile(r"[\r\n/]+|[])]\s*,?\s*[\[(]")
+_ROW_END = re.compile(r"[\r\n/]+|[])]\s*+,?\s*+[\[(]")
 _BETWEEN_CELLS = re.compile(r"[][(){}\s,;|│]")
 _FRAME = re.compile("[-_=+─-╿]+")
 _DASHES = re.compile("[-_]{7}|[-_]{42}")
 _BLANK_CELL = re.compile(r"(?<=[|│]) {1,4}(?=[|│])|(?<=[\[ ,])(' ?'|\" ?\")(?=[,\] ])")
+_DRAWN_ROW = re.compile(r"(?im)^[^\S\n]*+([xo.] ?){7}[^\S\n]*+$")
 _HEADINGS = ("1234567", "0123456", "abcdefg")
 
 
 def read_board(board: object) -> Position:
-    cells = _cells_of_text(board) if isinstance(board, str) else _cells_of_list(board)
+    try:
+        cells = _cells_of_text(board) if isinstance(board, str) else _cells_of_list(board)
+    except BadPosition as error:
+        raise BadPosition(other_layout(board) or error.message) from None
+    try:
+        return _position_of(cells)
+    except BadPosition as error:
+        cause = other_layout(board) or (_BY_COLUMN if _reads_by_column(cells) else error.message)
+        raise BadPosition(cause) from None
+
+
+def _reads_by_column(cells: list[object]) -> bool:
+    """Whether cells that make no position row by row would make one column by column."""
+    rows = [cells[row::ROWS] for row in range(ROWS)]
+    upside_down = [cells[start : start + COLUMNS] for start in range(0, CELLS, COLUMNS)][::-1]
+    as_rows, *as_columns = (_is_position(each) for each in (upside_down, rows, rows[::-1]))
+    return any(as_columns) and not as_rows
+
+
+def _is_position(rows: list[list[object]]) -> bool:
+    with contextlib.suppress(BadPosition):
+        return _position_of([cell for row in rows for cell in row]).ply > 2  # Fewer fit by chance.
+    return False
+
+
+def _position_of(cells: list[object]) -> Position:
     marks = {cell for cell in cells if isinstance(cell, str)}
     if marks & {"x", "o"} and marks & {"0", "1", "2"}:
         raise BadPosition("board mixes numbers with x and o; draw an empty cell as a dot")
@@ -31,8 +59,8 @@ def read_board(board: object) -> Position:
         owner = _OWNERS.get(cell) if isinstance(cell, str) else cell
         if type(owner) is not int or not 0 <= owner <= 2:
             raise BadPosition(
-                f"row {from_top + 1} from the top, column {action + 1}, is {quoted(cell)}, but a "
-                "cell is 0 or a dot (empty), 1 or x (first player), or 2 or o (second player)"
+                f"row {from_top + 1} from the top, column {action + 1}, is {quoted(cell)}, "
+                f"but {CELLS_ARE}"
             )
         discs[owner] |= 1 << (STRIDE * action + ROWS - 1 - from_top)
     return _checked(first=discs[1], second=discs[2])
@@ -46,9 +74,7 @@ def is_picture(value: object) -> bool:
         cells = _cells_of_text(value) if isinstance(value, str) else _cells_of_list(plain(value))
         if all(isinstance(cell, str | int) and str(cell) in _OWNERS for cell in cells):
             return True
-    return (
-        isinstance(value, str) and re.search(r"(?m)^\s*([xo.] ?){7}\s*$", value, re.I) is not None
-    )
+    return isinstance(value, str) and _DRAWN_ROW.search(value) is not None
 
 
 def _cells_of_text(text: str) -> list[object]:
@@ -81,6 +107,8 @@ def _cells_of_list(board: object) -> list[object]:
         if len(board) != CELLS:
             raise BadPosition(f"{_SHAPE}, but it has {len(board)} cells")
         return items
+    if len(board) == COLUMNS and all(isinstance(row, list) and len(row) <= ROWS for row in items):
+        raise BadPosition(_BY_COLUMN)
     if len(board) != ROWS:
         raise BadPosition(f"{_SHAPE}, but it has {len(board)} rows")
     for number, row in enumerate(items, start=1):

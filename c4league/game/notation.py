@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from c4league.errors import BadPosition, BadRequest, quoted
 from c4league.game.bitboard import CELLS, COLUMNS, ROWS, replay
 from c4league.game.board_notation import is_picture, read_board
+from c4league.game.doubts import doubts_about
 from c4league.game.move_text import move_tokens
-from c4league.game.position import COLUMN_LETTERS, Position
+from c4league.game.other_boards import other_layout
+from c4league.game.position import COLUMN_LETTERS, Position, with_warnings
 from c4league.game.printed import LONGEST_TEXT, plain, tidy
 
 _CLEAN_MOVES = re.compile(f"[1-7]{{0,{CELLS}}}")
@@ -30,19 +33,28 @@ def read_position(moves: object = None, actions: object = None, board: object = 
         raise BadRequest(f"send only one of moves, actions and board, not {sent}", given[1])
     if not given:
         return Position()
-    value, read = forms[given[0]]
+    (field,) = given
+    value, read = forms[field]
+    warnings: tuple[str, ...] = ()
     try:
-        return read(plain(value))
+        if isinstance(value, str) and field != "board" and not is_picture(value):
+            warnings = doubts_about(value, field)
+        position = read(plain(value))
     except BadPosition as error:
-        error.field = given[0]
-        raise
+        raise BadPosition(with_warnings(error.message, warnings), field) from None
+    return replace(position, warnings=warnings) if warnings else position
 
 
 def read_unnamed(position: object, actions: object = None, board: object = None) -> Position:
     """For the command line and Python, whose first argument is moves or else plainly a board."""
     if actions is None and board is None and is_picture(position):
         return read_position(board=position)
-    return read_position(position, actions, board)
+    try:
+        return read_position(position, actions, board)
+    except BadPosition:
+        if cause := other_layout(position):
+            raise BadPosition(cause, "board") from None
+        raise
 
 
 def clean_position(moves: object) -> Position | None:

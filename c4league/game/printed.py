@@ -8,7 +8,9 @@ from typing import Any
 from c4league.errors import BadPosition
 
 LONGEST_TEXT = 2000
-_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u202a-\u202e\u2060\u00ad]")
+_INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u202a-\u202e\u2060\u00ad\ufe0e\ufe0f\u20e3]")
+# Unicode's normalisation is quadratic in a run of accents, so it is given short pieces.
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]{1,32}")
 _SCALAR = re.compile(
     r"(?:np|numpy)\.(?:u?int[0-9]+|float[0-9]+|str_)\(([^()]*)\)|tensor\(([0-9.]+)\)"
 )
@@ -31,12 +33,17 @@ def plain(value: object) -> Any:
 
 
 def tidy(text: str, field: str) -> str:
-    """In lower case, without quotes, invisible marks, or wrappers such as `array(...)`."""
+    """In lower case, without quotes, invisible marks, keycaps, or wrappers such as `array(...)`."""
     if len(text) > LONGEST_TEXT:
         raise BadPosition(f"{field} is {len(text):,} characters long; a game has 42 at most")
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).lower()
+    text = _INVISIBLE.sub("", in_plain_characters(text)).lower()
     text = re.sub(r"\\[rnt]", "\n", text)  # As `repr` prints a line's end.
     return _QUOTES.sub("", _TYPE_NAMES.sub("", _SCALAR.sub(r"\1\2", text))).strip()
+
+
+def in_plain_characters(text: str) -> str:
+    """Wide, circled and raised digits and letters, and special spaces, as the usual ones."""
+    return _NOT_ASCII.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
 
 
 def without_decimals(text: str) -> str:
