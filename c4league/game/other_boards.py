@@ -41,7 +41,8 @@ def _is_drawn_disc(mark: str) -> bool:
 
 def _as_text(board: object) -> str:
     """The cells of nested lists, in order. Empty if there are more than any board has."""
-    cells, waiting = [], [board]
+    cells: list[str] = []
+    waiting = [board]
     for _ in range(_MOST_PARTS):
         if not waiting:
             return " ".join(cells)
