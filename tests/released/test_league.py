@@ -1,0 +1,98 @@
+"""Members, matches and titles that a release stored, and programs written against it."""
+
+import inspect
+import pkgutil
+import subprocess
+import sys
+
+import pytest
+
+import c4league
+from c4league.agents.kinds import MemberSpec, NegamaxSpec
+from c4league.agents.spec import AgentSpec
+from c4league.league.store import League
+from c4league.league.titles import title_holder
+from tests.released.support import RATINGS, answers, assert_keeps, unpack
+from tests.released.write import GAMES, MEMBERS, commands, flags_of
+
+BUNDLED = [
+    *(f"starter-v{number}" for number in (1, 3, 82, 86, 90, 92, 94, 98)),
+    *("ppo-v1", "ppo-v38", "ppo-tf2-v3", "starter-sac-v2"),
+]
+
+
+@pytest.mark.parametrize(
+    "member", [pytest.param(m, marks=[pytest.mark.slow] * (m == "tf2-v1")) for m in MEMBERS]
+)
+def test_each_kind_of_member_gives_the_moves_that_it_gave(tmp_path, member):
+    player = c4league.load_agent(member, unpack(tmp_path) / "checkpoints", bundled=False)
+    assert_keeps([player.move(game).model_dump() for game in GAMES], answers()["moves"][member])
+
+
+def test_the_bundled_members_keep_their_names(tmp_path):
+    league = League.open(tmp_path)
+    for name in BUNDLED:
+        league.member(name).verify()
+
+
+def test_its_title_and_its_retired_member_stand(tmp_path):
+    league = League.open(unpack(tmp_path) / "checkpoints", bundled=False)
+    assert (title_holder(league).id, league.retired()) == ("search-v1", {"torch-v1"})
+
+
+def by_name(reply):
+    """Corrected ratings may change the order."""
+    for field, key in (("members", "id"), ("ratings", "agent")):
+        if field in reply:
+            return reply | {field: {row[key]: row for row in reply[field]}}
+    return reply
+
+
+def test_each_command_gives_what_it_gave_from_all_of_the_stored_games(cli, tmp_path, caplog):
+    unpack(tmp_path)
+    for words, then in answers()["commands"].items():
+        now = cli(*words.split(), "--json", "--no-bundled").json
+        refitted = words.startswith(("members", "tournament"))
+        assert_keeps(by_name(now), by_name(then), but=RATINGS if refitted else ())
+    assert caplog.text == ""
+
+
+def test_every_flag_is_still_taken():
+    for name, flags in answers()["flags"].items():
+        assert set(flags) <= set(flags_of(commands()[name])), name
+
+
+def test_every_function_and_class_is_still_there_with_its_arguments():
+    lost = []
+    for path, parts in answers()["python"].items():
+        found = pkgutil.resolve_name(path)
+        if inspect.isclass(found):
+            fields = getattr(found, "model_fields", {})
+            lost += [f"{path}.{p}" for p in parts if not hasattr(found, p) and p not in fields]
+            continue
+        arguments = inspect.signature(found).parameters
+        lost += [f"{path}({part})" for part in parts if part not in arguments]
+        new = (each for name, each in arguments.items() if name not in parts)
+        lost += [f"{path} needs {each}" for each in new if each.default is each.empty]
+    assert lost == []
+
+
+def test_an_agent_spec_is_made_as_it_was(champion):
+    assert AgentSpec(champion, effort=5, temperature=1.0) == MemberSpec(champion, 5, 1.0)
+    assert AgentSpec(baseline="negamax", effort=3) == NegamaxSpec(3)
+    names = [AgentSpec(baseline="random").name, AgentSpec(baseline="mcts", effort=9).name]
+    assert names == ["random", "mcts-9"]
+    assert AgentSpec(address="http://127.0.0.1:1", move_time=2).move_time == 2
+
+
+def test_the_errors_come_with_the_package():
+    script = "import c4league; print(c4league.errors.LeagueError.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "LeagueError\n"
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["c4train.run_callback:RunCallback", "c4train.pool:Pool", "c4serve.routes:create_app"],
+)
+def test_a_moved_module_keeps_its_old_path(path):
+    assert pkgutil.resolve_name(path).__name__ == path.partition(":")[2]

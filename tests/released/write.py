@@ -1,0 +1,170 @@
+"""Have a release write the files that later releases must open, and note what it answered.
+
+Run this with the release's own Python, in an empty folder with a neutral path such as /data, since
+checkpoints keep their paths: `python write.py 9ceb072.tar.xz`.
+
+To keep the archive small, the release that wrote 9ceb072.tar.xz had one change: all but 16 units of
+each 512-unit SAC layer began at zero, where they stay.
+"""
+
+import inspect
+import json
+import pkgutil
+import shutil
+import signal
+import subprocess
+import sys
+import tarfile
+import time
+from importlib import import_module
+from pathlib import Path
+
+import httpx
+
+import c4league
+from c4league import frameworks
+from c4league.cli import app
+
+COMMAND = [sys.executable, "-m", "c4league"]
+TINY = "--width 16 --blocks 1 --workers 0 --iterations 1"
+WRITING = [
+    f"train league --name search {TINY} --simulations 2 --opponents random negamax-1 --seed 3",
+    f"train league --name tf2 {TINY} --learner ppo --framework tf2 --matchmaking pfsp",
+    f"train league --name torch {TINY} --learner ppo --from search-v1",
+    "train league --name exploiter --exploit torch-v1 --workers 0 --iterations 1",
+    "train restored-opponent --name sac --opponent torch-v1 --workers 0 --iterations 1",
+    "train central-critic --name critic --stop-iters 1 --stop-timesteps 800 --stop-reward 9",
+    "train shared-weights --name shared --num-iters 1 --num-agents 2",
+    "import stock --id imported --trust",
+    "match search-v1@5~1 negamax-1 --games 100 --seed 1",
+    "retire torch-v1",
+]
+MEMBERS = ("search-v1", "tf2-v1", "torch-v1", "exploiter-v1", "sac-v1", "imported")
+GAMES = ("", "4453", "121212", "44444433")
+ASKING = [
+    "members",
+    "move 4453 --agent search-v1@0~1 --seed 5",
+    "move --actions 3 3 4 2 --agent negamax-4 --temperature 0.5 --seed 1",
+    "match search-v1 imported --games 20 --seed 2 --sprt 0 50",
+    "tournament search-v1 imported random --games 4 --seed 7",
+    "accuracy search-v1 --seed 1",
+]
+BOARD = [0] * 38 + [1, 0, 0, 0]
+REQUESTS = [
+    ("GET", "/healthz", None),
+    ("GET", "/v1/move?moves=4453&agent=starter-v98@0", None),
+    ("POST", "/v1/move", {"actions": [3, 3], "agent": "ppo-v38~1", "seed": 4}),
+    ("POST", "/v1/move", {"moves": "4444444"}),
+    ("POST", "/v1/move", {"moves": "1212121"}),
+    ("POST", "/v1/move", {"agent": "nobody"}),
+    ("POST", "/v1/move/batch", {"agent": "starter-v1", "positions": [{"moves": "4"}, {"x": 1}]}),
+    ("POST", "/v1/position", {"board": BOARD}),
+    ("GET", "/v1/position?moves=1212121", None),
+    ("POST", "/v1/analysis", {"moves": "4141414", "agent": "starter-v98@0"}),
+    ("POST", "/v1/connectx/starter-v98", {"state": {"observation": {"board": BOARD}}}),
+    ("GET", "/v1/members/starter-v1", None),
+    ("GET", "/v1/levels", None),
+]
+
+
+def run(words):
+    command = [*COMMAND, *words.split(), "--no-bundled"]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def write_stock_policy():
+    frameworks.import_rllib()
+    import gymnasium
+    from ray.rllib.algorithms.ppo import PPOConfig, PPOTorchPolicy
+
+    config = PPOConfig().api_stack(
+        enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
+    )
+    config.model["fcnet_hiddens"] = [16]
+    spaces = gymnasium.spaces.Box(0, 1, (126,)), gymnasium.spaces.Discrete(7)
+    PPOTorchPolicy(*spaces, config.to_dict()).export_checkpoint(str(Path("stock").absolute()))
+
+
+def ask_the_service():
+    command = [*COMMAND, "serve", "--port", "8765"]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service,
+        httpx.Client(base_url="http://127.0.0.1:8765", timeout=120, trust_env=False) as client,
+    ):
+        try:
+            next(line for line in service.stdout if "Serving at" in line)
+            asked = [(each, client.request(*each[:2], json=each[2])) for each in REQUESTS]
+            body = {"a": "search-v1", "b": "negamax-2", "games": 10, "seed": 1}
+            place = client.post("/v1/matches", json=body).headers["location"]
+            while (match := client.get(place).json())["state"] in ("queued", "running"):
+                time.sleep(0.2)
+            paths = client.get("/openapi.json").json()["paths"]
+            return {
+                "requests": [[*each, reply.status_code, reply.json()] for each, reply in asked],
+                "routes": {path: sorted(methods) for path, methods in paths.items()},
+                "served_match": match,
+                "served_records": client.get(f"{place}/records").text,
+            }
+        finally:
+            service.send_signal(signal.SIGINT)
+
+
+def flags_of(command):
+    arguments = command.assemble_argument_collection()
+    return sorted({name for each in arguments for name in each.names if name.startswith("--")})
+
+
+def commands():
+    found = {name: app[name] for name in app if not name.startswith("-") and name != "train"}
+    jobs = (name for name in app["train"] if not name.startswith("-"))
+    return found | {f"train {name}": app["train"][name] for name in jobs}
+
+
+def python_names():
+    """Each function's arguments, and each class's attributes."""
+    names = {}
+    modules = [each.name for each in pkgutil.walk_packages(c4league.__path__, "c4league.")]
+    for module in ["c4league", *modules]:
+        if module.endswith(("__main__", "tf_model")):
+            continue
+        for name, value in vars(import_module(module)).items():
+            if name.startswith("_") or getattr(value, "__module__", None) != module:
+                continue
+            if inspect.isfunction(value):
+                names[f"{module}:{name}"] = list(inspect.signature(value).parameters)
+            elif inspect.isclass(value):
+                names[f"{module}:{name}"] = [each for each in vars(value) if each[0] != "_"]
+    return names
+
+
+def neutral(entry):
+    entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
+    return entry
+
+
+if __name__ == "__main__":
+    write_stock_policy()
+    for words in WRITING:
+        print(run(words))
+    answers = ask_the_service()
+    shutil.copytree("checkpoints", "scratch")
+    answers |= {
+        "commands": {
+            words: json.loads(run(f"{words} --json --league scratch")) for words in ASKING
+        },
+        "moves": {
+            member: [c4league.load_agent(member).move(game).model_dump() for game in GAMES]
+            for member in MEMBERS
+        },
+        "flags": {name: flags_of(command) for name, command in commands().items()},
+        "python": python_names(),
+    }
+    Path("answers.json").write_text(json.dumps(answers))
+    # Tune's notes and TensorBoard's files name the machine, and no resume reads them.
+    for path in [*Path("runs").glob("*/tune/*.*"), *Path("runs").glob("*/events.*")]:
+        path.unlink()
+    for name in ("exploiter", "torch"):  # The other two show all that a league run stores.
+        shutil.rmtree(Path("runs") / name)
+    with tarfile.open(sys.argv[1], "w:xz") as archive:
+        for name in ("answers.json", "checkpoints", "runs"):
+            archive.add(name, filter=neutral)
