@@ -3,7 +3,7 @@ PYTHON ?= python3
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
-.PHONY: serve test check format install
+.PHONY: serve test quick check format install
 
 serve: install
 	$(BIN)/c4league serve $(FLAGS)
@@ -11,6 +11,9 @@ serve: install
 test: check
 	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(FLAGS)
+
+quick: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow" $(FLAGS)
 
 check: .venv/.dev
 	$(BIN)/ruff format --check .

@@ -21,9 +21,9 @@ from c4league.league.card import Member
 from c4league.league.matches import store_match
 from c4league.league.store import League
 from c4league.league.titles import best_member
-from c4train.league.job import league_settings
-from c4train.pool import Opponent
-from c4train.settings import RunSettings
+from c4train.league.job import LeagueRun
+from c4train.league.settings import LeagueSettings
+from c4train.play.pool import Opponent
 
 POOLS, FOLDER = (10, 300), 1000
 SECONDS, REPEATS = 5, 3
@@ -34,11 +34,10 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
     frameworks.import_rllib()
     from ray.rllib.env.env_runner_group import EnvRunnerGroup
 
-    from c4train.league.config import build_config
     from c4train.search.algorithm import play_round
 
-    settings = league_settings(league, {"learner": learner})
-    config = build_config(RunSettings(name="large", folder=league.folder), settings)
+    settings = LeagueSettings(learner=learner, workers=0, runs=league.folder.parent)
+    config = LeagueRun(settings, league).config()
     policy_class = config.algo_class.get_default_policy_class(config)
     runner = EnvRunnerGroup(
         env_creator=config.env, default_policy_class=policy_class, config=config

@@ -5,9 +5,12 @@ A local Ray talks only to loopback, sends no usage statistics, and leaves no pro
 
 import contextlib
 import logging
+import math
 import os
 import secrets
 import socket
+import sys
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +20,11 @@ from c4league import frameworks
 from c4league.errors import BadRequest, RunFailed, quoted
 
 OBJECT_STORE_BYTES = 256 * 1024 * 1024  # Weights and games pass through; nothing stays.
-_ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+WAIT_VARIABLE, WAIT_SECONDS = "C4LEAGUE_WAIT_SECONDS", 300  # Enough for a new cloud node to join.
+SILENT_WAIT_SECONDS = 3  # What has just ended takes a moment to give its CPUs back.
+# A worker that was given no GPU then sees none. TensorFlow would take one, used or not.
+_GPUS_HIDDEN = {"RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "1"}
+_ALWAYS = {"RAY_USAGE_STATS_ENABLED": "0"} | _GPUS_HIDDEN
 _LOCAL = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this means: use the loopback address.
     "RAY_AUTH_MODE": "token",  # Serve's replicas listen on every interface, whatever is set.
@@ -30,8 +37,58 @@ _LOCAL = {
 
 
 def cores() -> int:
-    """The cores that this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may run on, and that its container's quota pays for."""
+    from ray._private.utils import get_num_cpus
+
+    quota = math.ceil(get_num_cpus(override_docker_cpu_warning=True, truncate=False))
+    return min(quota, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else quota
+
+
+def total_cpus() -> int:
+    """Of the Ray cluster that this process is connected to."""
+    import ray
+
+    return int(ray.cluster_resources().get("CPU", 0))
+
+
+def require_room(bundles: list[dict[str, float]], advice: str = "") -> None:
+    """Wait a while until the cluster can place these. Ray itself would wait for ever, in silence.
+
+    Asking for them makes an autoscaling cluster grow.
+    """
+    import ray
+    from ray.util import placement_group, remove_placement_group
+
+    needed = sum(map(Counter, bundles), Counter[str]())
+
+    def shortage() -> str:
+        free, total = ray.available_resources(), ray.cluster_resources()
+        return " and ".join(
+            f"{amount:g} {name}s are needed, but the cluster has {free.get(name, 0):g} free "
+            f"of {total.get(name, 0):g}"
+            for name, amount in needed.items()
+            if amount > free.get(name, 0)
+        )
+
+    if not (cause := shortage()):
+        return
+    seconds = _wait_seconds()
+    request = placement_group([dict(+Counter(bundle)) for bundle in bundles])
+    try:
+        if not request.wait(min(seconds, SILENT_WAIT_SECONDS)):
+            print(f"Waiting up to {seconds:g} s for room: {cause}.", file=sys.stderr)
+            if not request.wait(max(seconds - SILENT_WAIT_SECONDS, 0)):
+                ways = filter(None, [advice, f"set {WAIT_VARIABLE} to wait longer"])
+                raise BadRequest(f"{shortage() or cause}; {', or '.join(ways)}")
+    finally:
+        remove_placement_group(request)
+
+
+def _wait_seconds() -> float:
+    text = os.environ.get(WAIT_VARIABLE, "").strip() or str(WAIT_SECONDS)
+    if not text.isdecimal():
+        raise BadRequest(f"{WAIT_VARIABLE} must be a whole number of seconds, not {quoted(text)}")
+    return min(int(text[:12]), 10**7)
 
 
 @contextlib.contextmanager
@@ -134,7 +191,8 @@ def _join(address: str, tensorflow: bool, options: dict[str, Any]) -> None:
 
     if address.startswith(("127.", "localhost:")):
         _use_loopback()
-    workers = {"env_vars": frameworks.variables(tensorflow), **frameworks.worker_setup(tensorflow)}
+    variables = frameworks.variables(tensorflow) | _GPUS_HIDDEN
+    workers = {"env_vars": variables, **frameworks.worker_setup(tensorflow)}
     try:
         ray.init(address, runtime_env=workers, **options)
     except (ConnectionError, ray.exceptions.RayError) as error:

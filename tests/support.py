@@ -59,8 +59,9 @@ def training_of(run, **changes):
     return Training(**{"run": run, "games": 0, "cpu_seconds": 0, "seed": 0} | fields | changes)
 
 
-def publish_untrained(league, run="toy", seed=0):
-    return league.publish(training_of(run), functools.partial(write_checkpoint, new_policy(seed)))
+def publish_untrained(league, run="toy", seed=0, **card):
+    write = functools.partial(write_checkpoint, new_policy(seed))
+    return league.publish(training_of(run, seed=seed, **card), write)
 
 
 def publish_copy(league, run, source):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from c4league.agents.base import Evaluation, softmax
-from c4league.agents.search import SearchResult, search
+from c4league.agents.search import PLAY, SearchResult, search
+from c4league.agents.tree import Tuning
 from c4league.game.bitboard import Boards, Ints
 from c4league.nets.compiled import Network
 
@@ -20,12 +21,21 @@ class PolicyAgent:
 
 
 class SearchAgent:
-    def __init__(self, network: Network, simulations: int) -> None:
+    def __init__(
+        self,
+        network: Network,
+        simulations: int,
+        *,
+        tuning: Tuning = PLAY,
+        leaves_per_step: int | None = None,
+    ) -> None:
         self.network = network
         self.simulations = simulations
+        self._tuning = tuning
         # Several leaves a step keep the network busy on one position. The number follows from
         # the simulations alone, so that a position's answer doesn't depend on its batch.
-        self._leaves_per_step = 1 if simulations < 64 else 4 if simulations < 2000 else 16
+        usual = 1 if simulations < 64 else 4 if simulations < 2000 else 16
+        self._leaves_per_step = leaves_per_step or usual
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
         fields = ((r.shares, r.values, r.action_values, r.best) for r in self.search(boards))
@@ -38,6 +48,7 @@ class SearchAgent:
                 self.network,
                 boards[start : start + step],
                 self.simulations,
+                tuning=self._tuning,
                 leaves_per_step=self._leaves_per_step,
             )
             for start in range(0, len(boards), step)

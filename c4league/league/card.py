@@ -32,6 +32,7 @@ class Training(BaseModel, frozen=True):
     """Where a member's weights came from."""
 
     run: str
+    run_id: str | None = None  # Tells apart two runs of one name.
     parent: str | None = None
     algorithm: str
     framework: Framework

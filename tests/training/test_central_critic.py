@@ -4,15 +4,15 @@ import json
 import numpy as np
 import pytest
 
-from c4train.central_critic.job import central_critic_job
-from c4train.options import RunOptions
+from c4train.central_critic.settings import CentralCriticSettings
 from tests.support import run_command
+from tests.training.support import critic_run
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 
 
 def check_who_sees_the_partner(folder, framework):
-    config = central_critic_job(RunOptions(runs=folder), framework, None, 8).config()
+    config = critic_run(folder, framework=framework).config()
     from c4train.central_critic.game import OWN_VIEW, PARTNER_ACTION, PARTNER_VIEW
 
     algorithm = config.build_algo()
@@ -66,5 +66,5 @@ def test_as_a_test_it_fails_short_of_the_reward_and_can_resume(cli, tmp_path):
 
 def test_the_gpus_default_comes_from_the_environment(monkeypatch):
     monkeypatch.setenv("RLLIB_NUM_GPUS", "1")
-    assert RunOptions().with_gpus_from_environment().gpus == 1
-    assert RunOptions(gpus=0).with_gpus_from_environment().gpus == 0
+    assert CentralCriticSettings().with_gpus_from_environment().gpus == 1
+    assert CentralCriticSettings(gpus=0).with_gpus_from_environment().gpus == 0

@@ -1,9 +1,12 @@
+import pyspiel
 import pytest
 
 import c4league
 from c4league.cli import main
+from c4league.errors import RunFailed
 from c4league.league.store import League
-from c4train.folder import RunFolder
+from c4train.play.game import require_known_observation
+from c4train.runs.folder import RunFolder
 from tests.support import (
     COMMAND,
     SMALL,
@@ -15,6 +18,7 @@ from tests.support import (
     started,
     wait_for,
 )
+from tests.training.support import league_run
 
 
 def test_a_run_outlives_its_learner_publishes_on_ctrl_c_and_resumes(tmp_path, cli, ray_address):
@@ -77,6 +81,8 @@ def check_ppo_trains_in_tf2_against_a_torch_member(folder):
         (["--minutes", 0], "--minutes"),
         (["--minutes", "nan"], "--minutes"),
         (["--iterations", 0], "--iterations"),
+        (["--seed", "x"], "--seed must be a whole number, not 'x'"),
+        (["--gpus", "half"], "--gpus must be a valid number, not 'half'"),
         (["--workers", -1], "--workers"),
         (["--win-rate-threshold", 95], "from 0 to 1"),
         (["--framework", "tf2"], "--learner ppo"),
@@ -95,3 +101,17 @@ def check_ppo_trains_in_tf2_against_a_torch_member(folder):
 def test_bad_flags_are_refused_and_leave_nothing(cli, tmp_path, flags, cause):
     assert cause in cli("train", "league", *flags).refusal
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_agent_in_the_pool_is_no_outside_measure(league, capsys):
+    run = league_run(league, opponents=["random", "NegaMax-2"])
+    assert [spec.name for spec in run.outside] == ["negamax-6"]
+    assert "negamax-2 is in the pool" in capsys.readouterr().err
+
+
+def test_an_open_spiel_with_another_observation_is_refused():
+    require_known_observation()
+    with pytest.raises(RunFailed, match="doesn't give the observation"):
+        require_known_observation(
+            pyspiel.load_game("connect_four", {"egocentric_obs_tensor": True})
+        )

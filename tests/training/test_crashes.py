@@ -5,7 +5,7 @@ import numpy as np
 import torch
 
 from c4league.league.store import League
-from c4train.folder import RunFolder
+from c4train.runs.folder import RunFolder
 from tests.support import COMMAND, SMALL, metrics, started, wait_for
 
 EAGER = ("--simulations", 4, "--win-rate-threshold", 0, "--min-games", 1, *SMALL)

@@ -1,7 +1,6 @@
 """Real algorithms on a real Ray, stepped by hand."""
 
 import contextlib
-import dataclasses
 import itertools
 import os
 
@@ -9,14 +8,13 @@ import numpy as np
 import psutil
 import pytest
 
-from c4league import frameworks
+from c4league.agents.search import search
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_weights, read_weights
 from c4league.nets.compiled import CompiledNetwork
-from c4train.league.job import league_settings
-from c4train.league.table import remarks
-from c4train.settings import RunSettings
+from c4train.search import recipe
 from tests.support import bundled_league, live_positions, train_once, wait_for
+from tests.training.support import league_run
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 BOARDS = as_boards(live_positions(40))
@@ -24,14 +22,9 @@ BOARDS = as_boards(live_positions(40))
 
 @contextlib.contextmanager
 def built(league, workers, **flags):
-    frameworks.import_rllib()
-    from c4train.league.config import build_config
-
-    run = RunSettings(
-        name="toy", folder=league.folder.parent / "run", iterations=99, workers=workers
-    )
     small = {"width": 16, "blocks": 1, "simulations": 8, "min_games": 1, "win_rate_threshold": 0}
-    algorithm = build_config(run, league_settings(league, small | flags)).build_algo()
+    run = league_run(league, name="toy", iterations=99, workers=workers, **small | flags)
+    algorithm = run.config().build_algo()
     try:
         yield algorithm
     finally:
@@ -98,10 +91,8 @@ def test_a_snapshot_waits_for_enough_games_and_a_high_enough_win_rate(league):
         assert [games_against(lines[0], "random", seat) for seat in ("first", "second")] == [32, 32]
         assert lines[2]["games"] == 3 * 1024
 
-        callback = algorithm.callbacks
-        callback.settings = dataclasses.replace(
-            callback.settings, min_games=1, win_rate_threshold=1
-        )
+        run = algorithm.callbacks.run
+        run.settings = run.settings.changed(min_games=1, win_rate_threshold=1)
         assert train_once(algorithm)["published"] is None
 
 
@@ -114,6 +105,14 @@ def test_ppo_alternates_seats_draws_opponents_evenly_and_counts_draws_as_half(le
     assert min(games) > sum(games) / 6
     assert line["games"] == sum(games)
     assert line["win_rate"] == sum(t["wins"] + t["draws"] / 2 for t in tallies) / sum(games)
+
+
+def test_a_snapshot_in_the_pool_searches_as_the_learner_does(league, champion):
+    flags = {"from": str(champion.folder), "simulations": 64, **champion.card.network}
+    with built(league, workers=0, **flags) as algorithm:
+        snapshot = algorithm.env_runner.env.pool.player(champion.id)
+    own = search(CompiledNetwork(read_weights(champion)), BOARDS, 64, tuning=recipe.TUNING)
+    np.testing.assert_array_equal(snapshot.decide(BOARDS, np.arange(40))[0].values, own.values)
 
 
 def test_a_run_can_start_from_a_member(league, champion):
@@ -147,10 +146,10 @@ def test_pfsp_plays_mostly_the_opponent_that_the_learner_loses_to(league):
 
 def test_an_exploiter_that_is_stopped_in_mid_turn_is_not_counted(league):
     with built(league, workers=0, exploiters=1) as algorithm:
-        algorithm._counters["iteration"] = 45  # Of 99; its turn is from 40 to 80.
+        algorithm.callbacks.totals.iteration = 45  # Of 99; its turn is from 40 to 80.
         train_once(algorithm)
         assert algorithm.callbacks._exploiter is not None
-        (algorithm.callbacks.run.folder / "stop").touch()
+        algorithm.callbacks.run.folder.stop_request.touch()
         line = train_once(algorithm)
         assert (line["published"], line["exploitability"]) == ("toy-v2", None)
         assert algorithm.callbacks.standing.exploiters_trained == 0
@@ -160,7 +159,7 @@ def test_a_stalled_run_says_so_once(league):
     with built(league, workers=0, win_rate_threshold=1, simulations=2) as algorithm:
         algorithm.callbacks.standing.iterations_since_snapshot = 8
         lines = [train_once(algorithm) for _ in range(3)]
-        about = remarks(algorithm.callbacks.settings)
+        about = algorithm.callbacks.run.remarks
     assert [line["stalled"] for line in lines] == [False, True, True]
     said = [list(about(line, before)) for before, line in itertools.pairwise([None, *lines])]
     assert [len(words) for words in said] == [0, 1, 0]

@@ -7,7 +7,7 @@ from c4league.agents.kinds import RandomSpec
 from c4league.league.store import League
 from c4league.league.titles import title_holder
 from c4train.league.standing import Standing
-from c4train.pool import LINE_UP, Opponent, Pool
+from c4train.play.pool import LINE_UP, Opponent, Pool
 from tests.support import SMALL, metrics, publish_untrained
 
 

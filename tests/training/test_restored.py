@@ -6,17 +6,15 @@ from c4league.game.observation import LEGAL_MOVES, to_observations
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_policy
 from c4league.league.store import League
-from c4train.options import RunOptions
-from c4train.restored.job import restored_job
 from tests.support import bundled_league, live_positions, train_once
-from tests.training.test_resume import resumed_from
+from tests.training.support import restored_run, resumed_from
 
 
 def check_the_opponent_stays_frozen(folder, opponent, framework):
     league = League.open(folder / "league")
-    job = restored_job(RunOptions(name="sac", runs=folder, iterations=1), league, opponent)
-    expected = load_policy(job.settings.opponent).get_weights()
-    algorithm = job.config().reporting(min_sample_timesteps_per_iteration=1200).build_algo()
+    run = restored_run(league, name="sac", iterations=1, opponent=opponent)
+    expected = load_policy(run.opponent).get_weights()
+    algorithm = run.config().reporting(min_sample_timesteps_per_iteration=1200).build_algo()
 
     def check_every_runner():
         found = algorithm.env_runner_group.foreach_env_runner(
@@ -42,12 +40,12 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
     steps = algorithm.local_replay_buffer.replay_buffers["main"]._storage
     assert len(steps) > 500
     assert all(step["obs"][0, LEGAL_MOVES][step["actions"][0]] for step in steps)
-    seats = [sum(tally.values()) for tally in line["results"][job.settings.opponent.id].values()]
+    seats = [sum(tally.values()) for tally in line["results"][run.opponent.id].values()]
     assert abs(seats[0] - seats[1]) <= 5
     assert line["published"] == "sac-v1"
 
     if framework == "torch":
-        with resumed_from(algorithm, job) as resumed:
+        with resumed_from(algorithm, run) as resumed:
             main = resumed.get_policy("main")
             target = main.target_models[main.model].state_dict()
             assert all(target[name].equal(array) for name, array in main.model.state_dict().items())

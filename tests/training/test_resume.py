@@ -1,129 +1,184 @@
 """What a resumed run is set to do. `test_crashes.py` interrupts real ones."""
 
-import contextlib
 import json
 import shutil
-from dataclasses import replace
+import tomllib
 
 import numpy as np
 import pytest
 
+from c4league.errors import BadRequest
 from c4league.league.listing import describe_member
+from c4league.league.store import League
 from c4league.league.titles import award_title
-from c4train.folder import RunFolder
-from c4train.launch import store_job
-from c4train.league.job import league_job
-from c4train.options import RunOptions
-from c4train.publishing import finish_rating, published_before
-from c4train.restored.job import restored_job
-from c4train.shared_weights.job import shared_weights_job
+from c4train.runs.folder import RunFolder
+from c4train.runs.records import Totals
+from tests.released.support import unpack
 from tests.support import publish_untrained
+from tests.training.support import critic_run, league_run, restored_run, resumed_from, shared_run
 
 
-@pytest.fixture
-def new(tmp_path):
-    return RunOptions(name="mine", runs=tmp_path / "runs")
-
-
-@pytest.fixture
-def again(new):
-    return replace(new, resume=True)
-
-
-def leave_off(job, iteration=1, seconds=1):
+def leave_off(run, iteration=1, seconds=1, steps=0):
     """The files of a run that got this far."""
-    store_job(job)
-    folder = RunFolder(job.run.folder)
-    folder.add_metrics({"iteration": iteration, "seconds": seconds, "cpu_seconds": 2 * seconds})
-    checkpoint = folder.path / "tune" / "trial" / f"checkpoint_{iteration:06}"
+    run.begin()
+    totals = Totals(iteration=iteration, seconds=seconds, cpu_seconds=2 * seconds, steps=steps)
+    run.folder.add_metrics(totals.model_dump())
+    checkpoint = run.folder.path / "tune" / "trial" / f"checkpoint_{iteration:06}"
     checkpoint.mkdir(parents=True)
-    folder.note_checkpoint(checkpoint, iteration)
+    (checkpoint / "algorithm_state.pkl").write_bytes(b"the learner's state")
+    run.folder.note_checkpoint(checkpoint, totals)
+    return run
 
 
-def test_with_no_new_limit_a_run_goes_on_to_the_one_it_had(league, new, again):
-    leave_off(league_job(replace(new, minutes=600, workers=3), league, {}), seconds=6000)
-    job = league_job(again, league, {})
-    assert (job.run.minutes, job.run.workers) == (500, 3)
-
-    leave_off(job, iteration=2, seconds=12_000)
-    assert league_job(again, league, {}).run.minutes == 400
-    job = league_job(replace(again, cpu_minutes=50, workers=1), league, {})
-    assert (job.run.minutes, job.run.cpu_minutes, job.run.workers) == (None, 50, 1)
-
-    leave_off(job, iteration=3, seconds=13_500)
-    finished = league_job(again, league, {}).run
-    assert (finished.minutes, finished.cpu_minutes) == (10, None)
+def publish_for(run, **changes):
+    return publish_untrained(run.league, run.name, run_id=run.record.id, **changes)
 
 
-def test_a_restored_opponent_run_goes_on_past_its_default_length(league, new, again):
+def test_with_no_new_limit_a_run_goes_on_to_the_one_it_had(league):
+    leave_off(league_run(league, minutes=600, workers=3), seconds=6000)
+    run = league_run(league, resume=True)
+    assert (run.flags()["minutes"], run.workers) == (500, 3)
+
+    leave_off(run, iteration=2, seconds=12_000)
+    assert league_run(league, resume=True).flags()["minutes"] == 400
+    run = league_run(league, resume=True, cpu_minutes=50, workers=1)
+    assert (run.record.limits, run.workers) == ({"cpu_minutes": 450}, 1)
+
+    leave_off(run, iteration=3, seconds=13_500)
+    assert league_run(league, resume=True).record.limits == {"minutes": 225 + 10}
+
+
+def test_a_restored_opponent_run_goes_on_past_its_default_length(league):
     opponent = publish_untrained(league).id
-    leave_off(restored_job(replace(new, iterations=500), league, opponent), iteration=30)
-    assert restored_job(again, league, None).run.iterations == 500
+    leave_off(restored_run(league, iterations=500, opponent=opponent), iteration=30)
+    assert restored_run(league, resume=True).record.limits == {"iterations": 500}
 
 
-def test_the_same_command_resumes_after_best_has_changed_hands(league, new, again):
+def test_the_central_critic_keeps_its_own_limits(tmp_path):
+    leave_off(critic_run(tmp_path, stop_timesteps=5000, stop_reward=7.5), steps=400)
+    run = critic_run(tmp_path, resume=True)
+    assert (run.record.limits, run.settings.stop_reward) == ({"stop_timesteps": 5000}, 7.5)
+    run = leave_off(critic_run(tmp_path, resume=True, stop_iters=9, stop_reward=8), iteration=2)
+    assert (run.record.limits, critic_run(tmp_path, resume=True).settings.stop_reward) == (
+        {"iterations": 9},
+        8,
+    )
+
+
+def test_a_released_central_critic_run_gets_its_limits_back(tmp_path):
+    record = RunFolder(unpack(tmp_path) / "runs" / "critic").record()
+    assert record.limits == {"iterations": 1, "stop_timesteps": 800}
+    assert record.settings["stop_reward"] == 9
+
+
+def test_the_same_command_resumes_after_best_has_changed_hands(league):
     first, flags = publish_untrained(league), {"from": "best", "opponents": ["best@5", "random"]}
     award_title(league, first, won_from=None)
-    leave_off(began := league_job(new, league, flags))
-    award_title(league, publish_untrained(league, "mine"), won_from=first)
-    assert league_job(again, league, flags).settings == began.settings
+    began = leave_off(league_run(league, **flags))
+    award_title(league, publish_for(began), won_from=first)
+    run = league_run(league, resume=True, **flags)
+    assert (run.origin, run.opponents) == (first, began.opponents)
 
 
-def test_a_deleted_member_does_not_stop_a_resume(league, new, again, capsys):
+def test_a_deleted_member_does_not_stop_a_resume(league, capsys):
     gone = publish_untrained(league)
-    flags = {"from": gone.id, "opponents": [gone.id, "negamax-1"], "outside": [gone.id]}
-    leave_off(began := league_job(new, league, flags))
+    flags = {"from": gone.id, "opponents": [gone.id, "negamax-1"], "outside": [f"{gone.id}@9"]}
+    began = leave_off(league_run(league, **flags))
+    stored = tomllib.loads((began.folder.path / "settings.toml").read_text())
     shutil.rmtree(gone.folder)
-    for repeated in ({}, flags):
-        job = league_job(again, league, repeated)
-        assert [spec.name for spec in job.settings.opponents] == ["negamax-1"]
-        assert (job.settings.start_from, job.flags) == (None, began.flags)
+    for repeated in ({}, flags, {name: stored[name] for name in flags}):
+        run = league_run(league, resume=True, **repeated)
+        assert [spec.name for spec in run.opponents] == ["negamax-1"]
+        assert (run.origin, run.record.settings) == (None, began.record.settings)
     assert "toy-v1@0 is gone" in capsys.readouterr().err
 
 
-def test_a_resume_rates_its_unrated_member_and_leaves_out_an_earlier_runs(league, new, again):
+def test_a_resume_rates_its_unrated_member_and_leaves_out_an_earlier_runs(league):
     earlier = [publish_untrained(league, "mine", seed) for seed in (0, 1)]
-    leave_off(league_job(new, league, {"from": earlier[0].id}))
-    own, run = publish_untrained(league, "mine", seed=2), league_job(again, league, {}).run
-    assert published_before(league, run) == [own]
+    own = publish_for(leave_off(league_run(league, **{"from": earlier[0].id})), seed=2)
+    run = league_run(league, resume=True)
+    assert run.members() == [own]
     assert describe_member(league, own.id).elo is None
-    finish_rating(league, run)
+    run.begin()
     assert describe_member(league, own.id).elo is not None
 
 
-def test_damaged_settings_are_refused(cli, league, new):
-    leave_off(job := league_job(new, league, {}))
-    (job.run.folder / "run.json").write_text(json.dumps({"format": 1, "settings": {}}))
-    assert "run.json is damaged" in cli("train", "league", "--name", "mine", "--resume").refusal
+def test_two_runs_of_one_name_each_keep_to_their_own_members(league, tmp_path):
+    runs = [league_run(league, runs=tmp_path / place) for place in "ab"]
+    runs = [leave_off(run) for run in runs]
+    members = [publish_for(run) for run in runs * 2]
+    for place, own in (("a", members[0::2]), ("b", members[1::2])):
+        assert league_run(league, runs=tmp_path / place, resume=True).members() == own
 
 
-def test_only_the_latest_checkpoints_are_kept(league, new):
-    job = league_job(new, league, {})
+def test_a_released_run_tells_its_members_from_those_of_another_of_its_name(tmp_path):
+    league = League.open(unpack(tmp_path) / "checkpoints", bundled=False)
+    other = publish_untrained(league, "search", seed=3)
+    unreported = publish_untrained(league, "search", seed=3, parent="search-v1")
+    publish_untrained(league, "search", seed=3, parent=other.id)
+    run = league_run(league, name="search", resume=True)
+    assert [member.id for member in run.members()] == ["search-v1", unreported.id]
+
+
+def test_damaged_settings_are_refused(league):
+    run = leave_off(league_run(league))
+    for text in ('{"format": 1, "settings": {}}', '{"format": 2, "jo', "[]"):
+        (run.folder.path / "run.json").write_text(text)
+        with pytest.raises(BadRequest, match=r"run\.json is damaged"):
+            league_run(league, resume=True)
+
+
+def test_a_damaged_checkpoint_is_named(league):
+    run = leave_off(league_run(league))
+    state = run.folder.latest_checkpoint()[0] / "algorithm_state.pkl"
+    state.write_bytes(b"the learner's")
+    with pytest.raises(BadRequest, match=f"{state} has been cut short"):
+        league_run(league, resume=True)
+    state.unlink()
+    with pytest.raises(BadRequest, match=f"{state} is missing"):
+        league_run(league, resume=True)
+
+
+def test_any_file_of_a_released_checkpoint_that_is_cut_short_is_named(tmp_path):
+    league = League.open(unpack(tmp_path) / "checkpoints", bundled=False)
+    files = list((tmp_path / "runs" / "search").glob("tune/*/checkpoint_*/**/*.*"))
+    assert {path.suffix for path in files} == {".pkl", ".json", ".npy", ".pt"}
+    for path in files:
+        whole = path.read_bytes()
+        path.write_bytes(whole[: len(whole) // 2])
+        with pytest.raises(BadRequest, match=f"{path} has been cut short"):
+            league_run(league, name="search", resume=True)
+        path.write_bytes(whole)
+
+
+def test_metrics_that_are_cut_short_keep_their_whole_lines_and_the_totals(league, caplog):
+    run = leave_off(leave_off(league_run(league)), iteration=2, seconds=90)
+    run.folder.metrics.write_text(run.folder.metrics.read_text()[:-20])
+    assert league_run(league, resume=True).done.seconds == 90
+    run.folder.keep_metrics(2)
+    run.folder.add_metrics({"iteration": 3})
+    lines = run.folder.metrics.read_text().splitlines()
+    assert [json.loads(line)["iteration"] for line in lines] == [1, 3]
+    assert f"{run.folder.metrics} is damaged: 1 of its lines" in caplog.text
+
+
+def test_only_the_latest_checkpoints_are_kept(league):
+    run = league_run(league)
     for iteration in range(1, 5):
-        leave_off(job, iteration)
-    folder = RunFolder(job.run.folder)
-    latest = folder.latest_checkpoint()[0]
+        leave_off(run, iteration)
+    latest = run.folder.latest_checkpoint()[0]
     latest.with_name("checkpoint_000005").mkdir()  # A crash cut it short.
-    folder.remove_leftovers(latest)
+    run.folder.remove_leftovers(latest)
     assert not latest.with_name("checkpoint_000005").exists()
-    folder.keep_checkpoints(1, latest)
+    run.folder.keep_checkpoints(1, latest)
     assert list(latest.parent.iterdir()) == [latest]
 
 
-@contextlib.contextmanager
-def resumed_from(algorithm, job):
-    checkpoint = algorithm.save(str(job.run.folder / "saved")).checkpoint.path
-    resumed = job.config(replace(job.run, resume=True, workers=0)).build_algo()
-    resumed.restore(checkpoint)
-    yield resumed
-    resumed.stop()
-
-
 def check_keras_keeps_its_moments(folder):
-    job = shared_weights_job(RunOptions(runs=folder), {"framework": "tf2"})
-    algorithm = job.config().training(train_batch_size=512, num_epochs=1).build_algo()
+    run = shared_run(folder, framework="tf2")
+    algorithm = run.config().training(train_batch_size=512, num_epochs=1).build_algo()
     name = next(iter(algorithm.train()["info"]["learner"]))
-    with resumed_from(algorithm, job) as resumed:
+    with resumed_from(algorithm, run) as resumed:
         before, after = (
             [variable.numpy() for variable in each.get_policy(name)._optimizer.variables()]
             for each in (algorithm, resumed)

@@ -16,7 +16,7 @@ from c4league.league.checkpoint import read_weights
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import CompiledNetwork
 from c4league.nets.residual import ResidualNetwork
-from c4train.pool import Opponent, Pool, by_opponent_and_seat
+from c4train.play.pool import Opponent, Pool, by_opponent_and_seat
 from c4train.search.cache import CachedNetwork
 from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner

@@ -4,8 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from c4train.options import RunOptions
-from c4train.shared_weights.job import shared_weights_job
+from tests.training.support import shared_run
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 
@@ -21,7 +20,7 @@ def weights(*layers):
 
 
 def check_only_the_first_layer_is_shared(folder, framework):
-    config = shared_weights_job(RunOptions(runs=folder), {"framework": framework}).config()
+    config = shared_run(folder, framework=framework).config()
     from ray.rllib.policy.policy import Policy
 
     config.multi_agent(policies_to_train=["policy_0"]).training(train_batch_size=512, num_epochs=2)
@@ -54,6 +53,16 @@ def test_only_the_first_layer_is_shared(tmp_path):
     check_only_the_first_layer_is_shared(tmp_path, "torch")
 
 
+def test_the_layer_stays_shared_in_the_copy_that_each_gpu_gets(tmp_path):
+    """With one real GPU RLlib copies the model as it does for the second of its fake ones."""
+    config = shared_run(tmp_path).config().resources(num_gpus=2, _fake_gpus=True)
+    algorithm = config.training(train_batch_size=512, num_epochs=1).build_algo()
+    algorithm.train()
+    towers = [t for n in (0, 1) for t in algorithm.get_policy(f"policy_{n}").model_gpu_towers]
+    assert [len({id(getattr(t, part)) for t in towers}) for part in ("shared", "actor")] == [1, 4]
+    algorithm.stop()
+
+
 def test_the_reward_triples_and_the_checkpoint_restores_with_one_layer(cli, tmp_path):
     last = cli(
         "train", "shared-weights", "--name", "poles", "--num-iters", 6, "--simple", "--json"
@@ -73,9 +82,7 @@ def test_the_reward_triples_and_the_checkpoint_restores_with_one_layer(cli, tmp_
 
 
 def test_it_runs_with_200_agents_and_100_policies(tmp_path):
-    config = shared_weights_job(
-        RunOptions(runs=tmp_path), {"num_agents": 200, "num_policies": 100}
-    ).config()
+    config = shared_run(tmp_path, num_agents=200, num_policies=100).config()
     algorithm = config.training(num_epochs=1).build_algo()
     assert len(algorithm.train()["info"]["learner"]) > 50
     policies = [algorithm.get_policy(f"policy_{number}") for number in range(100)]

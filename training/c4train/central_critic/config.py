@@ -7,17 +7,16 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.evaluation.postprocessing import compute_gae_for_sample_batch
 
 from c4train.central_critic.game import AGENTS, PARTNER_ACTION, TwoStepGame
-from c4train.central_critic.job import CriticSettings, has_reward
-from c4train.run import base_config
-from c4train.run_callback import RunCallback
-from c4train.settings import RunSettings
+from c4train.central_critic.job import CentralCriticRun
+from c4train.runs.callback import RunCallback
+from c4train.runs.trial import base_config
 
 # The safe 7 beats the risky state until both have learnt to take the 8 there. A large entropy
 # bonus keeps them visiting it that long, and must then go for the last mistakes to stop.
 ENTROPY_BY_STEP = [(0, 0.8), (4000, 0.8), (8000, 0.0)]
 
 
-class CriticCallback(RunCallback):
+class CriticCallback(RunCallback[CentralCriticRun]):
     def on_postprocess_trajectory(
         self,
         *,
@@ -37,22 +36,18 @@ class CriticCallback(RunCallback):
         compute_gae_for_sample_batch(policy, batch)
 
     def has_reached_goal(self, result: dict[str, Any]) -> bool:
-        settings: CriticSettings = result["config"]["env_config"]["critic"]
-        reward = result["env_runners"]["episode_return_mean"]
-        return result["timesteps_total"] >= settings.stop_steps or has_reward(
-            reward, settings.stop_reward
-        )
+        return self.run.has_reward(result["env_runners"]["episode_return_mean"])
 
 
 def policy_of(agent: int, *_: object, **__: object) -> str:
     return f"policy_{agent}"
 
 
-def build_config(run: RunSettings, settings: CriticSettings) -> Any:
-    kind = "torch" if settings.framework == "torch" else "tf"
+def build_config(run: CentralCriticRun) -> Any:
+    kind = "torch" if run.framework == "torch" else "tf"
     return (
-        base_config(PPOConfig(), run, settings.framework)
-        .environment(TwoStepGame, env_config={"critic": settings})
+        base_config(PPOConfig(), run)
+        .environment(TwoStepGame)
         .multi_agent(policies=set(map(policy_of, AGENTS)), policy_mapping_fn=policy_of)
         .env_runners(batch_mode="complete_episodes", num_envs_per_env_runner=10)
         .training(

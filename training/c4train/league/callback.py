@@ -10,71 +10,63 @@ from c4league.league.card import Member
 from c4league.league.checkpoint import read_weights
 from c4train.league import sparring
 from c4train.league.exploiters import Exploiter, turn_of
+from c4train.league.job import LeagueRun
 from c4train.league.standing import Standing
-from c4train.pool import Opponent, Outcomes, by_opponent_and_seat, win_rate
-from c4train.publishing import count_training_of, elo_of, publish_and_rate, published_before
-from c4train.run_callback import RunCallback, losses_of, on_playing_runners
-from c4train.settings import LeagueSettings, exploiters_run
+from c4train.play.pool import Opponent, Outcomes, by_opponent_and_seat, win_rate
+from c4train.play.publishing import publish_and_rate, published_fields
+from c4train.runs.callback import RunCallback, losses_of, on_playing_runners
+from c4train.search.snapshot import SnapshotSpec
 
 
-class LeagueCallback(RunCallback):
-    def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
-        run = algorithm.config.env_config["run"]
-        self.settings: LeagueSettings = algorithm.config.env_config["league"]
-        self.standing = Standing.read(run.folder) if run.resume else Standing()
-        self.pool = {spec.name: spec for spec in self.settings.opponents}
+class LeagueCallback(RunCallback[LeagueRun]):
+    def prepare(self, algorithm: Any) -> None:
+        run = self.run
+        self.standing = Standing.read(run.folder.path) if run.resume else Standing()
+        self.pool = {spec.name: spec for spec in run.opponents}
         self._exploiter: Exploiter | None = None
 
         # The league folder, not a checkpoint, knows all that was published.
-        league, start = self.settings.league, self.settings.start_from
-        earlier = [*filter(None, [start]), *published_before(league, run)]
-        if start is not None:
-            count_training_of(start, algorithm)
+        earlier = [*filter(None, [run.origin]), *run.members()]
         self._parent = earlier[-1] if earlier else None
         if self._parent is not None:  # A checkpoint, if there is one, is loaded over this.
             algorithm.get_policy().model.set_residual_weights(read_weights(self._parent))
             algorithm.env_runner_group.sync_weights()
-        if run.resume and self.settings.exploiters:
-            earlier += [m for m in league.members_of(exploiters_run(run.name)) if m.card.exploits]
-        for member in earlier:
+        for member in [*earlier, *run.members(run.exploiters_name)]:
             self._add_to_pool(member)
         self._send_pool(algorithm)
-        super().on_algorithm_init(algorithm=algorithm)
 
     def on_env_runners_recreated(self, *, algorithm: Any, **_: Any) -> None:
         self._send_pool(algorithm)
 
     def report(self, algorithm: Any, result: dict[str, Any], done: bool) -> dict[str, Any]:
-        settings, standing, policy = self.settings, self.standing, algorithm.get_policy()
+        run, standing, policy = self.run, self.standing, algorithm.get_policy()
+        settings = run.settings
         taken = on_playing_runners(algorithm, lambda runner: runner.env.pool.take_outcomes())
         outcomes: Outcomes = sum(taken, Counter())
-        algorithm._counters["games"] += outcomes.total()
+        self.totals.games += outcomes.total()
         standing.add(outcomes, settings.min_games)
 
-        passed = standing.has_passed(settings.win_rate_threshold, settings.min_games)
-        exploiter_due = not done and self._exploiter_is_due(algorithm)
+        passed = standing.has_passed(settings.win_rate_threshold or 0, settings.min_games)
+        exploiter_due = not done and self._exploiter_is_due()
         published = None
-        if done or exploiter_due or (passed and not settings.exploit):
+        if done or exploiter_due or (passed and not run.target):
             published = self._snapshot(algorithm)
         if published and exploiter_due:
-            from c4train.league.config import build_config
-
-            self._exploiter = Exploiter(build_config, self.run, settings, published)
-        exploited = self._advance_exploiter(algorithm, done)
-        if settings.exploit and done:
-            exploited = sparring.exploitability(policy, settings.exploit)
+            self._exploiter = Exploiter(run, published)
+        exploited = self._advance_exploiter(done)
+        if run.target and done:
+            exploited = sparring.exploitability(policy, run.target)
         result["should_checkpoint"] = bool(exploited)  # Or a crash would lose its result.
-        standing.write(self.run.folder)
+        standing.write(run.folder.path)
         self._send_pool(algorithm)
         return {
-            "games": algorithm._counters["games"],
+            "games": self.totals.games,
             "playing_seconds": self._playing_seconds(algorithm),
             "win_rate": win_rate(outcomes),
             "league_size": len(self.pool) + 1,
-            "published": published and published.id,
-            "elo": published and elo_of(settings.league, published),
-            "outside": sparring.outside_scores(policy, settings.outside),
-            "stalled": not settings.exploit and standing.has_stalled(settings.min_games),
+            **published_fields(run, published),
+            "outside": sparring.outside_scores(policy, run.outside),
+            "stalled": not run.target and standing.has_stalled(settings.min_games),
             "exploitability": exploited,
             "results": by_opponent_and_seat(outcomes),
             "losses": losses_of(result),
@@ -86,31 +78,31 @@ class LeagueCallback(RunCallback):
         return round(timer._total_time, 2) if timer else 0.0
 
     def _snapshot(self, algorithm: Any) -> Member:
-        settings = self.settings
+        run = self.run
         self._parent = publish_and_rate(
-            algorithm,
+            run,
+            self.totals,
             algorithm.get_policy(),
-            settings.league,
             parent=self._parent and self._parent.id,
-            algorithm=settings.learner,
-            network=settings.network,
-            exploits=settings.exploit and settings.exploit.name,
+            algorithm=run.settings.learner,
+            network=run.settings.network,
+            exploits=run.target and run.target.name,
         )
         self._add_to_pool(self._parent)
         self.standing.note_snapshot()
         return self._parent
 
-    def _exploiter_is_due(self, algorithm: Any) -> bool:
-        number, count = self.standing.exploiters_trained, self.settings.exploiters
+    def _exploiter_is_due(self) -> bool:
+        number, count = self.standing.exploiters_trained, self.run.settings.exploiters
         waiting = self._exploiter is None and number < count
-        return waiting and self.progress(algorithm) >= turn_of(number, count)[0]
+        return waiting and self.progress() >= turn_of(number, count)[0]
 
-    def _advance_exploiter(self, algorithm: Any, done: bool) -> dict[str, Any] | None:
+    def _advance_exploiter(self, done: bool) -> dict[str, Any] | None:
         """Returns its result once its turn is over."""
         if self._exploiter is None:
             return None
-        begins, ends = turn_of(self.standing.exploiters_trained, self.settings.exploiters)
-        progress = self.progress(algorithm)
+        begins, ends = turn_of(self.standing.exploiters_trained, self.run.settings.exploiters)
+        progress = self.progress()
         if done and progress < ends:  # Stopped by hand. A resumed run gives it its turn again.
             self._exploiter.stop()
             return None
@@ -126,22 +118,22 @@ class LeagueCallback(RunCallback):
 
     def _add_to_pool(self, member: Member) -> None:
         """A snapshot plays as the learner does, so that an even score means equal strength."""
-        if not self.settings.exploit:
+        if not self.run.target:
             self.pool[member.id] = (
-                MemberSpec(member, effort=self.settings.simulations)
-                if self.settings.learner == "search"
+                SnapshotSpec(member, effort=self.run.settings.simulations)
+                if self.run.settings.learner == "search"
                 else MemberSpec(member, temperature=1.0)
             )
 
     def _send_pool(self, algorithm: Any) -> None:
         """All of it, each time: Ray may replace a runner without RLlib's noticing."""
-        if not self.settings.exploit:
-            retired = self.settings.league.retired()
+        if not self.run.target:
+            retired = self.run.league.retired()
             self.pool = {
                 name: spec for name, spec in self.pool.items() if _is_available(spec, retired)
             } or {"random": RandomSpec()}
         opponents = {
-            name: Opponent(spec, self.standing.weight(name, self.settings.matchmaking))
+            name: Opponent(spec, self.standing.weight(name, self.run.settings.matchmaking))
             for name, spec in self.pool.items()
         }
         on_playing_runners(algorithm, lambda runner: runner.env.pool.update(opponents))

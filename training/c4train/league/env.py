@@ -14,8 +14,9 @@ from ray.rllib.env.vector_env import VectorEnv
 
 from c4league.game import observation
 from c4league.game.bitboard import COLUMNS
-from c4train.open_spiel_game import OBSERVATIONS, Game
-from c4train.pool import Opponent, Pool
+from c4train.league.job import LeagueRun
+from c4train.play.game import OBSERVATIONS, Game
+from c4train.play.pool import Opponent, Pool
 
 LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a few lines.
 
@@ -23,9 +24,10 @@ LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a
 class LeagueEnv(VectorEnv):
     def __init__(self, config: Any) -> None:
         super().__init__(OBSERVATIONS, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
-        self.pool = Pool({spec.name: Opponent(spec) for spec in config["league"].opponents})
+        run = LeagueRun.of(config)
+        self.pool = Pool({spec.name: Opponent(spec) for spec in run.opponents})
         self._rules = pyspiel.load_game("connect_four")
-        self._generator = np.random.default_rng([config["run"].seed, config.worker_index])
+        self._generator = np.random.default_rng([run.settings.seed, config.worker_index])
         self._games: dict[int, Game] = {}
         self._started = 0
 

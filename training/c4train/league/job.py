@@ -1,156 +1,176 @@
-"""The job's settings, from its flags."""
+"""A run of `train league`: the agents that its settings name, and what it shows."""
 
+import copy
+import functools
 import sys
-from typing import Any
+from collections.abc import Iterator
+from typing import ClassVar, Self
 
 from c4league import cluster
-from c4league.agents.kinds import AgentSpec
+from c4league.agents.kinds import AgentSpec, MemberSpec
 from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.card import Member, require_name
-from c4league.league.store import League
-from c4train.folder import RunFolder
-from c4train.launch import Job, flags_in_force
+from c4train.league.settings import LEARNER_DEFAULTS, LeagueSettings
 from c4train.league.standing import Standing
-from c4train.league.table import columns_for, remarks
-from c4train.opponents import require_usable
-from c4train.options import RunOptions
-from c4train.settings import (
-    DEFAULT_OUTSIDE,
-    DEFAULT_SIMULATIONS,
-    LEARNER_DEFAULTS,
-    LONGEST_NAME,
-    LeagueSettings,
-    RunSettings,
-    exploiters_run,
-)
+from c4train.play.run import PublishingRun
+from c4train.runs.progress import TIME_COLUMNS, Columns, Line, shown
+from c4train.runs.records import Limits
+from c4train.runs.run import LONGEST_NAME
 
 MOST_DEFAULT_WORKERS = 8  # Each takes half a gigabyte.
-_DEFAULTS = {
-    "learner": "search",
-    "framework": "torch",
-    "matchmaking": "uniform",
-    "exploiters": 0,
-    "simulations": DEFAULT_SIMULATIONS,
-}
+DEFAULT_AGENTS = {"opponents": ["random"], "outside": ["negamax-2", "negamax-6"]}
+# At the full rate, an exploiter spends its short run regaining what it began with. Shares of
+# 0.1, 0.25, 0.5 and 1 led by 36, 57, 60 and 31 Elo after 30 CPU seconds.
+EXPLOITER_RATE_SHARE = 0.4
 
 
-def league_job(options: RunOptions, league: League, flags: dict[str, Any]) -> Job:
-    start = None if options.resume else flags.get("from")
-    origin = start and _member_agent(start, "--from", league).member
-    run = options.settings(
-        "league",
-        workers=min(cluster.cores(), MOST_DEFAULT_WORKERS),
-        minutes=10,
-        league=league,
-        continues=origin.card.run if origin else None,
-    )
-    in_force = flags_in_force(run, flags)
-    mended = _without_deleted_members(in_force, run, league) if run.resume else {}
-    settings = league_settings(league, in_force | mended)
-    for flag, specs in (("--opponents", settings.opponents), ("--outside", settings.outside)):
-        for spec in specs:
-            require_usable(spec, "--exploit" if spec == settings.exploit else flag, league, run)
-    if settings.exploiters:
-        require_name(run.name, LONGEST_NAME - len(exploiters_run("")))
-    if run.resume:
-        Standing.read(run.folder)  # A damaged one is refused before Ray starts.
-    return Job(
-        run=run,
-        flags=stored_form(settings) | {name: in_force[name] for name in mended},
-        given=flags,
-        module="c4train.league.config",
-        settings=settings,
-        columns=columns_for(settings),
-        remarks=remarks(settings),
-        tensorflow=settings.framework == "tf2",
-        league=league,
-    )
+class LeagueRun(PublishingRun[LeagueSettings]):
+    job = "league"
+    default_limits: ClassVar[Limits] = {"minutes": 10}
 
+    opponents: tuple[AgentSpec, ...]  # The pool's first.
+    outside: tuple[AgentSpec, ...]  # Measured against.
+    target: MemberSpec | None  # An exploiter's only opponent.
 
-def league_settings(league: League, flags: dict[str, Any]) -> LeagueSettings:
-    """`flags` holds those that were given, under the names of `stored_form`."""
-    flags = {name: value for name, value in flags.items() if value is not None}
-    values: dict[str, Any] = _DEFAULTS | LEARNER_DEFAULTS[flags.get("learner", "search")] | flags
-    start = values.pop("from", None)
-    parent = None if start is None else _member_agent(start, "--from", league).member
-    if "exploit" in flags:
-        if "opponents" in flags or values["exploiters"]:
-            raise BadRequest(
-                "--exploit has one opponent, so it takes no --opponents or --exploiters"
+    def default_workers(self) -> int:
+        return min(cluster.cores(), MOST_DEFAULT_WORKERS)
+
+    def settle(self, settings: LeagueSettings, typed: set[str]) -> LeagueSettings:
+        if settings.learner == "search" and settings.framework != "torch":
+            raise BadRequest("the search learner runs in torch; for tf2, add --learner ppo")
+        if settings.exploiters:
+            require_name(self.name, LONGEST_NAME - len("-x"))
+        if self.resume:
+            Standing.read(self.folder.path)  # A damaged one is refused before Ray starts.
+        self.target = (
+            None if settings.exploit is None else self._member(settings.exploit, "exploit")
+        )
+        if self.target:
+            self.require_usable(self.target, "--exploit")
+        self.opponents = (
+            (self.target,) if self.target else self._agents(settings, "opponents", typed)
+        )
+        self.outside = outside = self._agents(settings, "outside", typed)
+        if not self.target:
+            self.outside = tuple(spec for spec in outside if spec not in self.opponents)
+            for spec in set(outside) & set(self.opponents):
+                _say(f"{spec.name} is in the pool, so it is left out of the outside scores.")
+        start = self._start(settings, typed)
+        self.origin = start.member if start else None
+        usual = LEARNER_DEFAULTS[settings.learner].items()
+        return (
+            super()
+            .settle(settings, typed)
+            .changed(
+                **{name: value for name, value in usual if getattr(settings, name) is None}
+                | (start.member.card.network if start else {})
+                | {
+                    "opponents": None if self.target else [s.reference for s in self.opponents],
+                    "outside": [spec.reference for spec in outside],
+                    "exploit": self.target and self.target.reference,
+                    "from": start and MemberSpec(start.member, in_league=start.in_league).reference,
+                }
             )
-        target = values["exploit"] = _member_agent(flags["exploit"], "--exploit", league)
-        values["opponents"] = (target,)
-        if parent is None and target.member and _has_room_for(target.member, flags):
-            parent = target.member
-    else:
-        values["exploit"] = None
-        values["opponents"] = _agents(flags.get("opponents", ["random"]), "--opponents", league)
-    values["outside"] = _agents(flags.get("outside", DEFAULT_OUTSIDE), "--outside", league)
+        )
 
-    if parent is not None:
-        if not parent.card.network:
-            raise BadRequest(f"--from needs a member that `train league` made, not {parent.id}")
-        if not _has_room_for(parent, flags):
-            size = " ".join(f"--{flag} {size}" for flag, size in parent.card.network.items())
-            raise BadRequest(f"to start from {parent.id}, the network must be {size}")
-        parent.verify()
-        values |= parent.card.network
-    return LeagueSettings(league=league, start_from=parent, **values)
+    @property
+    def exploiters_name(self) -> str:
+        """The name under which its exploiters are published."""
+        return f"{self.name}-x"
 
+    @property
+    def learning_rate_share(self) -> float:
+        return EXPLOITER_RATE_SHARE if self.target and self.origin else 1.0
 
-def stored_form(settings: LeagueSettings) -> dict[str, Any]:
-    """The flags that repeat these settings."""
-    named = (*_DEFAULTS, "win_rate_threshold", "min_games", "width", "blocks")
-    parent, target = settings.start_from, settings.exploit
-    origin = parent and resolve(str(parent.folder), settings.league, allow_folders=True)
-    return {name: getattr(settings, name) for name in named} | {
-        "opponents": None if target else [spec.reference for spec in settings.opponents],
-        "outside": [spec.reference for spec in settings.outside],
-        "exploit": target and target.reference,
-        "from": origin and origin.reference,
-    }
+    def exploiter_of(self, member: Member) -> Self:
+        """A run inside this one, which starts from the member's weights and plays it alone."""
+        run, target = copy.copy(self), MemberSpec(member)
+        run.name, run.settings = self.exploiters_name, self.settings.changed(workers=0)
+        run.opponents, run.target, run.origin = (target,), target, member
+        return run
 
+    def columns(self) -> Columns:
+        def score(name: str, line: Line) -> str:
+            return shown(line["outside"][name], ".0%")
 
-def _without_deleted_members(
-    flags: dict[str, Any], run: RunSettings, league: League
-) -> dict[str, Any]:
-    """New values for the flags that name a member which has gone since the run began."""
+        return {
+            **TIME_COLUMNS,
+            "games": lambda line: f"{line['games']:,}",
+            "win rate": lambda line: shown(line["win_rate"], ".1%"),
+            **{spec.name: functools.partial(score, spec.name) for spec in self.outside},
+            "league": lambda line: str(line["league_size"]),
+            "published": lambda line: line["published"] or ("(stalled)" if line["stalled"] else ""),
+        }
 
-    def is_there(name: str) -> bool:
+    def remarks(self, line: Line, before: Line | None) -> Iterator[str]:
+        if line["stalled"] and not (before and before["stalled"]):
+            yield (
+                "The run has stalled: its win rate is staying at or below --win-rate-threshold "
+                f"{self.settings.win_rate_threshold:g}, so the league isn't growing."
+            )
+        if result := line["exploitability"]:
+            kept = (
+                f" It joins the pool as {result['published']}." if result.get("published") else ""
+            )
+            yield (
+                f"Exploitability of {result['target']}: the exploiter scores {result['score']:.1%} "
+                f"in {result['games']:,} games, or {result['elo']:+.0f} Elo "
+                f"(95%: {result['elo_low']:.0f} to {result['elo_high']:.0f}).{kept}"
+            )
+
+    def _agents(
+        self, settings: LeagueSettings, name: str, typed: set[str]
+    ) -> tuple[AgentSpec, ...]:
+        texts = getattr(settings, name) or DEFAULT_AGENTS[name]
+        names = [each for text in texts for each in text.split(",") if each.strip()]
+        if not names:
+            raise BadRequest(f"--{name} needs at least one agent")
+        if name not in typed:
+            names = list(filter(self._is_still_there, names)) or DEFAULT_AGENTS[name]
+        specs = tuple(dict.fromkeys(resolve(n, self.league, allow_folders=True) for n in names))
+        for spec in specs:
+            self.require_usable(spec, f"--{name}")
+        return specs
+
+    def _start(self, settings: LeagueSettings, typed: set[str]) -> MemberSpec | None:
+        """The member that gives the first weights: `--from`, or else an exploiter's target."""
+        if (text := settings.start_from) is None:
+            return self.target if self.target and _fits(self.target.member, settings) else None
+        if "from" not in typed and self.done.iteration and not self._is_still_there(text):
+            return None
+        start = self._member(text, "from")
+        if not (network := start.member.card.network):
+            raise BadRequest(
+                f"--from needs a member that `train league` made, not {start.member.id}"
+            )
+        if not _fits(start.member, settings):
+            size = " ".join(f"--{flag} {size}" for flag, size in network.items())
+            raise BadRequest(f"to start from {start.member.id}, the network must be {size}")
+        start.require_ready()
+        return start
+
+    def _member(self, text: str, name: str) -> MemberSpec:
+        """Here a bare `best` is its policy, like any other member's id."""
+        text = "best@0" if text.strip().lower() == "best" else text
+        if not isinstance(spec := resolve(text, self.league, allow_folders=True), MemberSpec):
+            raise BadRequest(
+                f"--{name} takes a member, not a baseline or an address such as {spec.name}"
+            )
+        return spec
+
+    def _is_still_there(self, name: str) -> bool:
         try:
-            return bool(resolve(name, league, allow_folders=True))
+            return bool(resolve(name, self.league, allow_folders=True))
         except UnknownAgent:
-            print(f"{name} is gone, so the run goes on without it.", file=sys.stderr)
+            _say(f"{name} is gone, so the run goes on without it.")
             return False
 
-    folder, mended = RunFolder(run.folder), dict[str, Any]()
-    unchanged = {name for name, value in flags_in_force(run, {}).items() if flags[name] == value}
-    for flag in sorted({"opponents", "outside"} & unchanged):
-        if flags[flag] and (left := list(filter(is_there, flags[flag]))) != flags[flag]:
-            mended[flag] = left or None
-    has_weights = folder.latest_checkpoint()[0] is not None
-    if "from" in unchanged and flags["from"] and has_weights and not is_there(flags["from"]):
-        mended["from"] = None
-    return mended
 
-
-def _agents(texts: list[str], flag: str, league: League) -> tuple[AgentSpec, ...]:
-    names = [name for text in texts for name in text.split(",") if name.strip()]
-    if not names:
-        raise BadRequest(f"{flag} needs at least one agent")
-    return tuple(dict.fromkeys(resolve(name, league, allow_folders=True) for name in names))
-
-
-def _member_agent(text: str, flag: str, league: League) -> AgentSpec:
-    """Here a bare `best` is its policy, like any other member's id."""
-    spec = resolve("best@0" if text.strip().lower() == "best" else text, league, allow_folders=True)
-    if spec.member is None:
-        raise BadRequest(f"{flag} takes a member, not a baseline or an address such as {spec.name}")
-    return spec
-
-
-def _has_room_for(member: Member, flags: dict[str, Any]) -> bool:
+def _fits(member: Member, settings: LeagueSettings) -> bool:
     """Whether the learner's network can take the member's weights."""
-    network = member.card.network
-    return bool(network) and all(flags.get(flag, size) == size for flag, size in network.items())
+    return bool(member.card.network) and settings.network.items() <= member.card.network.items()
+
+
+def _say(sentence: str) -> None:
+    print(sentence, file=sys.stderr)

@@ -9,9 +9,8 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError
 
 from c4league.errors import BadRequest
-from c4league.files import write_atomically
-from c4train.pool import Outcomes
-from c4train.settings import Matchmaking
+from c4league.files import read_text, write_atomically
+from c4train.play.pool import Outcomes
 
 FILE = "pool.json"
 GAMES_REMEMBERED = 200  # Against each opponent. The learner changes, so older results fade.
@@ -39,7 +38,7 @@ class Standing(BaseModel):
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
-            return cls.model_validate_json((folder / FILE).read_bytes())
+            return cls.model_validate_json(read_text(folder / FILE))
         except FileNotFoundError:
             return cls()
         except ValidationError as error:
@@ -63,7 +62,7 @@ class Standing(BaseModel):
         self.iterations_since_snapshot += 1
         self.games_since_snapshot += outcomes.total()
 
-    def weight(self, opponent: str, matchmaking: Matchmaking) -> float:
+    def weight(self, opponent: str, matchmaking: str) -> float:
         if matchmaking == "uniform":
             return 1.0
         tally = self.table.get(opponent, Tally())

@@ -7,26 +7,23 @@ from ray.rllib.algorithms.sac import SACConfig
 
 from c4league.game.bitboard import COLUMNS
 from c4league.league.checkpoint import load_policy
-from c4train.pool import Outcomes, by_opponent_and_seat, win_rate
-from c4train.publishing import elo_of, publish_and_rate
+from c4train.play.pool import Outcomes, by_opponent_and_seat, win_rate
+from c4train.play.publishing import publish_and_rate, published_fields
 from c4train.restored.env import MAIN, OPPONENT, DuelEnv
-from c4train.restored.job import RestoredSettings
-from c4train.run import base_config
-from c4train.run_callback import RunCallback, losses_of, on_playing_runners
-from c4train.settings import RunSettings
+from c4train.restored.job import RestoredRun
+from c4train.runs.callback import RunCallback, losses_of, on_playing_runners
+from c4train.runs.trial import base_config
 
 CHECKPOINT_EVERY = 10  # Iterations. Each checkpoint's weights are published too.
 LAYERS = [[512, "relu"], [512, "relu"], [COLUMNS, "linear"]]
 
 
-class RestoredCallback(RunCallback):
-    def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
-        self.settings: RestoredSettings = algorithm.config.env_config["restored"]
-        opponent = load_policy(self.settings.opponent)
+class RestoredCallback(RunCallback[RestoredRun]):
+    def prepare(self, algorithm: Any) -> None:
+        opponent = load_policy(self.run.opponent)
         # DQN's outputs are values, not logits: drawing from them would be close to random play.
-        opponent.config["explore"] = self.settings.opponent.card.algorithm != "dqn"
+        opponent.config["explore"] = self.run.opponent.card.algorithm != "dqn"
         algorithm.add_policy(OPPONENT, policy=opponent)
-        super().on_algorithm_init(algorithm=algorithm)
 
     def on_checkpoint_loaded(self, *, algorithm: Any, **_: Any) -> None:
         """RLlib doesn't save the target network, which would be left nearly untrained."""
@@ -44,26 +41,24 @@ class RestoredCallback(RunCallback):
             algorithm, lambda runner: runner.foreach_env(DuelEnv.take_outcomes)
         )
         outcomes: Outcomes = sum((each for runner in taken for each in runner), Counter())
-        totals, rate, published = algorithm._counters, win_rate(outcomes), None
-        totals["games"] += outcomes.total()
-        if done or self.checkpoint_is_due(totals["iteration"]):
-            league = self.settings.league
-            earlier = league.members_of(self.run.name)
+        totals, rate, published = self.totals, win_rate(outcomes), None
+        totals.games = totals.episodes = totals.episodes + outcomes.total()
+        if done or self.checkpoint_is_due(totals.iteration):
+            earlier = self.run.members()
             published = publish_and_rate(
-                algorithm,
+                self.run,
+                totals,
                 algorithm.get_policy(MAIN),
-                league,
                 parent=earlier[-1].id if earlier else None,
                 algorithm="sac",
                 network={},
             )
         return {
-            "episodes": totals["games"],
+            "episodes": totals.episodes,
             "main_reward": None if rate is None else 2 * rate - 1,
             "win_rate": rate,
             "league_size": 2,
-            "published": published and published.id,
-            "elo": published and elo_of(self.settings.league, published),
+            **published_fields(self.run, published),
             "results": by_opponent_and_seat(outcomes),
             "losses": losses_of(result),
         }
@@ -73,7 +68,7 @@ def policy_of(agent: str, *_: object, **__: object) -> str:
     return agent
 
 
-def build_config(run: RunSettings, settings: RestoredSettings) -> Any:
+def build_config(run: RestoredRun) -> Any:
     def model(mask: bool) -> dict[str, Any]:
         return {
             "custom_model": "c4league.nets.dense_model.DenseModel",
@@ -81,8 +76,8 @@ def build_config(run: RunSettings, settings: RestoredSettings) -> Any:
         }
 
     return (
-        base_config(SACConfig(), run, "torch")
-        .environment(DuelEnv, env_config={"restored": settings})
+        base_config(SACConfig(), run)
+        .environment(DuelEnv)
         .multi_agent(policies={MAIN}, policy_mapping_fn=policy_of, policies_to_train=[MAIN])
         # Multi-agent SAC hangs without whole episodes and this kind of buffer.
         .env_runners(

@@ -8,8 +8,9 @@ import pyspiel
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from c4league.game.bitboard import COLUMNS
-from c4train.open_spiel_game import OBSERVATIONS, Game
-from c4train.pool import SEATS, Outcomes
+from c4train.play.game import OBSERVATIONS, Game
+from c4train.play.pool import SEATS, Outcomes
+from c4train.restored.job import RestoredRun
 
 MAIN, OPPONENT = "main", "opponent"
 
@@ -21,7 +22,7 @@ class DuelEnv(MultiAgentEnv):
         self.observation_space = OBSERVATIONS
         self.action_space = gymnasium.spaces.Discrete(COLUMNS)
         self._rules = pyspiel.load_game("connect_four")
-        self._opponent = config["restored"].opponent.id
+        self._opponent = RestoredRun.of(config).opponent.id
         self._started = config.vector_index
         self._outcomes: Outcomes = Counter()
 

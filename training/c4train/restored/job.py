@@ -1,54 +1,64 @@
-"""The job's settings and table."""
+"""A run of `train restored-opponent`: its opponent, and what it shows."""
 
-from dataclasses import dataclass
+from typing import ClassVar
 
 from c4league.agents.kinds import MemberSpec
 from c4league.agents.spec import resolve
 from c4league.errors import BadRequest
 from c4league.league.card import Member
-from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
-from c4train.launch import Job, flags_in_force
-from c4train.opponents import require_usable
-from c4train.options import RunOptions
-from c4train.progress import EPISODE_COLUMNS, Columns, shown
-
-CHECKPOINTS_KEPT = 5  # Each holds the replay buffer.
-COLUMNS: Columns = {
-    **EPISODE_COLUMNS,
-    "reward": lambda line: shown(line["main_reward"], "+.2f"),
-    "win rate": lambda line: shown(line["win_rate"], ".1%"),
-    "published": lambda line: line["published"] or "",
-}
+from c4league.league.store import BUNDLED_FOLDER, bundled_paths
+from c4train.play.run import PublishingRun
+from c4train.restored.settings import RestoredOpponentSettings
+from c4train.runs.progress import EPISODE_COLUMNS, Columns, shown
+from c4train.runs.records import Limits
 
 
-@dataclass(frozen=True)
-class RestoredSettings:
-    league: League
+class RestoredRun(PublishingRun[RestoredOpponentSettings]):
+    job = "restored-opponent"
+    default_limits: ClassVar[Limits] = {"iterations": 10}
+    checkpoints_kept = 5  # Each holds the replay buffer.
+
     opponent: Member
 
+    def default_workers(self) -> int:
+        return 1
 
-def restored_job(options: RunOptions, league: League, opponent: str | None) -> Job:
-    run = options.settings("restored-opponent", workers=1, iterations=10, league=league)
-    name = flags_in_force(run, {"opponent": opponent}).get("opponent") or _default_opponent(league)
-    spec = resolve(name, league, allow_folders=True)
-    if spec.member is None or spec.temperature or (spec.effort and "@" in name):
-        raise BadRequest(f"--opponent takes a member, whose policy plays as it is; not {spec.name}")
-    require_usable(spec, "--opponent", league, run)
-    return Job(
-        run=run,
-        flags={"opponent": MemberSpec(spec.member, in_league=spec.in_league).reference},
-        given={"opponent": opponent},
-        module="c4train.restored.config",
-        settings=RestoredSettings(league, spec.member),
-        columns=COLUMNS,
-        tensorflow=spec.member.card.framework == "tf2",
-        checkpoints_kept=CHECKPOINTS_KEPT,
-        league=league,
-    )
+    def settle(
+        self, settings: RestoredOpponentSettings, typed: set[str]
+    ) -> RestoredOpponentSettings:
+        name = settings.opponent or self._default_opponent()
+        spec = resolve(name, self.league, allow_folders=True)
+        if (
+            not isinstance(spec, MemberSpec)
+            or spec.temperature
+            or (spec.simulations and "@" in name)
+        ):
+            raise BadRequest(
+                f"--opponent takes a member, whose policy plays as it is; not {spec.name}"
+            )
+        self.require_usable(spec, "--opponent")
+        self.opponent = spec.member
+        policy = MemberSpec(spec.member, in_league=spec.in_league)
+        return super().settle(settings, typed).changed(opponent=policy.reference)
+
+    @property
+    def tensorflow(self) -> bool:
+        return self.opponent.card.framework == "tf2"
+
+    def columns(self) -> Columns:
+        return {
+            **EPISODE_COLUMNS,
+            "reward": lambda line: shown(line["main_reward"], "+.2f"),
+            "win rate": lambda line: shown(line["win_rate"], ".1%"),
+            "published": lambda line: line["published"] or "",
+        }
+
+    def _default_opponent(self) -> str:
+        for member in reversed(self.league.members()):
+            if member.card.framework == "tf2" and BUNDLED_FOLDER / member.id in bundled_paths():
+                return member.id
+        raise BadRequest("the bundled TF2 member is left out or retired, so name an --opponent")
 
 
-def _default_opponent(league: League) -> str:
-    for member in reversed(league.members()):
-        if member.card.framework == "tf2" and BUNDLED_FOLDER / member.id in bundled_paths():
-            return member.id
-    raise BadRequest("the bundled TF2 member is left out or retired, so name an --opponent")
+class RestoredSettings:
+    """Checkpoints of format 1 name this class; `c4train.released` reads its fields."""

@@ -14,7 +14,8 @@ from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED, SAMPLE_TIMER
 from c4league import cluster
 from c4league.agents.tree import Records
 from c4league.nets.compiled import CompiledNetwork
-from c4train.run_callback import on_playing_runners
+from c4train.runs.callback import on_playing_runners
+from c4train.runs.run import Run
 from c4train.search import recipe
 from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
@@ -34,19 +35,18 @@ class SearchAlgorithm(Algorithm):
 
     def setup(self, config: Any) -> None:
         super().setup(config)
-        rate_share = self.config.env_config["league"].learning_rate_share
+        rate_share = _run_of(self).learning_rate_share
         self.learner = Learner(self.get_policy().model.network, rate_share)
         torch.set_flush_denormal(True)  # Gradients of near-certain moves would slow every product.
 
     def training_step(self) -> dict[str, Any]:
         # The runners' cores are idle while the learner trains.
         torch.set_num_threads(max(1, min(self.config.num_env_runners, cluster.cores())))
-        target = self.config.env_config["league"].exploit
+        target, totals = _run_of(self).target, self.callbacks.totals
         games = games_against(target) if target else recipe.GAMES_A_ROUND
         losses: dict[str, float] = {}
-        for _ in range(recipe.ROUNDS_AN_ITERATION):
-            self._counters["rounds"] += 1
-            seed = [self.config.seed, self._counters["rounds"]]
+        for number in range(1, 1 + recipe.ROUNDS_AN_ITERATION):
+            seed = [self.config.seed, totals.iteration * recipe.ROUNDS_AN_ITERATION + number]
             self.env_runner_group.sync_weights()
             with self._timers[SAMPLE_TIMER]:
                 rounds = on_playing_runners(self, functools.partial(play_round, seed=seed))
@@ -55,10 +55,10 @@ class SearchAlgorithm(Algorithm):
             samples = np.concatenate(rounds)
             self._counters[NUM_ENV_STEPS_SAMPLED] += len(samples)
             # The league callback counts the games against the pool.
-            self._counters["games"] += len(rounds) * max(0, games - recipe.POOL_GAMES_A_ROUND)
-            progress = self.callbacks.progress(self)
+            totals.games += len(rounds) * max(0, games - recipe.POOL_GAMES_A_ROUND)
+            progress = self.callbacks.progress()
             losses = self.learner.learn(samples, progress, np.random.default_rng(seed))
-            if self.callbacks.should_stop(self):
+            if self.callbacks.should_stop():
                 break
         return {"default_policy": {"learner_stats": losses}}
 
@@ -74,8 +74,13 @@ class SearchAlgorithm(Algorithm):
 def play_round(runner: Any, seed: list[int]) -> Records:
     network = CompiledNetwork(runner.get_policy().model.residual_weights())
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])
-    settings = runner.config.env_config["league"]
-    if settings.exploit:
-        games = games_against(settings.exploit)
+    run = _run_of(runner)
+    if run.target:
+        games = games_against(run.target)
         return ExploitingRound(network, runner.env.pool, games, generator).play()
-    return Round(network, runner.env.pool, settings.simulations, generator).play()
+    return Round(network, runner.env.pool, run.settings.simulations, generator).play()
+
+
+def _run_of(holder: Any) -> Any:
+    """The league run that an algorithm or a runner belongs to."""
+    return Run.of(holder.config.env_config)

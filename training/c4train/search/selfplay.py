@@ -9,7 +9,7 @@ from c4league.arena.games import half_points
 from c4league.game import bitboard
 from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, Ints
 from c4league.nets.compiled import Network
-from c4train.pool import Pool
+from c4train.play.pool import Pool
 from c4train.search import recipe
 from c4train.search.cache import CachedNetwork
 from c4train.search.openings import random_openings

@@ -8,10 +8,9 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.env.multi_agent_env import make_multi_agent
 from ray.rllib.policy.policy import PolicySpec
 
-from c4train.run import base_config
-from c4train.run_callback import RunCallback
-from c4train.settings import RunSettings
-from c4train.shared_weights.job import SharedSettings
+from c4train.runs.callback import RunCallback
+from c4train.runs.trial import base_config
+from c4train.shared_weights.job import SharedWeightsRun
 from c4train.shared_weights.sharing import SharedLayer
 
 MODELS = ("ShallowModel", "DeepModel")
@@ -23,8 +22,9 @@ def random_policy(names: list[str], *_: object, **__: object) -> str:
     return random.choice(names)  # RLlib seeds `random` on each runner.
 
 
-def build_config(run: RunSettings, settings: SharedSettings) -> Any:
-    generator, shared = random.Random(run.seed), SharedLayer()
+def build_config(run: SharedWeightsRun) -> Any:
+    settings = run.settings
+    generator, shared = random.Random(settings.seed), SharedLayer()
     module = f"{__package__}.{settings.framework}_models"
     policies = {
         f"policy_{number}": PolicySpec(
@@ -39,7 +39,7 @@ def build_config(run: RunSettings, settings: SharedSettings) -> Any:
         for number in range(settings.num_policies)
     }
     config = (
-        base_config(PPOConfig(), run, settings.framework)
+        base_config(PPOConfig(), run)
         .environment(
             make_multi_agent("CartPole-v1"), env_config={"num_agents": settings.num_agents}
         )

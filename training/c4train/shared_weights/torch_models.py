@@ -1,6 +1,6 @@
 """In torch: two kinds of model on one first layer."""
 
-from typing import Any
+from typing import Any, Self
 
 import torch
 from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
@@ -10,6 +10,12 @@ from c4league.nets.model_arguments import base_arguments, own_config
 from c4train.shared_weights.sharing import ACTIONS, OBSERVATION_SIZE, WIDTH
 
 
+class _CommonLinear(nn.Linear):
+    def __deepcopy__(self, memo: object) -> Self:
+        """RLlib copies a model for each GPU that it trains on, which would unshare the layer."""
+        return self
+
+
 class ShallowModel(TorchModelV2, nn.Module):
     private_layers = 1
 
@@ -17,7 +23,7 @@ class ShallowModel(TorchModelV2, nn.Module):
         TorchModelV2.__init__(self, *base_arguments(positional, named))
         nn.Module.__init__(self)
         self.shared = own_config(self.model_config)["shared"].get(
-            lambda: nn.Linear(OBSERVATION_SIZE, WIDTH)
+            lambda: _CommonLinear(OBSERVATION_SIZE, WIDTH)
         )
         self.actor, self.critic = self._tower(ACTIONS), self._tower(1)
 

@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,13 @@ import ray
 from ray import tune
 
 from c4league import cluster, frameworks
-from c4league.errors import BadRequest
-from c4train.curves import tensorboard_curves
-from c4train.failures import errors_of_trials, run_failed
-from c4train.folder import RunFolder
-from c4train.progress import Line
-from c4train.run_callback import LINE
-from c4train.settings import RunSettings
+from c4train.runs.callback import LINE, TOTALS
+from c4train.runs.curves import tensorboard_curves
+from c4train.runs.failures import errors_of_trials, run_failed
+from c4train.runs.folder import RunFolder
+from c4train.runs.progress import Line
+from c4train.runs.records import Totals
+from c4train.runs.run import Run
 
 _TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -32,69 +31,65 @@ _TUNE_ENVIRONMENT = {
 }
 
 
-def base_config(config: Any, run: RunSettings, framework: str) -> Any:
+def base_config(config: Any, run: Run[Any]) -> Any:
     """The settings that every job shares. `Policy` exists only on RLlib's old API stack."""
     return (
         config.api_stack(
             enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
         )
-        .framework(framework)
+        .framework(run.framework)
         .environment(env_config={"run": run}, disable_env_checking=True)
         .env_runners(num_env_runners=run.workers, sample_timeout_s=None)
         # A runner that dies is replaced, but one that keeps failing mustn't hold the run for hours.
         .fault_tolerance(
             delay_between_env_runner_restarts_s=1, num_consecutive_env_runner_failures_tolerance=3
         )
-        .resources(num_gpus=run.gpus)
-        .debugging(seed=run.seed, log_level="ERROR", log_sys_usage=False)
+        .resources(num_gpus=run.settings.gpus)
+        .debugging(seed=run.settings.seed, log_level="ERROR", log_sys_usage=False)
     )
 
 
-def run_job(
-    config_for: Callable[[RunSettings], Any],
-    run: RunSettings,
-    show: Callable[[Line], None],
-    checkpoints_kept: int,
-) -> None:
-    """Train until a limit or Ctrl-C. Each line of metrics is stored and shown."""
-    folder = RunFolder(run.folder)
+def train(run: Run[Any], show: Callable[[Line], None]) -> None:
+    """Until a limit or Ctrl-C. Each line of metrics is stored and shown."""
     os.environ.update(_TUNE_ENVIRONMENT)
-    with (
-        cluster.connect(
-            run.address, cpus=run.workers + 1, tensorflow=frameworks.rllib_has_tensorflow()
-        ),
-        _stopping_gently(folder),
-    ):
-        _require_room(run)
-        while True:
-            before = folder.minutes_at_checkpoint()
-            with errors_of_trials() as errors:
-                trial = _run_trial(config_for(run), run, show, checkpoints_kept)
-            if trial.status != "ERROR":
-                return
-            error, after = next(iter(errors), None), folder.minutes_at_checkpoint()
-            if not isinstance(error, ray.exceptions.RayActorError) or after == before:
-                raise run_failed(error, Path(trial.path) / "error.txt")
-            print("The learner was lost; going on from its last checkpoint.", file=sys.stderr)
-            run = _remainder(run, *(new - old for new, old in zip(after, before, strict=True)))
+    address, tensorflow = run.settings.address, frameworks.rllib_has_tensorflow()
+    with cluster.connect(address, cpus=run.workers + 1, tensorflow=tensorflow):
+        learner, worker = {"CPU": 1, "GPU": run.settings.gpus}, {"CPU": 1.0}
+        cluster.require_room([learner] + [worker] * run.workers, "lower --workers or --gpus")
+        with _stopping_gently(run.folder):
+            _train_through_losses(run, show)
 
 
-def _run_trial(
-    config: Any, run: RunSettings, show: Callable[[Line], None], checkpoints_kept: int
-) -> Any:
-    folder = RunFolder(run.folder)
+def _train_through_losses(run: Run[Any], show: Callable[[Line], None]) -> None:
+    while True:
+        with errors_of_trials() as errors:
+            trial = _run_trial(run, show)
+        if trial.status != "ERROR":
+            return
+        error, advanced = (
+            next(iter(errors), None),
+            run.folder.totals().iteration > run.done.iteration,
+        )
+        if not isinstance(error, ray.exceptions.RayActorError) or not advanced:
+            raise run_failed(error, Path(trial.path) / "error.txt")
+        print("The learner was lost; going on from its last checkpoint.", file=sys.stderr)
+        run.carry_on(most_workers=max(0, cluster.total_cpus() - 1))
+
+
+def _run_trial(run: Run[Any], show: Callable[[Line], None]) -> Any:
+    folder, config = run.folder, run.config()
     checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
     if run.resume and checkpoint is None:
         print("The run stopped before its first checkpoint, so it begins again.", file=sys.stderr)
     folder.remove_leftovers(checkpoint)
     folder.keep_metrics(iterations)
-    with tensorboard_curves(run.folder, iterations) as plot:
-        recorder = _Recorder(folder, (folder.add_metrics, plot, show), checkpoints_kept)
+    with tensorboard_curves(folder.path, iterations) as plot:
+        recorder = _Recorder(run, (folder.add_metrics, plot, show))
         analysis = tune.run(
             config.algo_class,
             config=config,
             name="tune",
-            storage_path=str(run.folder),
+            storage_path=str(folder.path),
             restore=checkpoint and str(checkpoint),
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=True),
             callbacks=[recorder],
@@ -105,29 +100,15 @@ def _run_trial(
     return analysis.trials[0]
 
 
-def _remainder(run: RunSettings, minutes: float, cpu_minutes: float) -> RunSettings:
-    """What is left of a run after this much, on what is left of the cluster."""
-    return replace(
-        run,
-        resume=True,
-        minutes=run.minutes and max(run.minutes - minutes, 1e-3),
-        cpu_minutes=run.cpu_minutes and max(run.cpu_minutes - cpu_minutes, 1e-3),
-        workers=max(0, min(run.workers, int(ray.cluster_resources().get("CPU", 0)) - 1)),
-    )
-
-
 class _Recorder(tune.Callback):
-    def __init__(
-        self, folder: RunFolder, outlets: Sequence[Callable[[Line], None]], checkpoints_kept: int
-    ) -> None:
-        self._folder, self._outlets, self._checkpoints_kept = folder, outlets, checkpoints_kept
-        self._iteration = 0
+    def __init__(self, run: Run[Any], outlets: Sequence[Callable[[Line], None]]) -> None:
+        self._run, self._outlets, self._totals = run, outlets, run.done
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
     ) -> None:
         line = json.loads(result[LINE])
-        self._iteration = line["iteration"]
+        self._totals = Totals.model_validate_json(result[TOTALS])
         for outlet in self._outlets:
             outlet(line)
 
@@ -136,22 +117,12 @@ class _Recorder(tune.Callback):
     ) -> None:
         path = Path(checkpoint.path)
         try:
-            self._folder.note_checkpoint(path, self._iteration)
+            self._run.folder.note_checkpoint(path, self._totals)
         except OSError as error:  # Tune would swallow it.
             print(f"A checkpoint couldn't be saved: {error}", file=sys.stderr)
             return
         # Only now, so that there is always one to resume from.
-        self._folder.keep_checkpoints(self._checkpoints_kept, path)
-
-
-def _require_room(run: RunSettings) -> None:
-    """Tune would wait for ever."""
-    for resource, needed in (("CPU", run.workers + 1), ("GPU", run.gpus)):
-        if needed > (found := ray.cluster_resources().get(resource, 0)):
-            raise BadRequest(
-                f"the run needs {needed:g} {resource}s, but the cluster has {found:g}; "
-                "lower --workers or --gpus"
-            )
+        self._run.folder.keep_checkpoints(self._run.checkpoints_kept, path)
 
 
 @contextlib.contextmanager

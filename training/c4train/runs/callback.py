@@ -5,65 +5,68 @@ import math
 import os
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from ray.rllib.callbacks.callbacks import RLlibCallback
 
-from c4train.folder import RunFolder
-from c4train.settings import RunSettings
+from c4train.runs.run import Run
 
 # The key of Tune's result that holds the line for `metrics.jsonl`. It is JSON text, because Tune
 # would keep a history of each number in it, and those grow with the pool.
 LINE = "line"
+TOTALS = "totals"  # Likewise, for the note that goes with a checkpoint.
 CHECKPOINT_EVERY_SECONDS = 120
 _LOSSES = ("policy_loss", "vf_loss", "actor_loss", "critic_loss")
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Run[Any])
 
 
-class RunCallback(RLlibCallback):
-    """Its totals are kept in the algorithm's counters, because those are checkpointed."""
-
+class RunCallback(RLlibCallback, Generic[R]):
     def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
-        self.run: RunSettings = algorithm.config.env_config["run"]
+        self.run: R = cast(R, Run.of(algorithm.config.env_config))
+        self.totals = self.run.done.model_copy()
+        self.prepare(algorithm)
         if self.run.resume and algorithm.config.framework_str == "tf2":
             algorithm.env_runner.foreach_policy_to_train(_build_keras_optimiser)
         self._cpu_seen: dict[tuple[int, int], float] = {}
         self._new_cpu_seconds(algorithm)
-        self._cpu_since_start = 0.0
         self._started = self._ticked = self._checkpointed = time.monotonic()
 
+    def prepare(self, algorithm: Any) -> None:
+        """The job's own start-up, which the clocks leave out."""
+
     def on_train_result(self, *, algorithm: Any, result: dict[str, Any], **_: Any) -> None:
-        now, totals = time.monotonic(), algorithm._counters
-        totals["iteration"] += 1
-        totals["seconds"] += now - self._ticked
-        totals["cpu_seconds"] += (cpu_seconds := self._new_cpu_seconds(algorithm))
-        self._cpu_since_start += cpu_seconds
+        now, totals = time.monotonic(), self.totals
+        totals.iteration += 1
+        totals.seconds += now - self._ticked
+        totals.cpu_seconds += self._new_cpu_seconds(algorithm)
+        totals.steps = result["timesteps_total"]
         self._ticked = now
 
-        done = self.should_stop(algorithm) or self.has_reached_goal(result)
+        done = self.should_stop() or self.has_reached_goal(result)
         line = {
-            "iteration": totals["iteration"],
-            "seconds": round(totals["seconds"], 1),
-            "cpu_seconds": round(totals["cpu_seconds"], 1),
-            "steps": result["timesteps_total"],
+            "iteration": totals.iteration,
+            "seconds": round(totals.seconds, 1),
+            "cpu_seconds": round(totals.cpu_seconds, 1),
+            "steps": totals.steps,
         } | self.report(algorithm, result, done)
-        result[LINE], result["done"] = json.dumps(line), done
-        if self.checkpoint_is_due(totals["iteration"]):
+        result |= {LINE: json.dumps(line), TOTALS: totals.model_dump_json(), "done": done}
+        if self.checkpoint_is_due(totals.iteration):
             result["should_checkpoint"] = True
 
     def report(self, algorithm: Any, result: dict[str, Any], done: bool) -> dict[str, Any]:
         """The job's own fields of the line."""
         episodes = result["env_runners"]
-        algorithm._counters["episodes"] += episodes["num_episodes"]
+        self.totals.episodes += episodes["num_episodes"]
         return {
-            "episodes": algorithm._counters["episodes"],
+            "episodes": self.totals.episodes,
             "episode_reward_mean": finite(episodes["episode_return_mean"]),
             "losses": losses_of(result),
         }
 
-    def should_stop(self, algorithm: Any) -> bool:
-        return self.progress(algorithm) >= 1 or RunFolder(self.run.folder).stop_request.exists()
+    def should_stop(self) -> bool:
+        return self.progress() >= 1 or self.run.folder.stop_request.exists()
 
     def has_reached_goal(self, result: dict[str, Any]) -> bool:
         return False
@@ -76,19 +79,10 @@ class RunCallback(RLlibCallback):
             self._checkpointed = time.monotonic()
         return due
 
-    def progress(self, algorithm: Any) -> float:
-        """0 to 1, toward whichever limit is nearest."""
-        totals, shares = algorithm._counters, [0.0]
-        if self.run.iterations:
-            shares.append(totals["iteration"] / self.run.iterations)
-        if self.run.minutes:
-            earlier = totals["seconds"] - (self._ticked - self._started)
-            elapsed = time.monotonic() - self._started
-            shares.append((earlier + elapsed) / (earlier + 60 * self.run.minutes))
-        if self.run.cpu_minutes:
-            earlier = totals["cpu_seconds"] - self._cpu_since_start
-            shares.append(totals["cpu_seconds"] / (earlier + 60 * self.run.cpu_minutes))
-        return min(max(shares), 1.0)
+    def progress(self) -> float:
+        """0 to 1, toward whichever limit is nearest, at this moment."""
+        seconds = self.totals.seconds + time.monotonic() - self._ticked
+        return self.totals.model_copy(update={"seconds": seconds}).progress(self.run.record.limits)
 
     def _new_cpu_seconds(self, algorithm: Any) -> float:
         readings = dict(

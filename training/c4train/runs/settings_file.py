@@ -9,7 +9,7 @@ from cyclopts import App, ArgumentCollection
 from cyclopts.config import Dict
 
 from c4league.errors import BadRequest, nearest, quoted
-from c4league.files import absolute
+from c4league.files import absolute, as_text
 
 LARGEST_FILE_BYTES = 1 << 20
 
@@ -21,7 +21,7 @@ def apply_file(app: App, commands: tuple[str, ...], arguments: ArgumentCollectio
         return
     path = flags.pop("config").tokens[-1].value
     settings: dict[str, Any] = {}
-    for key, value in _read(absolute(path)).items():
+    for key, value in read_toml(absolute(path)).items():
         name = key.strip().lower().lstrip("-").replace("_", "-")
         if name not in flags:
             known = ", ".join(nearest(name, (flag for flag in flags if flag != "*")))
@@ -45,16 +45,14 @@ def as_toml(flags: dict[str, Any]) -> str:
     )
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE_BYTES + 1)
         if len(data) > LARGEST_FILE_BYTES:
             raise BadRequest(f"--config: {path} is over the limit of 1 MB")
-        return tomllib.loads(data.decode("utf-8-sig"))
+        return tomllib.loads(as_text(data))
     except OSError as error:
         raise BadRequest(f"--config: can't read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadRequest(f"--config: {path} must be saved as UTF-8, as TOML requires") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadRequest(f"--config: {path} is not TOML: {error}") from error

@@ -40,7 +40,7 @@ EPISODE_COLUMNS: Columns = {
 
 @contextlib.contextmanager
 def progress_table(
-    columns: Columns, remarks: Remarks | None, console: Console
+    columns: Columns, remarks: Remarks, console: Console
 ) -> Iterator[Callable[[Line], None]]:
     def row(cells: list[str]) -> str:
         widths = (max(CELL_WIDTH, len(heading)) for heading in columns)
@@ -57,7 +57,7 @@ def progress_table(
             live.update(Text("\n").join([header, *rows]), refresh=True)
         else:
             console.print(rows[-1], soft_wrap=True)
-        for remark in remarks(line, before) if remarks else ():
+        for remark in remarks(line, before):
             console.print(Text(remark), soft_wrap=True)
         before = line
 

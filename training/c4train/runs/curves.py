@@ -10,7 +10,7 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.proto.summary_pb2 import Summary
 
-from c4train.progress import Line
+from c4train.runs.progress import Line
 
 _LEFT_OUT = ("iteration", "results")  # The step, and six curves for each opponent.
 

@@ -1,0 +1,47 @@
+"""One game on OpenSpiel's `connect_four`, as an RLlib environment holds it."""
+
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+import gymnasium
+import numpy as np
+import pyspiel
+
+from c4league.errors import RunFailed
+from c4league.game import observation
+from c4league.game.bitboard import Floats
+from c4league.game.position import Position, as_boards
+
+OBSERVATIONS = gymnasium.spaces.Box(0.0, 1.0, (observation.SIZE,), np.float32)
+
+
+@dataclass
+class Game:
+    state: Any
+    opponent: str
+    seat: int  # The learner's: 0 moves first.
+
+    def observe(self) -> Floats:
+        return np.array(self.state.observation_tensor(self.seat), np.float32)
+
+    def play(self, action: int) -> None:
+        """RLlib's own wrapper would swap an illegal move for a random one, and hide the fault."""
+        if action not in self.state.legal_actions():
+            raise ValueError(f"action {action} is illegal after {self.state.history()}")
+        self.state.apply_action(action)
+
+
+def require_known_observation(rules: Any = None) -> None:
+    """OpenSpiel has reordered its planes before, and 1.6.10 gave one observation for all games."""
+    actions, rules = [3, 3, 4], rules or pyspiel.load_game("connect_four")
+    expected = observation.to_observations(as_boards([Position.from_actions(actions)]))[0]
+    for seat in range(2):
+        game = Game(rules.new_initial_state(), "", seat)
+        for action in actions:
+            game.play(action)
+        if not np.array_equal(game.observe(), expected):
+            raise RunFailed(
+                f"OpenSpiel {metadata.version('open_spiel')} doesn't give the observation that "
+                "members are trained on; install the version that connect4-league requires"
+            )

@@ -1,0 +1,95 @@
+"""A run that publishes into a league, and knows which of the members there are its own."""
+
+from dataclasses import replace
+from typing import Any
+
+from c4league.agents.kinds import AgentSpec
+from c4league.arena.ladder import rate_newcomer
+from c4league.errors import BadRequest
+from c4league.league.card import Member
+from c4league.league.store import League
+from c4train.play.game import require_known_observation
+from c4train.runs.run import Run, S
+
+
+class PublishingRun(Run[S]):
+    origin: Member | None = None  # The member whose weights it began with.
+
+    def __init__(self, flags: S, league: League) -> None:
+        self.league = league
+        super().__init__(flags)
+        require_known_observation()
+        continues = self.origin is not None and self.origin.card.run == self.name
+        if not self.resume and not continues and self.name in self.names_taken():
+            raise BadRequest(
+                f"the league has members of a run named {self.name}; choose another --name, "
+                "or go on from the last of them with --resume or --from"
+            )
+        if self.record.unmarked_members is None:
+            self.record.unmarked_members = self._unmarked_members()
+        if (reported := self._reported()) and not self.members():
+            raise BadRequest(
+                f"the run published {next(iter(reported))}, which isn't in {league.folder}; "
+                "resume with the --league that it began with"
+            )
+        if not (self.resume and (note := self.folder.note()) and note.totals):
+            self._count_origin(reported)
+
+    def names_taken(self) -> set[str]:
+        """Bundled members keep their numbers from a new run even when they are left out."""
+        everyone = replace(self.league, bundled=True).members(with_retired=True)
+        return {member.card.run for member in everyone}
+
+    def members(self, name: str | None = None) -> list[Member]:
+        """Those that it has published under its name, or under this one. Oldest first."""
+        return [
+            member
+            for member in self.league.members_of(name or self.name)
+            if member.card.run_id == self.record.id
+            or (member.card.run_id is None and member.id in (self.record.unmarked_members or ()))
+        ]
+
+    def require_usable(self, spec: AgentSpec, flag: str) -> None:
+        """An opponent that was retired since the run began doesn't stop it from resuming."""
+        if spec.asked_alone:
+            raise BadRequest(f"{flag} takes members and baselines, not an address")
+        retired = spec.member and spec.in_league and spec.member.id in self.league.retired()
+        if spec.member and retired and not self.resume:
+            raise BadRequest(f"{flag}: {spec.member.id} is retired")
+        spec.require_ready()
+
+    def flags(self) -> dict[str, Any]:
+        where = {"league": str(self.league.folder), "no_bundled": not self.league.bundled}
+        return super().flags() | where
+
+    def begin(self) -> None:
+        """A crash can come between a member's publishing and the end of its rating games."""
+        super().begin()
+        for member in self.members()[-1:]:
+            if member.id not in {*self._reported(), *self.league.retired()}:
+                rate_newcomer(self.league, member)
+
+    def _reported(self) -> dict[str, dict[str, Any]]:
+        """Each line of its metrics that names a new member, by that member's id."""
+        return {line["published"]: line for line in self.folder.lines() if line.get("published")}
+
+    def _count_origin(self, reported: dict[str, dict[str, Any]]) -> None:
+        games, seconds = 0, 0.0
+        if own := [member for member in self.members() if member.id in reported]:
+            card, line = own[0].card, reported[own[0].id]  # The origin itself may have gone.
+            games = card.games - line.get("games", card.games)
+            seconds = card.cpu_seconds - line["cpu_seconds"]
+        elif self.origin is not None:
+            games, seconds = self.origin.card.games, self.origin.card.cpu_seconds
+        self.done.origin_games, self.done.origin_cpu_seconds = games, seconds
+
+    def _unmarked_members(self) -> list[str]:
+        """Format 1 left no mark on cards, but each member's parent is the run's one before."""
+        first_of: dict[str, str] = {}
+        for member in self.league.members(with_retired=True):
+            card, later = member.card, member.id not in self.record.earlier_members
+            named = card.run in (self.name, f"{self.name}-x") and card.seed == self.settings.seed
+            if named and later and card.run_id is None:
+                first_of[member.id] = first_of.get(card.parent or "", member.id)
+        firsts = {first_of[name] for name in self._reported() if name in first_of}
+        return [name for name, first in first_of.items() if first in firsts or not firsts]

@@ -1,0 +1,1 @@
+"""What any job needs: its settings, the run and its folder, launching, progress and resuming."""
