@@ -10,11 +10,16 @@ from typing import Any
 from c4league.startup import collect_garbage_seldom
 
 _NO_TENSORFLOW = "RLLIB_TEST_NO_TF_IMPORT"  # Saves 5 s and 600 MB in each process.
-_QUIET = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "0"}
+_TENSORFLOW = {
+    "TF_USE_LEGACY_KERAS": "1",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_ENABLE_ONEDNN_OPTS": "0",
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # Or it takes all of a GPU that torch may share.
+}
 
 
 def variables(tensorflow: bool) -> dict[str, str]:
-    return _QUIET | {"TF_USE_LEGACY_KERAS": "1"} if tensorflow else {_NO_TENSORFLOW: "1"}
+    return dict(_TENSORFLOW) if tensorflow else {_NO_TENSORFLOW: "1"}
 
 
 def set_environment(tensorflow: bool) -> None:

@@ -2,7 +2,15 @@
 # Make .venv and install the tested set into it. `make` calls this.
 set -eu
 
-"$PYTHON" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+# The tested set has no builds for a later Python. Keep this in step with pyproject.toml.
+version=$("$PYTHON" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+case $version in
+3.11 | 3.12 | 3.13) ;;
+*)
+    echo "$PYTHON is Python $version, but this needs 3.11, 3.12 or 3.13: make PYTHON=python3.11" >&2
+    exit 2
+    ;;
+esac
 [ -x .venv/bin/pip ] || "$PYTHON" -m venv .venv
 echo "Installing into .venv; this takes a few minutes."
 

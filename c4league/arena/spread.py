@@ -27,6 +27,7 @@ def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterat
         yield run_here
     else:
         with cluster.connect(address):
+            cluster.require_room([{"CPU": 1}])
             yield run_on_ray
 
 
@@ -40,7 +41,7 @@ def run_on_ray(
 
     task = ray.remote(_play_batch)
     started = (task.remote(plan, batch) for batch in batches)
-    running = deque(itertools.islice(started, 2 * max(1, int(ray.cluster_resources()["CPU"]))))
+    running = deque(itertools.islice(started, 2 * max(1, cluster.total_cpus())))
     try:
         while running:
             result = ray.get(running.popleft())

@@ -5,6 +5,7 @@
 
 import contextlib
 import io
+import os
 import subprocess
 import sys
 import threading
@@ -17,6 +18,7 @@ import numpy as np
 
 from c4league import frameworks
 from c4league.errors import MemberUnloadable
+from c4league.files import as_text
 from c4league.game.bitboard import Floats
 from c4league.league.card import Member, unloadable
 from c4league.nets.compiled import CompiledNetwork, Network, weight_shapes
@@ -50,6 +52,7 @@ def write_checkpoint(policy: Any, folder: Path, *, half: bool = True) -> None:
         "policy_spec": state["policy_spec"] | {"config": config | _JOB_SETTINGS},
     }
     with using_rllib():
+        _leave_msgpack_unpatched()
         policy.export_checkpoint(str(folder), checkpoint_format="msgpack", policy_state=portable)
 
 
@@ -60,6 +63,7 @@ def load_policy(member: Member) -> Any:
         frameworks.import_rllib(tensorflow=member.card.framework == "tf2")
         from ray.rllib.policy.policy import Policy
 
+        _leave_msgpack_unpatched()
         try:
             return Policy.from_checkpoint(str(member.folder))
         except Exception as error:
@@ -102,17 +106,21 @@ def read_weights(member: Member) -> dict[str, Floats]:
 
 @contextlib.contextmanager
 def using_rllib() -> Iterator[None]:
-    """RLlib patches msgpack for the whole process. Ray uses msgpack too, so if the patch stayed,
-    every array sent to another process would arrive as a dictionary of bytes.
-    """
-    import msgpack
-
+    """One thread at a time, and without RLlib's warnings."""
     with _lock, warnings.catch_warnings(action="ignore"), frameworks.choice_kept_private():
-        unpatched = dict(vars(msgpack))
-        try:
-            yield
-        finally:
-            vars(msgpack).update(unpatched)
+        yield
+
+
+def _leave_msgpack_unpatched() -> None:
+    """Give `Policy` msgpack_numpy itself, which it would otherwise patch into msgpack.
+
+    Ray uses msgpack too, on any thread. Under the patch, an array that is sent to another process
+    arrives as a dictionary of bytes.
+    """
+    import msgpack_numpy
+    from ray.rllib.policy import policy
+
+    policy.try_import_msgpack = lambda error=False: msgpack_numpy
 
 
 def _weights_of(member: Member) -> dict[str, Floats]:
@@ -128,11 +136,12 @@ def _weights_from_child(member: Member) -> dict[str, Floats]:
     child = subprocess.run(
         [sys.executable, "-P", "-m", __name__, str(member.folder)],
         stdin=subprocess.DEVNULL,
+        env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
         capture_output=True,
         check=False,
     )
     if child.returncode:
-        lines = child.stderr.decode(errors="replace").strip().splitlines()
+        lines = as_text(child.stderr).strip().splitlines()
         cause = lines[-1] if lines else f"its loader ended with status {child.returncode}"
         raise unloadable(member.id, cause.removeprefix(unloadable(member.id, "").message))
     return dict(np.load(io.BytesIO(child.stdout)))

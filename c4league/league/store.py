@@ -18,6 +18,7 @@ from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest,
 from c4league.files import (
     absolute,
     flush_to_disk,
+    read_text,
     remove_abandoned,
     temporary_beside,
     write_atomically,
@@ -50,7 +51,7 @@ logger = logging.getLogger(__name__)
 def bundled_paths() -> frozenset[Path]:
     """The members' folders, match files and titles that ship with the package."""
     manifest = BUNDLED_FOLDER / MANIFEST
-    names = json.loads(manifest.read_text())["paths"] if manifest.exists() else []
+    names = json.loads(read_text(manifest))["paths"] if manifest.exists() else []
     return frozenset(BUNDLED_FOLDER / name for name in names)
 
 

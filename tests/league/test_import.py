@@ -73,6 +73,7 @@ def test_a_torch_policy_from_a_gpu_keeps_its_legal_moves(bring_in, tmp_path, alg
     assert c4league.load_agent("guest@50").move("445").column in (3, 6)
 
 
+@pytest.mark.slow
 def test_tf2_policies_keep_their_legal_moves(tmp_path, monkeypatch):
     subprocess.run(
         [sys.executable, "-m", "tests.league.stock_policies", tmp_path], cwd=ROOT, check=True
@@ -140,6 +141,17 @@ def test_the_training_script_is_not_needed(bring_in, tmp_path, monkeypatch):
         policy = stock_policy("ppo")
         folder = saved(policy, tmp_path / "theirs", callbacks=script.Callbacks)
     assert bring_in(folder).status == 0
+    assert moves_of() == best_legal_moves(policy)
+
+
+def test_a_checkpoint_that_python_3_10_pickled_comes_in(bring_in):
+    """Its config holds a lambda and a class of callbacks, as that Python compiled them."""
+    folder = ROOT / "tests" / "league" / "from_python_3_10"
+    with pytest.raises(TypeError):
+        pickle.loads((folder / "policy_state.pkl").read_bytes())
+    assert bring_in(folder).status == 0
+    policy = stock_policy("ppo", model={"fcnet_hiddens": [8]})
+    policy.set_weights(dict(np.load(folder / "weights.npz")))
     assert moves_of() == best_legal_moves(policy)
 
 

@@ -2,8 +2,11 @@
 
 import io
 import pickle
+import types
 from pathlib import Path
 from typing import Any
+
+from ray.cloudpickle import cloudpickle
 
 from c4league import frameworks
 from c4league.errors import BadRequest
@@ -20,8 +23,40 @@ class _Missing:
         pass
 
 
+def _code(*fields: Any) -> Any:
+    """Each Python has its own form of compiled code, and can't build another's."""
+    try:
+        return types.CodeType(*fields)
+    except (TypeError, ValueError):
+        return None
+
+
+def _function(code: Any, *parts: Any) -> Any:
+    """What a policy computes is in its weights, so it can do without a function from its script."""
+    return cloudpickle._make_function(code, *parts) if code else _Missing()
+
+
+def _fill_function(function: Any, state: Any) -> None:
+    if not isinstance(function, _Missing):
+        cloudpickle._function_setstate(function, state)
+
+
+def _builtin_type(name: str) -> Any:
+    stand_ins = {"CodeType": _code, "FunctionType": _function, "LambdaType": _function}
+    return stand_ins.get(name) or cloudpickle._builtin_type(name)
+
+
+_FOR_ANY_PYTHON = {
+    "_builtin_type": _builtin_type,
+    "_make_function": _function,
+    "_function_setstate": _fill_function,
+}
+
+
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
+        if "cloudpickle" in module and name in _FOR_ANY_PYTHON:
+            return _FOR_ANY_PYTHON[name]
         if (module, name) == ("torch.storage", "_load_from_bytes"):
             import torch
 
