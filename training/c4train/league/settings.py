@@ -12,6 +12,7 @@ WIDTH_STEP = 16  # The compiled network works on this many units at once.
 LEARNER_DEFAULTS: dict[str, dict[str, float]] = {
     # For the search learner, 192 x 2 and 128 x 4 were level at equal CPU time.
     "search": {"win_rate_threshold": 0.58, "width": 192, "blocks": 2},
+    # PPO seldom reaches the usual threshold of 0.95, and its league would never grow.
     "ppo": {"win_rate_threshold": 0.7, "width": 64, "blocks": 1},
 }
 
