@@ -7,6 +7,10 @@ from pydantic import BaseModel, Field
 from c4league.errors import LeagueError
 
 Status = Literal["playing", "first_wins", "second_wins", "draw"]
+EloBound = Annotated[
+    Literal["lower", "upper", "neither"] | None,
+    Field(description="Where only sweeps link the two agents: the end that the games fix."),
+]
 Warnings = Annotated[
     list[str], Field(description="How else the text that was sent may have been meant.")
 ]
@@ -81,6 +85,13 @@ class MemberReply(BaseModel):
     )
     elo_low: float | None = None
     elo_high: float | None = None
+    elo_bound: EloBound = None
+    elo_from_best: float | None = Field(
+        None, description="Its Elo less that of best; null if not linked to it."
+    )
+    elo_from_best_low: float | None = None
+    elo_from_best_high: float | None = None
+    elo_from_best_bound: EloBound = None
     rated_games: int = 0
     best: bool
     retired: bool
@@ -164,6 +175,7 @@ class GameRecord(BaseModel):
     moves: str
     status: Status
     forfeit: str | None = None  # Why the loser lost: "illegal_move", "timeout" or "error".
+    forfeit_message: str | None = None
 
 
 class Standing(BaseModel):
@@ -171,6 +183,7 @@ class Standing(BaseModel):
     elo: float
     elo_low: float
     elo_high: float
+    elo_bound: EloBound = None
     games: int
     group: int = Field(description="0 is random's. Ratings of different groups don't compare.")
     alpha_rank: float | None = Field(description="Null unless everyone has met everyone.")

@@ -1,8 +1,8 @@
 """What one number for each agent hides: A beats B beats C beats A."""
 
-from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 
+import networkx
 import numpy as np
 
 from c4league.arena.statistics import estimate_elo
@@ -15,17 +15,17 @@ def find_cycles(counts: Mapping[tuple[str, str], Sequence[int]]) -> list[list[st
 
     A win is clear when its 95% interval leaves out 0: noise among equals makes cycles too.
     """
-    beats: dict[str, list[str]] = defaultdict(list)
+    beats = networkx.DiGraph()
     for (a, b), pair_counts in sorted(counts.items()):
         estimate = estimate_elo(pair_counts)
         if estimate.low > 0:
-            beats[a].append(b)
+            beats.add_edge(a, b)
         elif estimate.high < 0:
-            beats[b].append(a)
+            beats.add_edge(b, a)
 
     cycles = set()
-    for start in list(beats):
-        for name, chain in _chains_from(start, beats).items():
+    for start in beats:
+        for name, chain in networkx.single_source_shortest_path(beats, start).items():
             if start in beats[name]:
                 first = chain.index(min(chain))
                 cycles.add((*chain[first:], *chain[:first]))
@@ -44,15 +44,3 @@ def alpha_rank(names: Sequence[str], scores: Mapping[tuple[str, str], float]) ->
         payoffs[index[a], index[b]], payoffs[index[b], index[a]] = score - 0.5, 0.5 - score
     masses = alpharank.compute([payoffs], use_inf_alpha=True, inf_alpha_eps=1e-4)[2]
     return {name: round(float(mass), 4) + 0.0 for name, mass in zip(names, masses, strict=True)}
-
-
-def _chains_from(start: str, beats: dict[str, list[str]]) -> dict[str, list[str]]:
-    """The shortest chain of wins from `start` to each agent that one reaches."""
-    chains, queue = {start: [start]}, deque([start])
-    while queue:
-        winner = queue.popleft()
-        for loser in beats[winner]:
-            if loser not in chains:
-                chains[loser] = [*chains[winner], loser]
-                queue.append(loser)
-    return chains

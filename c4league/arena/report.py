@@ -11,6 +11,9 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from c4league.agents.kinds import AgentSpec
+from c4league.files import read_text
+from c4league.league.listing import interval
+from c4league.printable import printable
 from c4league.schemas import Standing, TournamentReply
 
 _TEMPLATE = Path(__file__).with_name("report.html")
@@ -24,9 +27,10 @@ def render_report(reply: TournamentReply, agents: Sequence[AgentSpec]) -> str:
     lowest = min(standing.elo_low for standing in reply.ratings)
     span = max(standing.elo_high for standing in reply.ratings) - lowest or 1
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
+    return environment.from_string(read_text(_TEMPLATE)).render(
         reply=reply,
         scores=scores,
+        interval=interval,
         percent=lambda elo: round(100 * (elo - lowest) / span, 2),
         progress_chart=_progress_chart(reply.ratings, agents),
     )
@@ -39,7 +43,7 @@ def _progress_chart(ratings: Sequence[Standing], agents: Sequence[AgentSpec]) ->
     for agent in agents:
         if agent.member:
             card = agent.member.card
-            label = card.run + agent.name.removeprefix(card.id)
+            label = printable(card.run) + agent.name.removeprefix(card.id)
             lines[label].append((card.cpu_seconds / 60, standing_of[agent.name]))
     if not lines:
         return None
@@ -49,7 +53,10 @@ def _progress_chart(ratings: Sequence[Standing], agents: Sequence[AgentSpec]) ->
         axes = figure.subplots()
         for label, points in sorted(lines.items()):
             minutes, standings = zip(*sorted(points, key=lambda point: point[0]), strict=True)
-            margins = [standing.elo_high - standing.elo for standing in standings]
+            margins = [
+                [s.elo - s.elo_low for s in standings],
+                [s.elo_high - s.elo for s in standings],
+            ]
             elos = [standing.elo for standing in standings]
             axes.errorbar(minutes, elos, margins, label=label, marker="o", markersize=4, capsize=2)
         axes.set(xlabel="CPU minutes of training", ylabel="Elo")

@@ -1,7 +1,11 @@
 """The league as `members` and `/v1/members` show it: cards with their ratings."""
 
+import contextlib
+from typing import Any
+
+from c4league.errors import UnknownAgent
 from c4league.league.card import Member
-from c4league.league.ratings import Rating, fit_ratings
+from c4league.league.ratings import Rating, fit_groups
 from c4league.league.results import stored_results
 from c4league.league.store import League
 from c4league.league.titles import best_member
@@ -23,21 +27,28 @@ def describe_member(league: League, member_id: str, best: str | None = None) -> 
     return _describe(league, [member], league.members(with_retired=True), best)[0]
 
 
-def rating_fields(rating: Rating) -> dict[str, float]:
+def rating_fields(rating: Rating, name: str = "elo") -> dict[str, Any]:
     return {
-        "elo": round(rating.elo, 1),
-        "elo_low": round(rating.elo - rating.margin, 1),
-        "elo_high": round(rating.elo + rating.margin, 1),
+        name: round(rating.elo, 1) + 0.0,  # Adding 0 turns -0.0 into 0.0.
+        f"{name}_low": round(rating.low, 1) + 0.0,
+        f"{name}_high": round(rating.high, 1) + 0.0,
+        f"{name}_bound": rating.bound,
     }
 
 
 def _describe(
     league: League, members: list[Member], everyone: list[Member], best: str | None
 ) -> list[MemberReply]:
-    ratings = fit_ratings(stored_results(league, everyone))
     retired = league.retired()
-    if best is None and (active := [member for member in everyone if member.id not in retired]):
-        best = best_member(league, active).id
+    if best is None:
+        with contextlib.suppress(UnknownAgent):
+            best = best_member(league, [each for each in everyone if each.id not in retired]).id
+    ratings: dict[str, Rating] = {}
+    from_best: dict[str, Rating] = {}
+    for group in fit_groups(stored_results(league, everyone)):
+        ratings |= group.ratings()
+        if f"{best}@0" in group.names:
+            from_best = group.ratings(zero=f"{best}@0")
     replies = []
     for member in members:
         fields = member.card.model_dump(mode="json")
@@ -45,5 +56,17 @@ def _describe(
         if rating := ratings.get(f"{member.id}@0"):
             fields["rated_games"] = rating.games
             fields |= rating_fields(rating) if rating.group == 0 else {}
+        if rating := from_best.get(f"{member.id}@0"):
+            fields |= rating_fields(rating, "elo_from_best")
         replies.append(MemberReply(**fields))
     return replies
+
+
+def interval(low: float, high: float, bound: str | None = None) -> str:
+    """After sweeps, only the end that the games fix is shown."""
+    return {
+        None: f"{round(low)} to {round(high)}",
+        "lower": f"at least {round(low)}",
+        "upper": f"at most {round(high)}",
+        "neither": "unknown",
+    }[bound]

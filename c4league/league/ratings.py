@@ -1,82 +1,144 @@
-"""One maximum-likelihood fit of Elo ratings over all results.
+"""One fit of Elo ratings over all results.
 
-The model is Bradley and Terry's, with a draw as half a win. The prior is one extra game, half won
-and half lost, between each two agents that met: it keeps a sweep finite and soon fades.
+The model is Bradley and Terry's, with a draw as half a win. The prior is Jeffreys's, as in Firth's
+regression: each pairing gains a fraction of a game, half won and half lost. The fraction is the
+pairing's leverage, which is its share of what is known about its two agents' difference. So a
+sweep that is the only link gains a whole game and stays finite, and a thousand sweeps of `random`
+share one game between them.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
+from scipy.special import gammaincinv
 
 from c4league.league.results import Results
 
 ANCHOR = "random"
 ELO_PER_LOGIT = 400 / math.log(10)
 Z_95 = 1.959964
-AGENTS_AT_ONCE = 256  # For their intervals, which would otherwise take a square matrix.
+AGENTS_AT_ONCE = 64  # All at once would take a square matrix.
+LEVERAGE_TOLERANCE = 0.002  # In games. It leaves a rating within a fraction of one Elo.
+# A pairing with few upsets says little about its own spread, so the model's counts up to this.
+LEAST_SPREAD = 1.0
+
+Bound: TypeAlias = Literal["lower", "upper", "neither"]
+_BOUNDS: dict[tuple[bool, bool], Bound] = {
+    (True, False): "lower",
+    (False, True): "upper",
+    (False, False): "neither",
+}
 
 
 @dataclass(frozen=True)
 class Rating:
     elo: float
-    margin: float  # Half the 95% interval, for the difference from the group's zero.
+    margin: float  # 1.96 standard errors of the difference from the zero.
     games: int
     group: int  # 0 is `random`'s. Another never met it, and has its own mean as its zero.
+    skew: float = 0.0  # Above 0, the truth may lie further above `elo` than below it.
+    bound: Bound | None = None  # Where sweeps alone part it from the zero: the end that is known.
+
+    @property
+    def low(self) -> float:
+        return self._quantile(0.025)
+
+    @property
+    def high(self) -> float:
+        return self._quantile(0.975)
+
+    def _quantile(self, share: float) -> float:
+        """A rating that rests on few upsets is as uncertain as the logarithm of their rate.
+
+        That rate has a gamma distribution, whose shape is the number of upsets that would give
+        this skew. With many upsets, the interval is `elo` plus or minus `margin`.
+        """
+        upsets = min(max(1 / (self.skew**2 + 1e-12), 0.5), 1e8)
+        sign = math.copysign(1, self.skew)
+        rate = gammaincinv(upsets, 1 - share if sign > 0 else share)
+        return self.elo + sign * self.margin / Z_95 * math.sqrt(upsets) * math.log(upsets / rate)
 
 
 def fit_ratings(results: Results) -> dict[str, Rating]:
-    ratings: dict[str, Rating] = {}
-    for number, names in enumerate(_groups(results)):
-        if len(names) > 1:
-            inside = {pairing: each for pairing, each in results.items() if pairing[0] in names}
-            ratings |= _fit_group(sorted(names), inside, number)
-    return ratings
+    return {name: each for group in fit_groups(results) for name, each in group.ratings().items()}
 
 
-def _groups(results: Results) -> list[set[str]]:
-    """Agents linked by matches: `random`'s group, even if it is alone, then the others."""
-    group_of = {ANCHOR: {ANCHOR}}
-    for a, b in sorted(results):
-        small, large = sorted((group_of.setdefault(n, {n}) for n in (a, b)), key=len)
-        if small is not large:
-            large |= small
-            group_of |= dict.fromkeys(small, large)
-    return list({id(group): group for group in group_of.values()}.values())
-
-
-def _fit_group(names: list[str], results: Results, group: int) -> dict[str, Rating]:
+def fit_groups(results: Results) -> list["Group"]:
+    """One for each set of agents that matches link. `random`'s has the number 0."""
+    names = [ANCHOR, *sorted({name for pairing in results for name in pairing} - {ANCHOR})]
     index = {name: number for number, name in enumerate(names)}
-    pairings = _Pairings(np.array([[index[name] for name in pairing] for pairing in results]))
-    counts = np.array(list(results.values()))
-    pair_scores, games = np.arange(5) / 2, 2 * counts.sum(axis=1)
-    strengths = _most_likely(pairings, counts @ pair_scores + 0.5, games + 1)
-    expected = _expected(pairings.leads @ strengths)
+    agents = np.array([[index[a], index[b]] for a, b in results], int).reshape(-1, 2)
+    _, numbers = csgraph.connected_components(_graph(agents, len(names)), directed=False)
+    inside: dict[int, Results] = {}
+    for pairing, counts in results.items():
+        inside.setdefault(int(numbers[index[pairing[0]]]), {})[pairing] = counts
+    return [Group(each, number) for number, each in sorted(inside.items())]
 
-    # A sandwich estimate over pairs: draws, shared openings and a poor fit all show in the spread.
-    spread = (counts * (pair_scores - 2 * expected[:, None]) ** 2).sum(axis=1)
-    spread += (expected**2 + (1 - expected) ** 2) / 2
-    solve = pairings.solver((games + 1) * expected * (1 - expected))
-    zero = np.array([name == ANCHOR or ANCHOR not in index for name in names], float)
-    zero /= zero.sum()
-    variances: list[float] = []
-    for start in range(0, len(names), AGENTS_AT_ONCE):
-        agents = np.eye(len(names), min(AGENTS_AT_ONCE, len(names) - start), -start)
-        variances.extend(spread @ (pairings.leads @ solve(agents - zero[:, None])) ** 2)
 
-    elos, played = ELO_PER_LOGIT * (strengths - zero @ strengths), games @ abs(pairings.leads)
-    return {
-        name: Rating(
-            elo=float(elos[number]),
-            margin=Z_95 * ELO_PER_LOGIT * math.sqrt(variances[number]),
-            games=int(played[number]),
-            group=group,
+class Group:
+    """The fit for agents that matches link."""
+
+    def __init__(self, results: Results, number: int) -> None:
+        self.names = sorted({name for pairing in results for name in pairing})
+        self._number = number
+        index = {name: place for place, name in enumerate(self.names)}
+        agents = np.array([[index[a], index[b]] for a, b in results])
+        self._pairings = _Pairings(agents)
+        counts, pair_scores = np.array(list(results.values())), np.arange(5) / 2
+        points, self._games = counts @ pair_scores, 2 * counts.sum(axis=1)
+        self._strengths, prior = _most_probable(self._pairings, points, self._games)
+        self._expected = expected = _expected(self._pairings.leads @ self._strengths)
+        self._weights = (self._games + prior) * expected * (1 - expected)
+        # A sandwich estimate over pairs: draws, shared openings and a poor fit all show in it.
+        seen = (counts * (pair_scores - 2 * expected[:, None]) ** 2).sum(axis=1)
+        seen += prior * (expected**2 + (1 - expected) ** 2) / 2
+        self._spread = np.maximum(seen, np.minimum(self._weights, LEAST_SPREAD))
+        scorers = np.concatenate([agents[points > 0], agents[points < self._games, ::-1]])
+        self._scored_against = _graph(scorers, len(self.names))
+
+    def ratings(self, zero: str = ANCHOR) -> dict[str, Rating]:
+        """Each agent's distance from `zero`, or from the group's mean if `zero` isn't in it."""
+        origin = np.array([name == zero or zero not in self.names for name in self.names], float)
+        origin /= origin.sum()
+        solve, leads = self._pairings.solver(self._weights), self._pairings.leads
+        tilts = self._weights * (2 * self._expected - 1)
+        variances, third_moments = [], []
+        for _, agents in self._pairings.agents_in_turn():
+            influences = leads @ solve(agents - origin[:, None])
+            squares = influences * influences
+            variances.append(self._spread @ squares)
+            third_moments.append(tilts @ (squares * influences))
+        errors = np.sqrt(np.concatenate(variances))
+        skews = np.concatenate(third_moments) / np.maximum(errors, 1e-9) ** 3
+        elos = ELO_PER_LOGIT * (self._strengths - origin @ self._strengths)
+        played, bounds = self._games @ abs(leads), self._bounds(zero)
+        return {
+            name: Rating(
+                elo=float(elos[place]),
+                margin=Z_95 * ELO_PER_LOGIT * float(errors[place]),
+                games=int(played[place]),
+                group=self._number,
+                skew=float(skews[place]),
+                bound=bounds[place],
+            )
+            for place, name in enumerate(self.names)
+        }
+
+    def _bounds(self, zero: str) -> list[Bound | None]:
+        """An agent has a ceiling only if `zero` scored against it, or against one that did."""
+        if zero not in self.names:
+            return [None] * len(self.names)
+        floors, ceilings = (
+            np.isfinite(csgraph.shortest_path(graph, "D", indices=self.names.index(zero))).tolist()
+            for graph in (self._scored_against.T, self._scored_against)
         )
-        for name, number in index.items()
-    }
+        return [_BOUNDS.get(ends) for ends in zip(floors, ceilings, strict=True)]
 
 
 class _Pairings:
@@ -85,23 +147,57 @@ class _Pairings:
     def __init__(self, agents: np.ndarray) -> None:
         rows, signs = np.repeat(np.arange(len(agents)), 2), np.tile([1.0, -1.0], len(agents))
         # Times the strengths, it gives the first agent's lead in each pairing.
-        self.leads = sparse.csc_array((signs, (rows, agents.ravel())))
+        self.leads = sparse.csr_array((signs, (rows, agents.ravel())))
+        self._agents = agents
 
     def solver(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """For the weighted Laplacian. Only differences matter, so the first agent is held at 0."""
         free = self.leads[:, 1:]
-        factors = splu((free.T @ (free * weights[:, None])).tocsc())
+        factors = splu((free.T @ (free * weights[:, None])).tocsc(), permc_spec="MMD_AT_PLUS_A")
         return lambda totals: np.insert(factors.solve(totals[1:]), 0, 0, axis=0)
 
+    def agents_in_turn(self) -> Iterator[tuple[int, np.ndarray]]:
+        """The columns of the identity matrix, a few at a time, and the number of the first."""
+        count = self.leads.shape[1]
+        for start in range(0, count, AGENTS_AT_ONCE):
+            yield start, np.eye(count, min(AGENTS_AT_ONCE, count - start), -start)
 
-def _most_likely(pairings: _Pairings, points: np.ndarray, games: np.ndarray) -> np.ndarray:
-    """The strengths, by Newton's method."""
+    def leverages(self, weights: np.ndarray) -> np.ndarray:
+        """Each pairing's weight, times the variance of its lead. They add up to agents - 1."""
+        solve, variances = self.solver(weights), np.zeros(len(weights))
+        for start, agents in self.agents_in_turn():
+            covariances = solve(agents)
+            for own, other in (self._agents.T, self._agents.T[::-1]):
+                here = (start <= own) & (own < start + AGENTS_AT_ONCE)
+                column = own[here] - start
+                variances[here] += covariances[own[here], column] - covariances[other[here], column]
+        return (weights * variances).clip(0, 1)
+
+
+def _most_probable(
+    pairings: _Pairings, points: np.ndarray, games: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The strengths, and the prior's games in each pairing. Each depends on the other."""
+    strengths, scores = np.zeros(pairings.leads.shape[1]), (points + 0.01) / (games + 0.02)
+    prior = pairings.leverages(games * scores * (1 - scores))
+    for _ in range(50):
+        strengths = _most_likely(pairings, points + prior / 2, games + prior, strengths)
+        expected = _expected(pairings.leads @ strengths)
+        earlier, prior = prior, pairings.leverages(games * expected * (1 - expected))
+        if np.abs(prior - earlier).max() < LEVERAGE_TOLERANCE:
+            break
+    return strengths, earlier
+
+
+def _most_likely(
+    pairings: _Pairings, points: np.ndarray, games: np.ndarray, strengths: np.ndarray
+) -> np.ndarray:
+    """By Newton's method, from these strengths."""
 
     def likelihood(strengths: np.ndarray) -> float:
         leads = pairings.leads @ strengths
         return float(points @ leads - games @ np.logaddexp(0, leads))
 
-    strengths = np.zeros(pairings.leads.shape[1])
     for _ in range(200):
         expected = _expected(pairings.leads @ strengths)
         solve = pairings.solver(games * expected * (1 - expected))
@@ -113,10 +209,14 @@ def _most_likely(pairings: _Pairings, points: np.ndarray, games: np.ndarray) -> 
             likelihood(strengths + step) < likelihood(strengths)
         ):
             step /= 2
-        strengths += step
+        strengths = strengths + step
     return strengths
 
 
 def _expected(leads: np.ndarray) -> np.ndarray:
     """Kept from 0 and 1, where a pairing would weigh nothing and could leave an agent unlinked."""
     return 1 / (1 + np.exp(-leads.clip(-20, 20)))
+
+
+def _graph(edges: np.ndarray, size: int) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(edges)), edges.T.astype(np.int32)), shape=(size, size))

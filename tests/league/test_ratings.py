@@ -4,9 +4,10 @@ import math
 import numpy as np
 import pytest
 
+from benchmarks.statistics import league_errors
 from c4league.arena.statistics import score_from_elo
 from c4league.league.matches import Match, Pair, Side, pair_counts, store_match
-from c4league.league.ratings import fit_ratings
+from c4league.league.ratings import fit_groups, fit_ratings
 from c4league.league.results import stored_results
 from tests.support import publish_untrained
 
@@ -59,8 +60,40 @@ def test_the_intervals_cover_the_true_ratings_95_times_in_100():
             for a, b in [("a", "random"), ("a", "b"), ("b", "c"), ("a", "c"), ("b", "random")]
         }
         ratings = fit_ratings(results)
-        covered += [abs(ratings[n].elo - truth[n]) <= ratings[n].margin for n in "abc"]
+        covered += [ratings[n].low <= truth[n] <= ratings[n].high for n in "abc"]
     assert 0.92 <= np.mean(covered) <= 0.98
+
+
+@pytest.mark.parametrize("members", [20, 80, 300])
+def test_a_growing_league_keeps_its_scale(members):
+    errors = league_errors(members, trials=20)
+    assert abs(errors.mean) < 40
+    assert errors.coverage >= 0.9
+    # In the longest league, a member sometimes takes the title by luck.
+    assert errors.coverage_from_best >= (0.9 if members < 300 else 0.8)
+
+
+def test_many_sweeps_of_random_share_one_game_of_prior():
+    names = [f"v{number:02}" for number in range(50)]
+    results = dict.fromkeys(itertools.pairwise(names), counts(*[0, 4] * 150))
+    ratings = fit_ratings(results | {(name, "random"): counts(*[4] * 100) for name in names})
+    assert ratings["v25"].elo == pytest.approx(400 * math.log10(10_000.5 / 0.5), abs=5)
+
+
+def test_a_rating_that_rests_on_few_losses_may_be_far_higher_but_not_far_lower():
+    one_loss, sweep = (fit_ratings({("a", "random"): counts(p, *[4] * 99)})["a"] for p in (2, 4))
+    # Jeffreys's intervals for 199 and 200 wins in 200, from the beta distribution.
+    assert (one_loss.low, one_loss.high) == pytest.approx((651, 1307), abs=5)
+    assert (sweep.low, sweep.bound, one_loss.bound) == (pytest.approx(760, abs=5), "lower", None)
+
+
+def test_two_strong_agents_are_told_apart_however_vague_their_distance_from_random():
+    results = {("a", "b"): counts(*[0, 4, 4, 4] * 100), ("b", "random"): counts(*[4] * 50)}
+    (group,) = fit_groups(results)
+    from_a = group.ratings(zero="a")
+    assert from_a["b"].elo == pytest.approx(-400 * math.log10(600.5 / 200.5))
+    assert from_a["b"].margin < 50 < 400 < group.ratings()["b"].margin
+    assert [from_a[name].bound for name in ("a", "b", "random")] == [None, None, "upper"]
 
 
 def test_the_same_games_count_once_however_they_were_stored(league):
