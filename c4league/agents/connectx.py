@@ -1,17 +1,19 @@
 """An agent at an address, asked for each move as Kaggle's ConnectX runner would ask it."""
 
 import contextlib
-import http.client
+import functools
 import json
+import math
 import socket
-import threading
 import time
+from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 import numpy as np
 
 from c4league.agents.base import Evaluation
 from c4league.errors import AgentFailed, BadRequest, Forfeit, quoted
+from c4league.files import as_text
 from c4league.game.bitboard import COLUMNS, ROWS, Boards, Ints
 from c4league.game.position import Position
 
@@ -20,11 +22,14 @@ CONNECT_SECONDS = 10
 # A late reply is waited for, or the next games would queue behind it and be lost too.
 GRACE_SECONDS = 5
 LONGEST_REPLY = 65536
+# How `kaggle-environments http-server` reports a bot's exception, and an address that names no bot.
+KAGGLES_CRASH, KAGGLES_NO_BOT = "BaseException::", "One agent must be provided"
 
 
 class ConnectXAgent:
     def __init__(self, address: str, move_time: float) -> None:
-        self._address, self._url, self._move_time = address, parse_address(address), move_time
+        parse_address(address)
+        self._address, self._move_time = address, move_time
         self._was_late = False
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
@@ -35,49 +40,80 @@ class ConnectXAgent:
         )
 
     def _move(self, position: Position) -> int:
-        status, body = self._post(_question(position, self._move_time))
+        from anyio.from_thread import start_blocking_portal
+
+        # The request gets a thread of its own, since the caller may be running an event loop.
+        with start_blocking_portal() as portal:
+            status, body = portal.call(self._post, _question(position, self._move_time))
+        text = as_text(body)
         if 300 <= status < 500:  # The address is wrong, which says nothing about its play.
-            text = quoted(body.decode(errors="replace"), 200)
-            raise AgentFailed(f"{self._address} refused the request with status {status}: {text}")
+            raise AgentFailed(
+                f"{self._address} refused the request with status {status}: {quoted(text, 200)}"
+            )
         if status >= 500:
-            raise Forfeit(f"{self._address} answered with status {status}", cause="error")
-        try:
-            action = json.loads(body)["action"]
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise Forfeit(f"{self._address} sent no action", cause="error") from None
-        if action == "DeadlineExceeded":
-            raise self._too_slow()
+            raise Forfeit(f"{self._address} answered with status {status}: {quoted(text, 200)}")
+        action = self._action_in(text)
         if type(action) not in (int, float) or action not in position.legal_actions:
             message = f"{self._address} chose the illegal action {quoted(action)}"
             raise Forfeit(message, cause="illegal_move")
         return int(action)
 
-    def _post(self, question: bytes) -> tuple[int, bytes]:
-        """A socket's own time-out starts again at each byte, so a timer cuts the line instead."""
-        with contextlib.closing(connect(self._url)) as connection:
-            line, started = connection.sock, time.monotonic()
-            line.settimeout(None)
+    def _action_in(self, text: str) -> Any:
+        """Kaggle's server reports its own errors, and its bot's, with the status 200."""
+        try:
+            reply = json.loads(text)
+        except (ValueError, RecursionError):
+            reply = None
+        if not isinstance(reply, dict) or "action" not in reply:
+            said = quoted(reply.get("error", text) if isinstance(reply, dict) else text, 200)
+            advice = "; end the address with /?agents[]=FILE" if KAGGLES_NO_BOT in said else ""
+            raise Forfeit(f"{self._address} sent no action, but {said}{advice}")
+        action = reply["action"]
+        if action == "DeadlineExceeded":
+            raise self._too_slow()
+        if isinstance(action, str) and action.startswith(KAGGLES_CRASH):
+            crash = quoted(action.removeprefix(KAGGLES_CRASH), 200)
+            raise Forfeit(f"{self._address} crashed: {crash}")
+        return action
 
-            def cut() -> None:
-                with contextlib.suppress(OSError):
-                    line.shutdown(socket.SHUT_RDWR)
+    async def _post(self, question: bytes) -> tuple[int, bytes]:
+        """httpx's time-outs start again at each byte, so the whole move has a deadline too."""
+        import anyio
+        import httpx
 
-            timer = threading.Timer(self._move_time + GRACE_SECONDS * (not self._was_late), cut)
-            timer.start()
-            try:
-                target = (self._url.path or "/") + (self._url.query and f"?{self._url.query}")
-                connection.request("POST", target, question, {"Content-Type": "application/json"})
-                response = connection.getresponse()
-                body = response.read(LONGEST_REPLY)
-            except (OSError, http.client.HTTPException) as error:
-                if time.monotonic() - started < self._move_time:
-                    raise Forfeit(f"{self._address} broke off: {error}", cause="error") from error
-            finally:
-                timer.cancel()
-            self._was_late = time.monotonic() - started >= self._move_time
-            if self._was_late:
-                raise self._too_slow()
-            return response.status, body
+        patience, asked = self._move_time + GRACE_SECONDS * (not self._was_late), math.inf
+        status, body = 0, b""
+
+        async def start_clock(event: str, _: object) -> None:
+            nonlocal asked
+            if event.endswith("send_request_headers.started"):  # Connecting isn't the bot's time.
+                asked, scope.deadline = time.monotonic(), anyio.current_time() + patience
+
+        client = httpx.AsyncClient(
+            headers={"Content-Type": "application/json", "Accept-Encoding": "identity"},
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            verify=_certificates(),
+            trust_env=False,  # A proxy's delays and errors would count against the bot.
+        )
+        request = client.stream(
+            "POST", self._address, content=question, extensions={"trace": start_clock}
+        )
+        try:
+            with anyio.CancelScope() as scope:
+                async with client, request as response:
+                    status = response.status_code
+                    async for chunk in response.aiter_raw():
+                        if len(body := body + chunk) >= LONGEST_REPLY:
+                            break
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+            if time.monotonic() - asked < self._move_time:
+                failure = "can't be reached" if asked == math.inf else "broke off"
+                cause = str(error) or type(error).__name__
+                raise Forfeit(f"{self._address} {failure}: {cause}") from error
+        self._was_late = scope.cancel_called or time.monotonic() - asked >= self._move_time
+        if self._was_late:
+            raise self._too_slow()
+        return status, body
 
     def _too_slow(self) -> Forfeit:
         return Forfeit(f"{self._address} took over {self._move_time:g} s", cause="timeout")
@@ -92,14 +128,21 @@ def parse_address(address: str) -> SplitResult:
     raise BadRequest(f"{quoted(address, 80)} is not an address such as http://HOST:PORT/PATH")
 
 
-def connect(url: SplitResult) -> http.client.HTTPConnection:
-    kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-    connection = kind(url.netloc, timeout=CONNECT_SECONDS)
+def connect(url: SplitResult) -> socket.socket:
+    """For checking, before a match, that something listens there."""
+    port = url.port or (443 if url.scheme == "https" else 80)
     try:
-        connection.connect()
+        return socket.create_connection((url.hostname, port), CONNECT_SECONDS)
     except (OSError, UnicodeError) as error:
         raise Forfeit(f"nothing answers at {url.geturl()}: {error}") from error
-    return connection
+
+
+@functools.cache
+def _certificates() -> Any:
+    """The system's. Loading them takes longer than most moves."""
+    import ssl
+
+    return ssl.create_default_context()
 
 
 def _question(position: Position, move_time: float) -> bytes:
@@ -112,7 +155,8 @@ def _question(position: Position, move_time: float) -> bytes:
     question = {
         "action": "act",
         "environment": "connectx",
-        "configuration": RULES | {"actTimeout": move_time, "timeout": move_time},
+        # Kaggle's schema wants a whole `timeout`. Rounded up, a bot could plan to be late.
+        "configuration": RULES | {"actTimeout": move_time, "timeout": max(1, int(move_time))},
         "state": {"observation": observation},
     }
     return json.dumps(question).encode()

@@ -37,7 +37,7 @@ def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) ->
                     _, actions = player.decide(boards[games], mix(seeds[games], plies[games]))
                 except Forfeit as forfeit:
                     statuses[games] = np.where(is_first[games], SECOND_WINS, FIRST_WINS)
-                    endings[games.item()] = f" {forfeit.cause}"
+                    endings[games.item()] = f" {forfeit.cause} {forfeit.message}"
                     continue
                 columns[games, plies[games]] = actions + ord("1")
                 boards[games] = bitboard.after(boards[games], actions)

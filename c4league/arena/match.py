@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -12,15 +13,19 @@ from c4league.agents.player import load_player
 from c4league.arena.games import play_pairs
 from c4league.arena.openings import openings
 from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
-from c4league.errors import BadRequest
+from c4league.errors import AgentFailed, BadRequest
 from c4league.game.position import Position, Status
 from c4league.league.matches import Match, Pair, pair_counts
+from c4league.printable import printable
 from c4league.schemas import Forfeits, GameRecord, MatchReply, SprtReply, Tally
 
 DEFAULT_GAMES = 200
 SIMULATIONS_A_BATCH = 300_000  # A few seconds, which is how often progress moves.
 LARGEST_BATCH = 500
 _STATUS_BY_FIRST_PLAYERS_POINTS: tuple[Status, ...] = ("second_wins", "draw", "first_wins")
+PAIRS_TO_MAKE_A_MOVE = 10  # An agent that has made no move by then isn't waited for any longer.
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -89,9 +94,16 @@ def play_match(
             advance(2 if len(pairs) > len(played) else 0)
             if plan.sprt and plan.sprt.verdict(counts) != "undecided":
                 break
+            if len(pairs) == PAIRS_TO_MAKE_A_MOVE:
+                _require_moves(plan, pairs)
+    _require_moves(plan, pairs)
+    if forfeit := next((game for pair in pairs for game in pair[:2] if " " in game), None):
+        logger.warning("the first forfeit: %s", forfeit.split(" ", 2)[-1])
     a, b = plan.a.side, plan.b.side
     if a.name == b.name:  # Two folders may hold different members with one id.
-        a, b = (s.side.model_copy(update={"name": s.reference}) for s in (plan.a, plan.b))
+        a, b = (
+            s.side.model_copy(update={"name": printable(s.reference)}) for s in (plan.a, plan.b)
+        )
     return Match(a=a, b=b, seed=plan.seed, pairs=pairs)
 
 
@@ -124,18 +136,36 @@ def records(match: Match) -> Iterator[GameRecord]:
     for pair in match.pairs:
         for first, second, seat in ((match.a, match.b, pair), (match.b, match.a, pair.for_b())):
             status = _STATUS_BY_FIRST_PLAYERS_POINTS[seat.points_first]
-            moves, _, cause = seat.moves_a_first.partition(" ")
+            moves, _, ending = seat.moves_a_first.partition(" ")
+            cause, _, message = ending.partition(" ")
             yield GameRecord(
                 first=first.name,
                 second=second.name,
                 moves=moves,
                 status=status,
                 forfeit=cause or None,
+                forfeit_message=message or None,
             )
 
 
 def records_as_lines(match: Match) -> str:
     return "".join(game.model_dump_json(exclude_none=True) + "\n" for game in records(match))
+
+
+def _require_moves(plan: MatchPlan, pairs: Sequence[Pair]) -> None:
+    """An agent that forfeits without ever moving is set up wrongly, which is not a weakness."""
+    if not (plan.a.asked_alone or plan.b.asked_alone):
+        return
+    for agent, seen in ((plan.a, pairs), (plan.b, [pair.for_b() for pair in pairs])):
+        moved, message = False, None
+        for opening, pair in zip(openings(plan.seed), seen, strict=False):
+            for seat, game in enumerate(pair[:2]):
+                moves, *ending = game.split(" ", 2)
+                moved |= any(ply % 2 == seat for ply in range(opening.ply, len(moves)))
+                if ending and len(moves) % 2 == seat:
+                    message = message or ending[-1]
+        if message and not moved:
+            raise AgentFailed(f"there is no result, as {agent.name} never made a move: {message}")
 
 
 def _simulations_a_game(a: AgentSpec, b: AgentSpec) -> int:

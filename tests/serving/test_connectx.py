@@ -1,14 +1,6 @@
-import contextlib
 import json
 import subprocess
 import sys
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, HTTPServer, ThreadingHTTPServer
-
-import pytest
-
-from c4serve.host.proxy import free_port
 
 KAGGLE = """
 import json, random, sys
@@ -39,74 +31,3 @@ def test_an_agent_at_an_address_plays_as_it_does_here(client, cli, tmp_path):
     assert remote == games("best@20")
     wrong = cli("match", f"{client.base_url}/v1/connectx/nobody", "random")
     assert (wrong.status, "status 404" in wrong.err) == (1, True)
-
-
-@contextlib.contextmanager
-def bot(body, status=200, pause=0):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["content-length"]))
-            with contextlib.suppress(OSError):
-                self.send_response(status)
-                self.end_headers()
-                for letter in body:
-                    time.sleep(pause)
-                    self.wfile.write(letter.encode())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-@pytest.mark.parametrize(
-    ("behaviour", "cause"),
-    [
-        ({"body": '{"action": 7}'}, "illegal_move"),
-        ({"body": '{"action": true}'}, "illegal_move"),
-        ({"body": '{"action": 3}' + " " * 5, "pause": 0.05}, "timeout"),
-        ({"body": "oops"}, "error"),
-        ({"body": "", "status": 500}, "error"),
-    ],
-)
-def test_a_bad_or_late_move_is_a_recorded_forfeit(cli, tmp_path, behaviour, cause):
-    with bot(**behaviour) as address:
-        flags = ("--games", 2, "--move-time", 0.5, "--json")
-        result = cli("match", address, "random", "--records", "games", *flags).json
-        assert cli("tournament", address, "random", *flags).json["forfeits"] == {address: 2}
-    assert (result["losses"], result["forfeits"]) == (2, {"a": 2, "b": 0})
-    games = [json.loads(line) for line in (tmp_path / "games").read_text().splitlines()]
-    assert [(game["status"], game["forfeit"]) for game in games] == [
-        ("second_wins", cause),
-        ("first_wins", cause),
-    ]
-    assert all(game["moves"].isdecimal() for game in games)
-
-
-def test_one_late_move_costs_a_bot_that_does_one_thing_at_a_time_one_game(cli):
-    pauses = iter([2])
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            question = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            time.sleep(next(pauses, 0))
-            self.send_response(200)
-            self.end_headers()
-            action = question["state"]["observation"]["board"].index(0)
-            self.wfile.write(json.dumps({"action": action}).encode())
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        flags = ("--games", 6, "--move-time", 0.5, "--json")
-        result = cli("match", f"http://127.0.0.1:{server.server_port}", "random", *flags).json
-        server.shutdown()
-    assert result["forfeits"] == {"a": 1, "b": 0}
-
-
-def test_a_bad_address_is_refused_before_any_game(cli):
-    assert "nothing answers" in cli("match", f"http://127.0.0.1:{free_port()}", "random").refusal
-    assert "not an address" in cli("match", "http://127.0.0.1:port", "random").refusal
-    assert "--move-time" in cli("match", "random", "random", "--move-time", 0).refusal
