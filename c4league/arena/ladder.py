@@ -10,7 +10,7 @@ from c4league.errors import AgentFailed, MemberUnloadable
 from c4league.league.card import Member
 from c4league.league.matches import Match, Pair, matches_between, pair_counts, store_match
 from c4league.league.store import League, warn_once
-from c4league.league.titles import award_title, best_member, title_holder, top_rated
+from c4league.league.titles import award_title, title_holder, top_rated
 
 RATING_GAMES = 200
 TITLE_GAMES = 600
@@ -47,7 +47,7 @@ def rate_newcomer(league: League, member: Member) -> None:
 
     opponents: dict[AgentSpec, int] = {RandomSpec(): RATING_GAMES}
     opponents |= {MemberSpec(m): RATING_GAMES for m in others if m.id == member.card.parent}
-    if holder != member and not member.card.exploits:
+    if holder and holder != member and not member.card.exploits:
         opponents[MemberSpec(holder)] = TITLE_GAMES
     for opponent, games in opponents.items():
         _play_for_rating(league, MemberSpec(member), opponent, games)
@@ -60,10 +60,9 @@ def retire_member(league: League, member_id: str) -> Path:
     """If it held `best`, the top-rated member gets a match against the earlier holder."""
     before = title_holder(league)
     note = league.retire(member_id)
-    if (holder := title_holder(league)) and holder != before:
-        contenders = [member for member in league.members() if not member.card.exploits]
-        if (contender := top_rated(league, contenders or [holder])) != holder:
-            _play_for_rating(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
+    holder = title_holder(league)
+    if holder and holder != before and (contender := top_rated(league)) != holder:
+        _play_for_rating(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
     return note
 
 
@@ -83,10 +82,14 @@ def _play_for_rating(league: League, a: AgentSpec, b: AgentSpec, games: int) -> 
         warn_once(f"{a.name} is rated without {b.name}: {error.message}")
 
 
-def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Member:
-    holder = best_member(league, among=others) if others else newcomer
-    award_title(league, holder, won_from=None)
-    return holder
+def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Member | None:
+    """With only exploiters, the title stays vacant."""
+    for candidates in (others, [newcomer]):
+        if any(not member.card.exploits for member in candidates):
+            holder = top_rated(league, candidates)
+            award_title(league, holder, won_from=None)
+            return holder
+    return None
 
 
 def _challenge(league: League, challenger: AgentSpec) -> bool:

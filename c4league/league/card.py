@@ -9,6 +9,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from c4league.errors import BadRequest, MemberUnloadable, quoted
+from c4league.files import read_text
 
 CARD_FILE = "member.json"
 ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -66,8 +67,7 @@ class Member:
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
-            text = (folder / CARD_FILE).read_text(encoding="utf-8-sig", errors="replace")
-            return cls(folder, Card.model_validate_json(text))
+            return cls(folder, Card.model_validate_json(read_text(folder / CARD_FILE)))
         except OSError as error:
             cause = "is missing" if isinstance(error, FileNotFoundError) else "can't be read"
         except ValidationError as error:

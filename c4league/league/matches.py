@@ -1,6 +1,5 @@
 """Finished matches: one file each, which never changes."""
 
-import codecs
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel, Field, ValidationError
 
-from c4league.files import write_atomically
+from c4league.files import as_text, write_atomically
 from c4league.league.store import MATCHES, League, warn_once
 
 HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]
@@ -17,7 +16,7 @@ HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]
 class Pair(NamedTuple):
     """One opening from both seats. Points are A's, in halves: 2 for a win, 1 for a draw.
 
-    The moves of a forfeited game are followed by a space and the cause.
+    The moves of a forfeited game are followed by the cause and a message, each after a space.
     """
 
     moves_a_first: str
@@ -89,7 +88,8 @@ def read_matches(paths: Iterable[Path]) -> list[Match]:
 
 
 def without_mark(data: bytes) -> bytes:
-    return data.removeprefix(codecs.BOM_UTF8)
+    """As plain UTF-8, however an editor has saved it."""
+    return as_text(data).encode()
 
 
 def warn_unreadable(path: Path) -> None:

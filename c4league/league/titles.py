@@ -5,17 +5,21 @@ time. So two runs that publish at once need no lock, and a title won with the bu
 out doesn't displace them.
 """
 
+import re
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from c4league.errors import MemberUnloadable, UnknownAgent
-from c4league.files import write_atomically
+from c4league.files import read_text, write_atomically
 from c4league.league.card import Member
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
 from c4league.league.store import TITLES, League, warn_once
+
+_FILE_NAME = re.compile(r"[0-9]{8}T[0-9]{12}-(.+)\.json")
 
 
 class Title(BaseModel, frozen=True):
@@ -39,18 +43,18 @@ def title_holder(league: League) -> Member | None:
     """When a holder is retired or removed, `best` goes back to the one before."""
     retired = league.retired()
     holder = None
-    beatable: set[str | None] = set()  # The holder, and later ones that have gone.
+    beatable: list[str] = []  # The holder, and later ones that have gone.
     for path in league.entries(TITLES):
         try:
-            title = Title.model_validate_json(path.read_bytes())
+            title: Title | None = Title.model_validate_json(read_text(path))
         except (OSError, ValidationError):
-            warn_once(f"the title file {path.name} can't be read, so it is left out")
-            continue
-        if holder is None or title.won_from in beatable:
-            member = None if title.id in retired else _member_of(league, title)
-            if member is not None:
-                holder, beatable = member, set()
-            beatable.add(title.id)
+            title = _recovered(league, path, beatable)
+        if title and (holder is None or title.won_from in beatable):
+            member = _member_named(league, title.id)
+            is_same = member and member.card.fingerprint == title.fingerprint
+            if member and is_same and title.id not in retired and not member.card.exploits:
+                holder, beatable = member, []
+            beatable.append(title.id)
     return holder
 
 
@@ -60,18 +64,47 @@ def best_member(league: League, among: list[Member] | None = None) -> Member:
 
 
 def top_rated(league: League, among: list[Member] | None = None) -> Member:
-    """The member whose rating is surest to be high, or else the newest."""
-    members = league.members() if among is None else among
+    """The member whose rating is surest to be high, or else the newest. Never an exploiter."""
+    everyone = league.members() if among is None else among
+    members = [member for member in everyone if not member.card.exploits]
     if not members:
-        raise UnknownAgent("the league has no members, so there is no best one", "agent")
+        has = "only exploiters" if everyone else "no members"
+        raise UnknownAgent(f"the league has {has}, so there is no best one", "agent")
     ratings = fit_ratings(stored_results(league))
-    floors = {name: r.elo - r.margin for name, r in ratings.items() if r.group == 0}
+    floors = {name: rating.low for name, rating in ratings.items() if rating.group == 0}
     return max(reversed(members), key=lambda member: floors.get(f"{member.id}@0", -float("inf")))
 
 
-def _member_of(league: League, title: Title) -> Member | None:
+def _recovered(league: League, path: Path, beatable: list[str]) -> Title | None:
+    """A damaged file's name still tells who won the title, though not from whom.
+
+    It is taken to be from the last holder, unless the winner's stored games show no such win.
+    """
+    name = _FILE_NAME.fullmatch(path.name)
+    if name is None:
+        warn_once(f"the title file {path} can't be read, so it is left out")
+        return None
+    warn_once(f"the title file {path} can't be read, so its winner is taken from its name")
+    member, won_from = _member_named(league, name[1]), beatable[-1] if beatable else None
+    leads = _leads(league, f"{name[1]}@0")
+    if leads and len(beatable) == 1 and leads.get(f"{won_from}@0", 0) <= 0:
+        won_from = None
+    fingerprint = member.card.fingerprint if member else ""
+    return Title(id=name[1], fingerprint=fingerprint, won_from=won_from)
+
+
+def _leads(league: League, agent: str) -> dict[str, int]:
+    """Its wins less its losses, against each agent that it has met."""
+    leads: dict[str, int] = {}
+    for (a, b), counts in stored_results(league).items():
+        if agent in (a, b):
+            lead = sum((points - 2) * count for points, count in enumerate(counts))
+            leads |= {b: lead} if agent == a else {a: -lead}
+    return leads
+
+
+def _member_named(league: League, member_id: str) -> Member | None:
     try:
-        member = league.member(title.id)
+        return league.member(member_id)
     except (UnknownAgent, MemberUnloadable):
         return None
-    return member if member.card.fingerprint == title.fingerprint else None

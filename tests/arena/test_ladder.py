@@ -1,13 +1,18 @@
+import json
 import shutil
+
+import pytest
 
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.ladder import keep_match, rate_newcomer
 from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan
+from c4league.errors import UnknownAgent
+from c4league.league.card import Member
 from c4league.league.listing import list_members
 from c4league.league.matches import Match, Pair
 from c4league.league.store import League
-from c4league.league.titles import best_member
+from c4league.league.titles import award_title, best_member
 from tests.support import publish_copy, publish_untrained
 
 
@@ -28,6 +33,8 @@ def test_best_passes_only_on_a_clear_win_and_goes_back_on_retirement(league, cha
         (weak.id, False),
     ]
     assert listed[0].elo_low > listed[2].elo_high
+    assert listed[1].elo_from_best_low < 0 < listed[1].elo_from_best_high < 50
+    assert listed[2].elo_from_best == pytest.approx(listed[2].elo - listed[0].elo, abs=0.2)
 
     assert cli("retire", strong.id, "--league", league.folder, "--no-bundled").status == 0
     assert [member.id for member in list_members(league).members] == [twin.id, weak.id]
@@ -71,3 +78,37 @@ def test_a_newcomer_is_rated_even_if_the_holder_is_broken_or_gone(league):
     (broken.folder / "policy_state.msgpck").unlink()
     newcomer = rated(league, publish_untrained(league, "new", seed=1))
     assert {m.id: m.rated_games for m in list_members(league).members}[newcomer.id] >= 200
+
+
+@pytest.mark.parametrize("damaged", range(5))
+def test_a_truncated_title_file_leaves_best_where_it_was(league, champion, caplog, damaged):
+    holder = None
+    for _ in range(5):
+        holder, before = publish_copy(league, "run", champion), holder
+        award_title(league, holder, won_from=before)
+    publish_copy(league, "newest", champion)
+    path = league.entries("titles")[damaged]
+    path.write_text(path.read_text()[:30])
+    assert best_member(league) == holder
+    assert path.name in caplog.text
+
+
+def test_a_truncated_title_counts_only_in_the_line_that_it_was_won_in(league, champion):
+    rated(league, publish_untrained(league))
+    strong = rated(league, publish_copy(league, "strong", champion))
+    for path in league.entries("titles"):
+        path.write_text("")
+    assert (best_member(league), best_member(League.open(league.folder))) == (strong, champion)
+
+
+def test_an_exploiter_is_never_best_even_where_nobody_holds_the_title(league, champion):
+    card = publish_copy(league, "exploiter", champion).folder / "member.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"exploits": "someone@0"}))
+    exploiter = rated(league, Member.read(card.parent))
+    assert [member.best for member in list_members(league).members] == [False]
+    with pytest.raises(UnknownAgent, match="only exploiters"):
+        best_member(league)
+    award_title(league, exploiter, won_from=None)  # As an earlier release would have.
+    weak = publish_untrained(league)
+    assert best_member(league) == weak
+    assert best_member(league) == rated(league, weak)
