@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,17 @@ from c4league.game.notation import read_position
 
 # negamax-1 takes the win in the first; in the second, the scores call that win a draw.
 CLEAN = "121212\t18\t-3\t-18\t-18\t-18\t-18\t-18\n444444121212\t0\t5\t0\t-\t0\t0\t0\n"
+KAGGLE = "".join(
+    json.dumps(
+        {
+            "board": np.ravel(read_position(moves).rows).tolist(),
+            "score": 0,
+            "move score": [-99 if score == "-" else int(score) for score in scores],
+        }
+    )
+    + "\n"
+    for moves, *scores in map(str.split, CLEAN.splitlines())
+)
 
 
 def test_a_mistake_is_a_worse_outcome_not_a_slower_win(cli, tmp_path):
@@ -31,6 +44,11 @@ def test_a_mistake_is_a_worse_outcome_not_a_slower_win(cli, tmp_path):
         ("Prüfung 2026\n\nMoves\tc1\tc2\tc3\tc4\tc5\tc6\tc7\n" + CLEAN).encode("cp1252"),
         CLEAN.replace("-", "\u2212").replace("\t5", "\t+5.0").encode("utf-16"),
         CLEAN.replace("\n", "\r").encode(),
+        *(CLEAN.replace("\t-\t", f"\t{mark}\t").encode() for mark in ("-1000", "-99", "NaN")),
+        KAGGLE.encode(),
+        f"```json\n{KAGGLE}```\n".encode(),
+        KAGGLE.replace("-99", "null").replace("\n", "\r\n").encode("utf-16"),
+        pytest.param(CLEAN.replace("\n", "\t" * 5000 + "\r" * 5000).encode(), id="margins"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
@@ -54,12 +72,22 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
         (CLEAN + "4.44412E+11,0,0,0,0,0,0,0", "line 3: a spreadsheet has rounded"),
         (CLEAN + ",1,2,3,0,0,0,0", "line 3: the moves are missing"),
         (CLEAN + "#VALUE!,1,2,3,0,0,0,0", "line 3: move 1 is 'value'"),
+        (CLEAN + "44 0 0 0 -99 0 0 0", "line 3: column 4 has room"),
+        pytest.param(KAGGLE[:-20], "line 2: expected one whole JSON object", id="cut"),
+        ('{"moves": "4", "move score": [0]}', "line 1: expected a list of seven scores"),
+        ('{"move score": [0, 0, 0, 0, 0, 0, 0]}', "line 1: expected the position"),
+        ('[\n {"moves": "4"}\n]', "one object on each line"),
         ("\n", "no positions"),
     ],
 )
 def test_a_bad_line_is_named(cli, tmp_path, text, cause):
     (tmp_path / "bad.txt").write_text(text)
     assert cause in cli("accuracy", "random", "bad.txt").refusal
+
+
+def test_doubtful_moves_are_warned_of_with_their_line(cli, tmp_path):
+    (tmp_path / "a.tsv").write_text(CLEAN + "4453²\t0\t0\t0\t0\t0\t0\t0\n")
+    assert "a.tsv, line 3: The ²" in cli("accuracy", "random", "a.tsv").err
 
 
 def test_the_bundled_scores_are_the_solvers():
