@@ -1,5 +1,6 @@
 """The `c4league` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import logging
 import os
 import sys
@@ -10,6 +11,8 @@ from cyclopts import App, CycloptsError
 
 from c4league.commands import arena, league, play
 from c4league.errors import LeagueError
+from c4league.files import file_and_cause
+from c4league.printable import printable
 from c4league.startup import collect_garbage_seldom
 from c4serve.command import serve
 from c4train.command import train
@@ -33,6 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Bad input is one line on stderr and exit status 2."""
     collect_garbage_seldom()
     _show_warnings()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
@@ -44,16 +49,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # Piped to `head`, say.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        return _fail(str(error), 1)
+        return _fail(file_and_cause(error), 1)
     return 0
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"c4league: {' '.join(message.splitlines())}", file=sys.stderr)
+    print(f"c4league: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
     return status
+
+
+class _WarningLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return f"c4league: warning: {printable(record.message)}"
 
 
 def _show_warnings() -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("c4league: warning: %(message)s"))
+    handler.setFormatter(_WarningLine())
     logging.getLogger("c4league").handlers = [handler]

@@ -11,6 +11,7 @@ LeagueError
 ├── MemberUnloadable    a member's files are missing, altered or unreadable
 ├── AgentFailed         an agent broke down in mid-game
 │   └── Forfeit         an agent at an address gave no legal move in time
+├── NotSaved            the work is done, but a file couldn't be written
 └── RunFailed           Ray, a training run or the service broke down
 """
 
@@ -79,6 +80,10 @@ class Forfeit(AgentFailed):
     def __init__(self, message: str, field: str | None = None, cause: str = "error") -> None:
         super().__init__(message, field)
         self.cause = cause
+
+
+class NotSaved(LeagueError):
+    exit_code = 1
 
 
 class RunFailed(LeagueError):

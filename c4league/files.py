@@ -45,6 +45,18 @@ def remove_abandoned(folder: Path) -> None:
 
 
 def write_atomically(path: Path, text: str) -> None:
+    """Its `OSError` names `path`: a full disk's own names no file, or the temporary one."""
+    try:
+        _write(path, text)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def file_and_cause(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+
+
+def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_symlink() or (path.exists() and not path.is_file()):  # /dev/stdout, say.
         path.write_text(text, encoding="utf-8")

@@ -1,8 +1,12 @@
+import json
+import os
 import socket
 import subprocess
 import sys
 
 import pytest
+
+from tests.support import publish_copy
 
 
 def modules_after(arguments, cwd):
@@ -71,3 +75,22 @@ def test_bad_input_is_one_line_and_status_2(cli, arguments, cause):
 def test_a_taken_port_is_refused(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in cli("serve", "--port", taken.getsockname()[1]).refusal
+
+
+def test_users_text_never_acts_on_the_terminal_or_breaks_json(cli, tmp_path, league, champion):
+    name = os.fsdecode(b"caf\xe9\x1b[2J\xc2\x9b.tsv")
+    (tmp_path / name).write_text("4453\u00b2 0 0 0 0 0 0 0\n")
+    card = publish_copy(league, "toy", champion).folder / "member.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"algorithm": "\x1b[2J\x9b"}))
+    (league.folder / "matches").mkdir()
+    (league.folder / "matches" / f"{name}.json").write_text("{")
+    for command in (
+        ["accuracy", "random", name],
+        ["accuracy", "random", f"no-{name}"],
+        ["members", "--league", league.folder],
+    ):
+        for done in (cli(*command), cli(*command, "--json")):
+            shown = done.out + done.err
+            assert ("[2J" in shown, shown.replace("\n", "").isprintable()) == (True, True)
+    reply = cli("accuracy", "random", name, "--json").json
+    assert reply["sets"][0]["name"] == "caf\\xe9\x1b[2J\x9b.tsv"

@@ -1,5 +1,6 @@
 """Everyone against everyone, and the standings that all stored games give them."""
 
+import contextlib
 import dataclasses
 import itertools
 from collections import Counter
@@ -12,7 +13,7 @@ from c4league.arena.match import MatchPlan, Runner, forfeits, plan_match, play_m
 from c4league.arena.statistics import PAIR_SCORES
 from c4league.errors import BadRequest
 from c4league.league.listing import rating_fields
-from c4league.league.matches import pair_counts
+from c4league.league.matches import matches_between, pair_counts
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import Results, stored_results
 from c4league.league.store import League
@@ -46,24 +47,36 @@ class Tournament:
         ]
 
     def play(
-        self, runner: Runner = run_here, advance: Callable[[int], None] = lambda _: None
+        self,
+        runner: Runner = run_here,
+        advance: Callable[[int], None] = lambda _: None,
+        saving: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext,
     ) -> TournamentReply:
-        """Each match is stored as it ends, so a tournament that is cut short loses only one."""
+        """Each match is stored as it ends, so a tournament that is cut short loses only one.
+
+        Each write happens inside `saving`. If that swallows a failure, the games still count here.
+        """
         fresh: Results = {}
         forfeited = Counter[str]()
         for plan, played in self._fixtures:
             if plan.games > 2 * len(played):
                 match = play_match(plan, runner=runner, played=played, advance=advance)
-                keep_match(self.league, plan, match)
-                fresh[plan.a.name, plan.b.name] = pair_counts(match.pairs)
+                pairs = list(match.pairs)
+                if plan.a.storable and plan.b.storable:
+                    earlier = matches_between(self.league, plan.a.side, plan.b.side)
+                    pairs = list({*pairs, *(pair for each in earlier for pair in each.pairs)})
+                fresh[plan.a.name, plan.b.name] = pair_counts(pairs)
+                with saving():
+                    keep_match(self.league, plan, match)
                 lost = forfeits(match)
                 forfeited += Counter({plan.a.name: lost.a, plan.b.name: lost.b})
-        settle_title(self.league, [a.member for a in self.agents if a.member and a.in_league])
+        with saving():
+            settle_title(self.league, [a.member for a in self.agents if a.member and a.in_league])
 
         # An outside folder may share its id with a member, whose stored games are not its own.
         outsiders = {agent.name for agent in self.agents if not agent.storable}
         stored = stored_results(self.league).items()
-        results = fresh | {names: each for names, each in stored if outsiders.isdisjoint(names)}
+        results = {names: each for names, each in stored if outsiders.isdisjoint(names)} | fresh
         new_games = sum(plan.games for plan in self.remaining)
         reply = standings(results, [agent.name for agent in self.agents], new_games)
         return reply.model_copy(update={"forfeits": dict(forfeited)})

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from c4league.commands.saving import failures_last
 from c4league.files import require_writable, write_atomically
 from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
+from c4league.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.schemas import MatchReply, TournamentReply
@@ -61,14 +63,17 @@ def match(
     _mention_rounding(games)
     with runner_for([plan], address) as runner, progress_bar("games", plan.games) as advance:
         played = matches.play_match(plan, runner=runner, advance=advance)
-    keep_match(league, plan, played)
-    if records:
-        write_atomically(records, matches.records_as_lines(played))
-    reply = matches.summarise(played, test)
-    if json:
-        print(reply.model_dump_json())
-    else:
-        _print_match(reply)
+    with failures_last() as saving:
+        with saving():
+            keep_match(league, plan, played)
+        if records:
+            with saving():
+                write_atomically(records, matches.records_as_lines(played))
+        reply = matches.summarise(played, test)
+        if json:
+            print(as_json(reply))
+        else:
+            _print_match(reply)
 
 
 def tournament(
@@ -102,16 +107,18 @@ def tournament(
         require_writable(report, "--report")
     _mention_rounding(games)
     total = sum(plan.games for plan in event.remaining)
-    with runner_for(event.remaining, address) as runner, progress_bar("games", total) as advance:
-        reply = event.play(runner, advance)
-    if report:
-        from c4league.arena.report import render_report
+    with failures_last() as saving:
+        with runner_for(event.remaining, address) as runner, progress_bar("games", total) as bar:
+            reply = event.play(runner, bar, saving)
+        if report:
+            from c4league.arena.report import render_report
 
-        write_atomically(report, render_report(reply, event.agents))
-    if json:
-        print(reply.model_dump_json())
-    else:
-        _print_tournament(reply)
+            with saving():
+                write_atomically(report, render_report(reply, event.agents))
+        if json:
+            print(as_json(reply))
+        else:
+            _print_tournament(reply)
 
 
 def accuracy(
@@ -143,7 +150,7 @@ def accuracy(
     with progress_bar("positions", sum(len(each.boards) for each in sets)) as advance:
         reply = measure_accuracy(load_player(spec), sets, seed, advance)
     if json:
-        print(reply.model_dump_json())
+        print(as_json(reply))
         return
     rows = [(each.name, each.positions, each.mistakes, each.rate) for each in reply.sets]
     if len(rows) > 1:
@@ -161,9 +168,9 @@ def _mention_rounding(games: int | None) -> None:
 
 
 def _print_match(reply: "MatchReply") -> None:
-    from c4league.commands.output import interval, print_table
+    from c4league.commands.output import interval, print_table, say
 
-    print(f"{reply.a} against {reply.b}: {reply.games:,} games, {reply.distinct_games:,} distinct")
+    say(f"{reply.a} against {reply.b}: {reply.games:,} games, {reply.distinct_games:,} distinct")
     seats = {"moving first": reply.as_first, "moving second": reply.as_second, "all": reply}
     print_table(
         [reply.a, "wins", "draws", "losses"],
@@ -177,32 +184,32 @@ def _print_match(reply: "MatchReply") -> None:
         "lower": f"at least {round(reply.elo_low):+} (a sweep gives only a bound)",
         "upper": f"at most {round(reply.elo_high):+} (a sweep gives only a bound)",
     }[reply.bound]
-    print(f"Score {reply.score:.1%}, Elo {elo}")
+    say(f"Score {reply.score:.1%}, Elo {elo}")
     for name, count in ((reply.a, reply.forfeits.a), (reply.b, reply.forfeits.b)):
         if count:
-            print(f"{name} forfeited {count:,} of these games; --records gives the causes.")
+            say(f"{name} forfeited {count:,} of these games; --records gives the causes.")
     if test := reply.sprt:
         meaning = {
             "H1": f"H1 accepted, the difference is nearer {test.elo1:g} Elo or above",
             "H0": f"H0 accepted, the difference is nearer {test.elo0:g} Elo or below",
             "undecided": "undecided when the games ran out",
         }[test.verdict]
-        print(f"SPRT: {meaning} (LLR {test.llr:.2f}, bounds ±{test.upper_bound:.2f})")
+        say(f"SPRT: {meaning} (LLR {test.llr:.2f}, bounds ±{test.upper_bound:.2f})")
 
 
 def _print_tournament(reply: "TournamentReply") -> None:
-    from c4league.commands.output import interval, print_table
+    from c4league.commands.output import interval, print_table, say
 
     for group in sorted({standing.group for standing in reply.ratings}):
         if group:
-            print("No games link this group to random. Its Elo counts from its own mean.")
+            say("No games link this group to random. Its Elo counts from its own mean.")
         print_table(
             ["agent", "Elo", "95% interval", "games", "alpha-rank"],
             (
                 [
                     standing.agent,
                     str(round(standing.elo)),
-                    interval(standing.elo_low, standing.elo_high),
+                    interval(standing.elo_low, standing.elo_high, standing.elo_bound),
                     f"{standing.games:,}",
                     "-" if standing.alpha_rank is None else f"{standing.alpha_rank:.2f}",
                 ]
@@ -211,7 +218,7 @@ def _print_tournament(reply: "TournamentReply") -> None:
             ),
         )
     for cycle in reply.cycles:
-        print("Cycle: " + " beats ".join([*cycle, cycle[0]]))
+        say("Cycle: " + " beats ".join([*cycle, cycle[0]]))
     for name, count in reply.forfeits.items():
-        print(f"{name} forfeited {count:,} of its games.")
-    print(f"{reply.games_played:,} new games played." + ("" if reply.cycles else " No cycles."))
+        say(f"{name} forfeited {count:,} of its games.")
+    say(f"{reply.games_played:,} new games played." + ("" if reply.cycles else " No cycles."))

@@ -1,35 +1,39 @@
 """`members`, `retire` and `import`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from c4league.commands.saving import failures_last
 from c4league.errors import BadRequest
 from c4league.files import absolute
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.printable import as_json, printable
+
+if TYPE_CHECKING:
+    from c4league.schemas import MemberReply
+
+TRAINING_HEADINGS = ("learner", "framework", "games", "CPU min")
 
 
 def members(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
     """List the league, best first."""
-    from c4league.commands.output import interval, print_table
+    from c4league.commands.output import print_table
     from c4league.league.listing import list_members
 
     reply = list_members(options.open())
     if json:
-        print(reply.model_dump_json())
+        print(as_json(reply))
     elif not reply.members:
         print("The league has no members. `c4league train league` trains some.")
     else:
         print_table(
-            ["member", "Elo", "95% interval", "learner", "framework", "games", "CPU min"],
+            ["member", "Elo", "95% interval", "from best", "95% interval", *TRAINING_HEADINGS],
             (
                 [
                     member.id + (" (best)" if member.best else ""),
-                    "-" if member.elo is None else str(round(member.elo)),
-                    "not linked to random"
-                    if member.elo_low is None or member.elo_high is None
-                    else interval(member.elo_low, member.elo_high),
+                    *_rating_cells(member),
                     member.algorithm,
                     member.framework,
                     f"{member.games:,}",
@@ -38,6 +42,16 @@ def members(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> N
                 for member in reply.members
             ),
         )
+
+
+def _rating_cells(member: "MemberReply") -> list[str]:
+    from c4league.commands.output import interval
+
+    cells = []
+    for name, unlinked in (("elo", "not linked to random"), ("elo_from_best", "-")):
+        elo, *ends = (getattr(member, name + end) for end in ("", "_low", "_high", "_bound"))
+        cells += ["-", unlinked] if elo is None else [str(round(elo)), interval(*ends)]
+    return [*cells[:2], "0", "-"] if member.best else cells
 
 
 def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
@@ -52,7 +66,7 @@ def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
 
     member_id = member.strip().lower()
     note = retire_member(options.open_for_writing(), member_id)
-    print(f"{member_id} is retired. To bring it back, delete {note}")
+    print(printable(f"{member_id} is retired. To bring it back, delete {note}"))
 
 
 def import_(
@@ -97,7 +111,10 @@ def import_(
     from c4league.league.importing.convert import import_member
     from c4league.league.listing import describe_member
 
-    rate_newcomer(league, import_member(league, state_file, id, layout))
-    reply = describe_member(league, id)
-    rated = "" if reply.elo is None else f", rated {round(reply.elo)} Elo"
-    print(reply.model_dump_json() if json else f"Imported {id}{rated}.")
+    member = import_member(league, state_file, id, layout)
+    with failures_last() as saving:
+        with saving():
+            rate_newcomer(league, member)
+        reply = describe_member(league, id)
+        rated = "" if reply.elo is None else f", rated {round(reply.elo)} Elo"
+        print(as_json(reply) if json else f"Imported {id}{rated}.")

@@ -1,4 +1,4 @@
-"""Tables and progress bars. Text is shown as it is, never read as markup."""
+"""Tables and progress bars. Text is shown as it is, never read as markup or as controls."""
 
 import contextlib
 import sys
@@ -9,11 +9,18 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
+from c4league.league.listing import interval as interval
+from c4league.printable import printable
+
 MOST_RICH_ROWS = 200  # rich takes a second for a thousand.
 
 
+def say(line: str) -> None:
+    print(printable(line))
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    rows = list(rows)
+    headings, *rows = ([printable(cell) for cell in row] for row in (headings, *rows))
     if len(rows) > MOST_RICH_ROWS:
         _print_plainly([headings, *rows])
         return
@@ -29,10 +36,6 @@ def _print_plainly(rows: list[Sequence[str]]) -> None:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     for name, *cells in rows:
         print(name.ljust(first), *map(str.rjust, cells, others), sep="  ")
-
-
-def interval(low: float, high: float) -> str:
-    return f"{round(low)} to {round(high)}"
 
 
 @contextlib.contextmanager

@@ -12,6 +12,7 @@ from cyclopts import Parameter
 from c4league.errors import BadRequest, quoted
 from c4league.files import as_text
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.printable import as_json
 
 Words = Annotated[list[str] | None, Parameter(consume_multiple=1, negative=(), json_list=False)]
 MOST_BYTES_READ = 1 << 16
@@ -48,7 +49,7 @@ def move(
         Repeats a drawn move.
     """
     from c4league.agents.player import load_player
-    from c4league.commands.output import print_table
+    from c4league.commands.output import print_table, say
     from c4league.game.notation import read_unnamed
 
     if flag := next((word for word in position if re.match("--?[a-z]{2}", word)), None):
@@ -61,11 +62,11 @@ def move(
         logger.warning(warning)
     (reply,) = load_player(options.resolve(agent)).answer([game], temperature, seed)
     if json:
-        print(reply.model_dump_json())
+        print(as_json(reply))
         return
     value = "" if reply.value is None else f" (value {reply.value:+.2f})"
     ending = {"playing": "", "draw": " and fills the board"}.get(reply.status, " and wins")
-    print(f"{reply.agent} plays column {reply.column}{ending}{value}")
+    say(f"{reply.agent} plays column {reply.column}{ending}{value}")
     columns = reply.columns
     rows = [["probability", *(f"{c.probability:.0%}" if c.legal else "full" for c in columns)]]
     if any(column.value is not None for column in columns):

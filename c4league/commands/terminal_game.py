@@ -12,6 +12,7 @@ from c4league.agents.player import Player
 from c4league.errors import LeagueError, quoted
 from c4league.game.bitboard import COLUMNS, ROWS
 from c4league.game.position import COLUMN_LETTERS, Position
+from c4league.printable import printable
 
 DISCS = [(".", "dim"), ("X", "bold red"), ("O", "bold yellow")]
 CHOICES = "a column from 1 to 7, u to undo, h for a hint, or q to quit"
@@ -28,7 +29,7 @@ class TerminalGame:
     def play(self) -> None:
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")  # A stray byte is one more wrong entry.
-        say = self._console.print
+        say = self._say
         say(f"You are {DISCS[self._side][0]}, against {self._opponent.name}. Type {CHOICES}.")
         try:
             while self._position.status == "playing":
@@ -41,7 +42,8 @@ class TerminalGame:
                     self._history.append(self._position.play(reply.action))
                     say(f"{self._opponent.name} plays column {reply.column}.")
         except (EOFError, KeyboardInterrupt):
-            say("\nThe game is unfinished.")
+            say("")
+            say("The game is unfinished.")
         else:
             self._draw()
             lost = self._position.to_move == self._side
@@ -52,6 +54,9 @@ class TerminalGame:
     @property
     def _position(self) -> Position:
         return self._history[-1]
+
+    def _say(self, line: str) -> None:
+        self._console.print(printable(line))
 
     def _take_entry(self) -> bool:
         """Whether it changed the position."""
@@ -73,7 +78,7 @@ class TerminalGame:
         else:
             self._history.append(self._position.play(int(entry) - 1))
             return True
-        self._console.print(answer)
+        self._say(answer)
         return False
 
     def _hint(self) -> str:

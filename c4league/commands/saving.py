@@ -1,0 +1,33 @@
+"""Writing a command's results to every place that has room, and naming the others afterwards."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from c4league.errors import NotSaved
+from c4league.files import file_and_cause
+
+
+@contextlib.contextmanager
+def failures_last() -> Iterator[Callable[[], contextlib.AbstractContextManager[None]]]:
+    """Yields a guard to put around each write. What the guards catch is raised at the end."""
+    failures: dict[str, list[OSError]] = {}
+
+    @contextlib.contextmanager
+    def saving() -> Iterator[None]:
+        try:
+            yield
+        except BrokenPipeError:  # Piped to `head`, say, which has had all that it wants.
+            pass
+        except OSError as error:
+            failures.setdefault(str(Path(error.filename or "").parent), []).append(error)
+
+    yield saving
+    if failures:
+        raise NotSaved("; ".join(map(_summary, failures.values())))
+
+
+def _summary(errors: list[OSError]) -> str:
+    """For one folder, where a tournament may fail to write hundreds of files."""
+    more = f" (nor {len(errors) - 1} more in that folder)" if errors[1:] else ""
+    return f"can't write {file_and_cause(errors[0])}{more}"
