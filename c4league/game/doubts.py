@@ -72,7 +72,7 @@ def _score(text: str) -> str | None:
 def _several_games(text: str) -> str | None:
     """A line with one move, or with one move of each player, is a usual way to write one game."""
     lines = [line for line in without_players(text).splitlines() if line.strip()]
-    moves = (re.findall(r"[a-g][0-9]?|[0-9]", line) for line in lines)
+    moves = (re.findall(r"[a-g][0-9]?|[0-9]", line) for line in set(lines))
     if len(lines) > 1 and (
         any(len(each) > 2 for each in moves) or re.search(r"(?m)^([0-9]{2}|[a-g]{2})\r?$", text)
     ):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import parse_qs
 
 from c4league.errors import BadPosition, quoted
+from c4league.game.bitboard import CELLS
 from c4league.game.printed import tidy, without_decimals
 
 _LINK = re.compile(r"<?(https?://|www\.|\S*\?\w+=)")
@@ -41,6 +42,8 @@ def bare_game(text: str, field: str) -> tuple[str, bool]:
     if field == "moves" and _LINK.match(text):
         text = _in_link(text)
     text = without_decimals(RESULT.sub("", text))
+    if not text.lstrip().startswith(("[", "(", "{")):
+        return text, False
     marks = [mark.start() for mark in re.finditer(r"\S", text)]
     depth = 0
     while 2 * depth + 1 < len(marks):
@@ -123,7 +126,7 @@ def _numbers(text: str, strict: bool) -> list[str]:
     """In "4, 12, 3" or "[44, 53]" the 12 and the 44 are numbers, not two moves each."""
     items = re.split(r"[\s,;]+", text.strip(" \r\n\t,;"))
     number = r"[0-9]+(\.[0-9]+)?" if strict else "[0-9]+"
-    if len(items) < 2 or not all(re.fullmatch(number, item) for item in items):
+    if len(items) < 2 or not all(re.fullmatch(number, item) for item in set(items)):
         return []
     grouped = len({len(item) for item in items[:-1]}) == 1 and len(items[-1]) <= len(items[0])
     grouped = grouped or re.fullmatch("[0-9]{1,3}(,[0-9]{3})+", text) is not None
@@ -145,6 +148,8 @@ def _tokens(text: str) -> list[str]:
         raise BadPosition(f"{found} isn't plain moves; give one flat list of all of them")
     tokens: list[str] = []
     for word in _SEPARATOR.sub(" ", text).split():
+        if len(tokens) > CELLS:  # One more than a game can have is enough to refuse it.
+            break
         word = word.rstrip(".")
         if re.fullmatch(r"-?[0-9]+\.[0-9]+", word):  # "4.5" could be a number.
             tokens.append(word)

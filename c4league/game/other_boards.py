@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from c4league.errors import quoted
+from c4league.errors import BadPosition, quoted
 from c4league.game.bitboard import CELLS, COLUMNS
 from c4league.game.printed import LONGEST_TEXT, plain, tidy
 
@@ -16,9 +16,10 @@ _MOST_PARTS = 5 * CELLS  # Three planes, and the lists that hold their cells.
 def other_layout(board: object) -> str | None:
     """Why a board in planes, in 1 and -1, or in emoji is refused. None for anything else."""
     text = board if isinstance(board, str) else _as_text(board)
-    if len(text) > LONGEST_TEXT:
+    try:
+        text = tidy(text, "board").replace("−", "-")
+    except BadPosition:  # It is too long to be any board.
         return None
-    text = tidy(text, "board").replace("−", "-")
     words = _NUMBER.findall(text.replace("true", "1").replace("false", "0"))
     numbers = [float(word) for word in words]
     if len(numbers) in (2 * CELLS, 3 * CELLS) and set(numbers) <= {0, 1}:

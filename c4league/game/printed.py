@@ -34,9 +34,10 @@ def plain(value: object) -> Any:
 
 def tidy(text: str, field: str) -> str:
     """In lower case, without quotes, invisible marks, keycaps, or wrappers such as `array(...)`."""
+    if len(text) <= LONGEST_TEXT:  # One character can stand for 18, so it is measured again.
+        text = _INVISIBLE.sub("", in_plain_characters(text)).lower()
     if len(text) > LONGEST_TEXT:
         raise BadPosition(f"{field} is {len(text):,} characters long; a game has 42 at most")
-    text = _INVISIBLE.sub("", in_plain_characters(text)).lower()
     text = re.sub(r"\\[rnt]", "\n", text)  # As `repr` prints a line's end.
     return _QUOTES.sub("", _TYPE_NAMES.sub("", _SCALAR.sub(r"\1\2", text))).strip()
 

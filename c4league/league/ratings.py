@@ -202,8 +202,8 @@ def _most_likely(
         expected = _expected(pairings.leads @ strengths)
         solve = pairings.solver(games * expected * (1 - expected))
         step = solve((points - games * expected) @ pairings.leads)
-        if np.abs(step).max() < 1e-6:
-            break
+        if np.abs(step).max() < 1e-4:  # The next would be about its square.
+            return strengths + step
         # A step that moves a lead far can overshoot.
         while abs(pairings.leads @ step).max() > 1 and (
             likelihood(strengths + step) < likelihood(strengths)
