@@ -13,7 +13,8 @@ RUN PIP_NO_CACHE_DIR=1 UV_NO_CACHE=1 PYTHON=python3 sh scripts/install.sh
 ENV PATH=/app/.venv/bin:$PATH NUMBA_CACHE_DIR=/tmp/numba RAY_USAGE_STATS_ENABLED=0
 # KubeRay starts Ray in a login shell, which sets PATH afresh.
 RUN ln -s /app/.venv/bin/ray /usr/local/bin/ray \
-    && useradd --create-home --uid 1000 league \
+    && groupadd --gid 1000 league \
+    && useradd --create-home --uid 1000 --gid 1000 league \
     && install -d -o league /data
 
 USER league

@@ -5,6 +5,7 @@ kind: RayService
 metadata:
   name: c4league
 spec:
+  rayClusterDeletionDelaySeconds: 900 # After an upgrade, for the old cluster's requests.
   serveConfigV2: |
     http_options:
       host: 0.0.0.0
@@ -24,6 +25,10 @@ spec:
         num-cpus: "0"
       template: &pod
         spec:
+          terminationGracePeriodSeconds: 930
+          securityContext:
+            fsGroup: 1000 # The image's user may then write to the volume.
+            fsGroupChangePolicy: OnRootMismatch
           containers:
             - name: ray
               image: connect4-league:latest
@@ -32,6 +37,16 @@ spec:
                 - name: C4LEAGUE_API_KEY
                   valueFrom:
                     secretKeyRef: { name: c4league, key: api-key, optional: true }
+              lifecycle:
+                # Ray doesn't drain on SIGTERM, so the pod first waits for the longer searches.
+                preStop:
+                  exec:
+                    command:
+                      - sh
+                      - -c
+                      - >-
+                        while wget -qO- -T 10 -t 1 http://127.0.0.1:8000/metrics
+                        | grep -qE '^c4league_jobs.*lane="(medium|long)".* [1-9]'; do sleep 1; done
               resources:
                 requests: { cpu: "1", memory: 3Gi }
                 limits: { cpu: "1", memory: 3Gi }

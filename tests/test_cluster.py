@@ -1,14 +1,11 @@
 import ipaddress
 import os
-import socket
-import threading
 
 import psutil
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from c4league import cluster
-from c4serve.host.server import require_free
 from tests.loopback import outside_hosts, watch_variables
 from tests.serving.load import check_stops_after_requests_in_flight
 from tests.support import COMMAND, alive, bundled_league, named, outside_ray, served
@@ -46,14 +43,6 @@ def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tm
         assert process.stdout.read() == ""
     assert outside_hosts(tmp_path) == set()
     assert list(home.iterdir()) == []
-
-
-def test_a_port_that_is_about_to_be_released_is_waited_for():
-    with socket.create_server(("127.0.0.1", 0)) as holder:
-        port = holder.getsockname()[1]
-        threading.Timer(0.3, holder.close).start()
-        require_free("127.0.0.1", port)
-        socket.create_server(("127.0.0.1", port)).close()
 
 
 def test_an_extra_node_runs_tasks_and_leaves_no_worker(ray_address):

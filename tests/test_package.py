@@ -1,12 +1,20 @@
 """The installed package, away from the source tree."""
 
+import os
+import shutil
+import signal
 import subprocess
 import sys
-import sysconfig
 import venv
+from importlib import metadata
 from pathlib import Path
 
-from tests.support import ROOT, bundled_league, served
+import pytest
+
+from tests.serving.load import check_stops_after_requests_in_flight
+from tests.support import ROOT, bundled_league, named, outside_ray, served
+
+pytestmark = pytest.mark.slow
 
 
 def build_wheel(folder):
@@ -16,13 +24,26 @@ def build_wheel(folder):
     return next(folder.glob("*.whl"))
 
 
+def commit_the_tree(folder):
+    """A repository of the files as they are now, committed or not."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test", "-c", "core.compression=0"]
+    for step in (["init"], ["add", "--force", "."], ["commit", "--no-gpg-sign", "-m", "The tree"]):
+        subprocess.run([*git, *step], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
 def install(source, environment):
     """Returns its folder of packages."""
     venv.create(environment)
     (packages,) = environment.glob("lib/python*/site-packages")
     # The dependencies are borrowed. A .pth file's own folder isn't searched for more of them, so
     # the editable install stays out.
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text(str(metadata.distribution("ray").locate_file("")))
     pip = ["-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed"]
     subprocess.run([environment / "bin/python", *pip, source], check=True)
     return packages
@@ -30,20 +51,28 @@ def install(source, environment):
 
 def files_in(packages):
     paths = (path for path in packages.glob("c4*/**/*.*") if path.suffix != ".pyc")
-    return {path.relative_to(packages) for path in paths}
+    return {path.relative_to(packages): path.read_bytes() for path in paths}
 
 
-def test_a_wheel_or_git_install_serves_a_bundled_member_from_any_folder(tmp_path, champion):
+def test_a_wheel_or_git_install_serves_from_any_folder_with_few_files_and_drains(
+    tmp_path, champion
+):
+    """One start is slow, so it also meets a low limit on open files and a SIGTERM to its group."""
     environment, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
-    packages = install(f"git+file://{ROOT}", environment)
+    packages = install(f"git+file://{commit_the_tree(tmp_path / 'tree')}", environment)
     assert files_in(install(build_wheel(tmp_path), tmp_path / "wheel")) == files_in(packages)
     for name in ("positions.tsv", "report.html"):
         assert (packages / "c4league/arena" / name).exists()
 
     (elsewhere / "training").mkdir(parents=True)
-    with served([environment / "bin/c4league"], cwd=elsewhere) as (_, client):
+    command = ["sh", "-c", 'ulimit -n 1024 && exec "$0" "$@"', environment / "bin/c4league"]
+    with served(command, cwd=elsewhere, env=outside_ray()) as (process, client):
         reply = client.post("/v1/move", json={"moves": "121212"}).json()
         listed = client.get("/v1/members").json()["members"]
+        assert bool(named(process, "haproxy.cfg")) == (sys.platform == "linux")
+        check_stops_after_requests_in_flight(
+            process, client, lambda: os.killpg(process.pid, signal.SIGTERM)
+        )
     assert (reply["agent"], reply["column"]) == (f"{champion.id}@1000", 1)
     assert {member["id"] for member in listed} == set(bundled_league().ids())
     assert all(member["elo"] is not None for member in listed)

@@ -52,7 +52,8 @@ def nodes(tmp_path_factory):
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # Keeps Ray's own command to loopback.
         RAY_USAGE_STATS_ENABLED="0",
     )
-    with started([sys.executable, "-c", CLUSTER], env=variables, stdin=subprocess.PIPE) as process:
+    keyed = variables | {"C4LEAGUE_API_KEY": "the-clusters"}
+    with started([sys.executable, "-c", CLUSTER], env=keyed, stdin=subprocess.PIPE) as process:
         yield process, read_until(process, "address ").split()[-1], variables
         process.communicate("\n\n", timeout=60)
     assert outside_hosts(folder) == set()
@@ -117,7 +118,9 @@ def test_serve_run_deploys_the_ray_services_config(nodes, tmp_path):
 
         wait_for(healthy)
         assert client.get("/v1/move?moves=121212").json()["status"] == "first_wins"
-        match = client.post("/v1/matches", json={"a": "random", "b": "random"}).json()
+        body, key = {"a": "random", "b": "random"}, {"x-api-key": "the-clusters"}
+        assert client.post("/v1/matches", json=body).status_code == 401  # The build saw no key.
+        match = client.post("/v1/matches", json=body, headers=key).json()
         assert (tmp_path / "matches" / f"{match['id']}.json").exists()
         process.send_signal(signal.SIGINT)
         process.communicate(timeout=120)

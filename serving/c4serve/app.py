@@ -1,5 +1,6 @@
 """The Serve application: `moves` takes every request, and `matches` plays the matches."""
 
+import asyncio
 import os
 import sys
 from collections.abc import Sequence
@@ -15,7 +16,7 @@ from ray.serve.context import _get_global_client
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
 from c4league.league.store import DEFAULT_FOLDER, League
 from c4league.startup import collect_garbage_as_usual
-from c4serve import API_KEY_VARIABLE
+from c4serve import API_KEY_VARIABLE, DRAIN_SECONDS
 from c4serve.api.draining import Drain
 from c4serve.api.routes import create_app
 from c4serve.engine.match_queue import MatchQueue
@@ -23,14 +24,13 @@ from c4serve.engine.moves import Moves
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
 
-LONGEST_REQUEST_SECONDS = 900  # What a stop waits for one in flight.
 METRICS_SECONDS = 5
 ARGUMENTS = ("league", "bundled", "best", "replicas", "state", "cors")
 _DEPLOYMENT: dict[str, Any] = {
     # Serve's own refusal is plain text and hits /healthz too, so the lanes shed load instead.
     "max_ongoing_requests": 4096,
     "graceful_shutdown_wait_loop_s": 0.2,
-    "graceful_shutdown_timeout_s": LONGEST_REQUEST_SECONDS,
+    "graceful_shutdown_timeout_s": DRAIN_SECONDS,
     "health_check_period_s": 1,
     "logging_config": {"enable_access_log": False},
     "ray_actor_options": {"num_cpus": 0.5},
@@ -40,6 +40,12 @@ _DEPLOYMENT: dict[str, Any] = {
 class MatchesReplica:
     def __init__(self, settings: ServiceSettings) -> None:
         self._queue = MatchQueue(settings.league, settings.state)
+        self._saving: asyncio.Task[None] | None = None
+
+    async def check_health(self) -> None:
+        """Serve calls this every second, which is also a good time to look for room on the disk."""
+        if self._saving is None or self._saving.done():
+            self._saving = asyncio.create_task(run_in_threadpool(self._queue.save_waiting))
 
     async def call(self, method: str, *arguments: object) -> Any:
         try:
@@ -53,7 +59,7 @@ class MovesReplica:
         sys.setswitchinterval(0.001)  # The event loop waits this long for a busy thread, each time.
         self._context, self._matches = serve.get_replica_context(), matches
         # Whoever started Serve chose its host, and that decides whether matches need a key.
-        self._settings = replace(settings, host=listening_at()[0])
+        self._settings = replace(settings.with_key_from_here(), host=listening_at()[0])
         self._metrics = Metrics(self._context.replica_id.unique_id)
         self._moves = Moves(self._settings, self._metrics)
         self._moves.warm_up()
@@ -110,7 +116,7 @@ def application(settings: ServiceSettings) -> Any:
 
 
 def build(arguments: dict[str, Any]) -> Any:
-    """For `serve run c4serve.app:build league=DIR`. docs/clusters.md has the other arguments."""
+    """For `serve run c4serve.app:build league=DIR`. docs/production.md has the other arguments."""
     for name in set(arguments) - set(ARGUMENTS):
         known = ", ".join(nearest(name, ARGUMENTS))
         raise BadRequest(f"{quoted(name)} is not an argument here; the nearest: {known}")
@@ -128,4 +134,4 @@ def build(arguments: dict[str, Any]) -> Any:
         api_key=os.environ.get(API_KEY_VARIABLE),
         cors=[cors] if isinstance(cors, str) else cors,
     )
-    return application(settings)
+    return application(replace(settings, key_follows_environment=True))

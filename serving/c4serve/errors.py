@@ -16,3 +16,13 @@ class Forbidden(LeagueError):
 class TooLarge(BadRequest):
     code = "too_large"
     status = 413
+
+
+class TooSlow(BadRequest):
+    code = "too_slow"
+    status = 408
+
+
+class MatchUnreadable(LeagueError):
+    code = "match_unreadable"
+    status = 503

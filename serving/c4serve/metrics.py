@@ -30,6 +30,7 @@ class Metrics:
             "batch_size", "Positions given to an agent at once.", buckets=_POSITIONS, **shared
         )
         self.loads = Counter("member_loads", "Loads of a member.", ["outcome"], **shared)
+        self.fits = Counter("rating_fits", "Fits of the ratings, for a listing.", **shared)
         self.jobs = Gauge("jobs", "Jobs running or waiting.", ["lane"], **shared)
 
     def families(self) -> list[Metric]:

@@ -1,15 +1,18 @@
 """What a service is started with."""
 
+import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from c4league.agents.spec import AgentSpec, resolve
+from c4league.agents.kinds import AgentSpec
+from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, quoted
 from c4league.files import absolute, require_writable
 from c4league.league.store import League
+from c4serve import API_KEY_VARIABLE
 
 MOST_REPLICAS = 256
 DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
@@ -25,6 +28,7 @@ class ServiceSettings:
     host: str
     api_key: str | None = field(repr=False)
     cors: tuple[str, ...] = ()  # Other sites whose pages may call the service.
+    key_follows_environment: bool = False  # Whether a replica's own variable replaces `api_key`.
 
     @classmethod
     def checked(
@@ -40,8 +44,7 @@ class ServiceSettings:
     ) -> Self:
         if not 1 <= replicas <= MOST_REPLICAS:
             raise BadRequest(f"--replicas must be from 1 to {MOST_REPLICAS}, not {replicas}")
-        if api_key is not None and not re.fullmatch("[!-~]+", api_key := api_key.strip()):
-            raise BadRequest("the API key must be ASCII letters, digits or marks, with no spaces")
+        api_key = None if api_key is None else _checked_key(api_key)
         if best is not None:
             member = league.member(best.strip().lower())
             member.verify()
@@ -53,9 +56,20 @@ class ServiceSettings:
         origins = tuple(_origin(each) for text in cors for each in text.split(","))
         return cls(league, best, replicas, absolute(state or DEFAULT_STATE), host, api_key, origins)
 
+    def with_key_from_here(self) -> Self:
+        """For a replica as it starts: a cluster's secret may have changed since the build."""
+        key = os.environ.get(API_KEY_VARIABLE) if self.key_follows_environment else None
+        return self if key is None else replace(self, api_key=_checked_key(key))
+
     def resolve(self, agent: str | None, field: str = "agent") -> AgentSpec:
         """Names only: a route never takes a path or an address."""
         return resolve(agent, self.league, best=self.best, field=field)
+
+
+def _checked_key(text: str) -> str:
+    if not re.fullmatch("[!-~]+", key := text.strip()):
+        raise BadRequest("the API key must be ASCII letters, digits or marks, with no spaces")
+    return key
 
 
 def _origin(text: str) -> str:

@@ -230,6 +230,16 @@ def test_two_agents_can_be_watched_to_the_end_even_if_picked_during_start_up(pag
     assert read_position(moves_of(page)).status == "first_wins"
 
 
+def test_the_ladder_shows_each_members_distance_from_best(page, client):
+    second = client.get("/v1/members").json()["members"][1]
+    page.goto("/?view=league")
+    entry = page.locator("#ladder li").nth(1)
+    entry.locator("summary").click()
+    shown = entry.locator("dt:text('Elo from best') + dd").inner_text().replace("−", "-")
+    expected = [second[f"elo_from_best{end}"] for end in ("", "_low", "_high")]
+    assert list(map(int, re.findall(r"-?\d+", shown))) == pytest.approx(expected, abs=0.51)
+
+
 def test_a_card_stays_text(page, service_settings):
     markup = "<img src=x onerror=alert(1)>"
     card = publish_untrained(service_settings.league, "marked").folder / "member.json"

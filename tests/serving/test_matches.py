@@ -1,4 +1,6 @@
 import dataclasses
+import json
+from pathlib import Path
 
 import pytest
 import ray
@@ -48,6 +50,66 @@ def test_the_queue_is_bounded_and_cancelling_frees_it(client):
     assert {client.delete(path).json()["state"] for path in reversed(paths)} == {"cancelled"}
     reach(client, start(client, {"a": "random", "b": "random", "games": 2}), "done")
     assert client.get(paths[0]).json()["state"] == "cancelled"
+
+
+def test_the_same_key_and_body_start_one_match(client):
+    def path(key, games=2):
+        match = {"a": "random", "b": "random", "games": games}
+        response = client.post("/v1/matches", json=match, headers={"Idempotency-Key": key})
+        return response.headers["location"]
+
+    done = reach(client, path("one"), "done")
+    assert client.get(path("one")).json() == done
+    assert len({path("one"), path("two"), path("one", games=4)}) == 3
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
+def test_with_no_room_a_match_keeps_its_result_and_is_saved_when_there_is_some(
+    client, service_settings
+):
+    endless, short = start(client, ENDLESS), start(client, {"a": "random", "b": "random"})
+    state, records, other = files = [
+        service_settings.state / f"{Path(path).name}.{suffix}"
+        for path, suffix in ((short, "json"), (short, "jsonl"), (endless, "json"))
+    ]
+    for file in files:
+        file.unlink(missing_ok=True)
+        file.symlink_to("/dev/full")
+    try:
+        cancelled = client.delete(endless).json()
+        done, games = reach(client, short, "done"), client.get(f"{short}/records").text
+    finally:
+        for file in files:
+            file.unlink()
+    assert (cancelled["state"], done["result"]["games"], games.count("\n")) == (
+        "cancelled",
+        200,
+        200,
+    )
+    for file, warning in zip(
+        (records, state, other), done["warnings"] + cancelled["warnings"], strict=True
+    ):
+        assert f"{file} can't be written (No space left on device)" in warning
+
+    wait_for(lambda: client.get(short).json()["warnings"] == [], 30)
+    assert records.read_text() == games
+    assert json.loads(state.read_text()) == done | {"warnings": []}
+
+
+@pytest.mark.parametrize(("suffix", "route"), [("json", ""), ("jsonl", "/records")])
+def test_a_truncated_file_is_refused_by_name(client, service_settings, suffix, route):
+    path = start(client, {"a": "random", "b": "random", "games": 4})
+    reach(client, path, "done")
+    file = service_settings.state / f"{Path(path).name}.{suffix}"
+    whole = file.read_text()
+    for part in ("", whole[:-10], "".join(whole.splitlines(keepends=True)[:-1])):
+        file.write_text(part)
+        response = client.get(path + route)
+        error = response.json()["error"]
+        assert (response.status_code, error["code"]) == (503, "match_unreadable")
+        assert str(file) in error["message"]
+    assert client.get("/v1/matches").json()["warnings"] == ([] if route else [error["message"]])
+    file.write_text(whole)
 
 
 def test_after_a_crash_finished_matches_remain_and_one_cut_short_has_failed(client):

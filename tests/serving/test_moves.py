@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -27,6 +28,20 @@ def test_every_notation_reads_the_same_by_post_and_by_get(client, fields):
     query = {name: str(value) for name, value in fields.items()}
     assert client.post("/v1/position", json=fields).json()["board"] == ROWS
     assert client.get("/v1/position", params=query).json()["board"] == ROWS
+
+
+@pytest.mark.parametrize(("moves", "count"), [("13712 3", 1), ("4 4 5 3", 0)])
+def test_every_route_that_reads_a_game_carries_its_warnings(client, moves, count):
+    position, agent = {"moves": moves}, {"agent": "best@0"}
+    batch = client.post("/v1/move/batch", json=agent | {"positions": [position]})
+    replies = [
+        client.post("/v1/position", json=position).json(),
+        client.get("/v1/move", params=position).json(),
+        client.post("/v1/move", json=position | agent).json(),
+        client.post("/v1/analysis", json=position | agent).json(),
+        *batch.json()["results"],
+    ]
+    assert [len(reply["warnings"]) for reply in replies] == [count] * 5
 
 
 def test_a_winning_move_ends_the_game_in_the_reply(client):
@@ -68,8 +83,11 @@ def test_torch_and_tf2_members_answer_from_one_service(client):
         if each["id"] in bundled_league().ids()
     }
     for framework in ("tf2", "torch"):
-        reply = client.post("/v1/move", json={"moves": "44", "agent": members[framework]}).json()
-        assert reply == c4league.load_agent(members[framework]).move("44").model_dump()
+        body = {"moves": "44", "agent": members[framework]}
+        with ThreadPoolExecutor() as threads:  # Both processes import TensorFlow meanwhile.
+            reply = threads.submit(client.post, "/v1/move", json=body)
+            expected = c4league.load_agent(members[framework]).move("44").model_dump()
+        assert reply.result().json() == expected
 
 
 def test_a_damaged_member_is_refused_by_name_while_the_others_answer(client, service_settings):

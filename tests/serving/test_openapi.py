@@ -1,6 +1,9 @@
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
+from jsonschema import Draft202012Validator
+from jsonschema_specifications import REGISTRY
 from playwright.sync_api import expect
+from referencing.jsonschema import DRAFT202012
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
@@ -27,6 +30,32 @@ def test_no_generated_request_gets_a_500_or_an_error_of_another_shape(client):
 
         check()
     assert statuses >= {200, 404, 422}
+
+
+def keywords_in(schema):
+    yield from schema
+    for inner in DRAFT202012.subresources_of(schema):
+        yield from keywords_in(inner) if isinstance(inner, dict) else ()
+
+
+def schemas_in(part):
+    for name, inner in part.items() if isinstance(part, dict) else enumerate(part):
+        if name == "schema":
+            yield inner
+        elif isinstance(inner, dict | list):
+            yield from schemas_in(inner)
+
+
+def test_the_document_is_valid_and_uses_only_the_standards_keywords(client):
+    document = client.get("/openapi.json").json()
+    schemathesis.openapi.from_dict(document).validate()
+    vocabularies = (REGISTRY.contents(uri) for uri in REGISTRY if "2020-12/meta/" in uri)
+    standard = {keyword for vocabulary in vocabularies for keyword in vocabulary["properties"]}
+    for schema in (*schemas_in(document["paths"]), *document["components"]["schemas"].values()):
+        Draft202012Validator.check_schema(schema)
+        assert set(keywords_in(schema)) <= standard
+    query = {each["name"]: each for each in document["paths"]["/v1/move"]["get"]["parameters"]}
+    assert query["temperature"]["schema"] == {"type": "number", "minimum": 0}
 
 
 def test_every_example_is_answered(client):

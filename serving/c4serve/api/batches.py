@@ -3,6 +3,7 @@
 from pydantic_core import to_json
 
 from c4league.agents.player import Player
+from c4league.agents.stopping import check_stop
 from c4league.errors import LeagueError
 from c4league.game.notation import clean_position
 from c4league.game.position import Position
@@ -27,6 +28,7 @@ def answer_batch(player: Player, body: BatchBody) -> bytes:
 
 
 def _read_slot(fields: object) -> Position | ErrorReply:
+    check_stop()
     try:
         only_moves = fields.get("moves") if type(fields) is dict and len(fields) == 1 else None
         position = clean_position(only_moves) or validate(fields, PositionBody).position()

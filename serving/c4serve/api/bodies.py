@@ -26,7 +26,9 @@ def _example(**fields: Any) -> ConfigDict:
 
 
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
-Number = Annotated[float, BeforeValidator(_not_boolean), Field(allow_inf_nan=False)]
+# A bound must come before the validator, or OpenAPI gets pydantic's name for it, such as `ge`.
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Temperature = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 _TEXT, _LIST = {"type": "string"}, {"type": "array", "items": {}}
 
 
@@ -60,7 +62,7 @@ class AgentBody(Body):
 
 
 class ChoiceBody(AgentBody):
-    temperature: Number | None = Field(None, ge=0, description="Above 0, the move is drawn.")
+    temperature: Temperature | None = Field(None, description="Above 0, the move is drawn.")
 
 
 class MoveBody(ChoiceBody, PositionBody):

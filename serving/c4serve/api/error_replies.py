@@ -9,13 +9,14 @@ from starlette.requests import ClientDisconnect
 from c4league.errors import LeagueError, Overloaded, quoted
 from c4league.schemas import ErrorDetail, ErrorReply
 from c4serve.api.counting import CLIENT_LEFT
-from c4serve.errors import KeyNeeded, TooLarge
+from c4serve.errors import KeyNeeded, TooLarge, TooSlow
 from c4serve.metrics import Metrics
 
 RETRY_AFTER_SECONDS = 5
 _HEADERS: dict[type[LeagueError], dict[str, str]] = {
     Overloaded: {"Retry-After": str(RETRY_AFTER_SECONDS)},
-    TooLarge: {"Connection": "close"},  # The rest of the body is never read.
+    TooLarge: {"Connection": "close"},
+    TooSlow: {"Connection": "close"},
     KeyNeeded: {"WWW-Authenticate": "Bearer"},
 }
 

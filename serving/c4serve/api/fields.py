@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from c4league import limits
 from c4league.errors import BadRequest, OverLimit, nearest, quoted
 from c4serve.api.bodies import Body
-from c4serve.api.body_limits import SMALL_BODY_BYTES, require_small_enough
+from c4serve.api.body_limits import SMALL_BODY_BYTES
 
 # Twice what the largest batch of boards has. Parsed, 8 MB of tiny values would take 200 MB.
 MOST_VALUES = 100 * limits.POSITIONS
@@ -22,12 +22,18 @@ B = TypeVar("B", bound=Body)
 
 async def read_request(request: Request, model: type[B]) -> B:
     """The query's fields and the body's. A body is JSON whatever its content type says."""
-    if (declared := request.headers.get("content-length", "")).isdecimal():
-        require_small_enough(int(declared[:20]))
-    body = await request.body()
-    fields = (
-        _parse(body) if len(body) <= SMALL_BODY_BYTES else await run_in_threadpool(_parse, body)
-    )
+    if len(body := await request.body()) <= SMALL_BODY_BYTES:
+        return _read(body, request, model)
+    return await run_in_threadpool(_read, body, request, model)
+
+
+async def size_of(request: Request) -> int:
+    """The bytes of its body and query, which bound the work of reading its positions."""
+    return len(await request.body()) + len(request.scope["query_string"])
+
+
+def _read(body: bytes, request: Request, model: type[B]) -> B:
+    fields = _parse(body)
     if isinstance(fields, dict) and request.scope["query_string"]:
         for name in request.query_params:
             if name in fields:

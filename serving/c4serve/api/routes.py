@@ -1,9 +1,11 @@
 """The HTTP routes. They read requests and shape replies; the work is done elsewhere."""
 
+import hashlib
+import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import fastapi
 from fastapi import APIRouter, FastAPI, Request, Response, Security
@@ -17,11 +19,9 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic_core import to_json
 
 from c4league import limits
-from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
 from c4league.game.position import Position
-from c4league.league.listing import describe_member, list_members
 from c4league.schemas import (
     AnalysisReply,
     BatchReply,
@@ -32,6 +32,7 @@ from c4league.schemas import (
     MoveReply,
     PositionReply,
 )
+from c4serve import REQUEST_ID_HEADER
 from c4serve.api.access import require_match_access
 from c4serve.api.batches import answer_batch
 from c4serve.api.bodies import (
@@ -48,8 +49,9 @@ from c4serve.api.cors import AllowOrigins
 from c4serve.api.counting import CountRequests
 from c4serve.api.draining import Drain, RefuseWhileDraining
 from c4serve.api.error_replies import add_error_handlers
-from c4serve.api.fields import as_body, as_query, read_request
-from c4serve.engine.match_queue import MatchList, MatchState
+from c4serve.api.fields import as_body, as_query, read_request, size_of
+from c4serve.engine.listings import Listings
+from c4serve.engine.match_files import MatchList, MatchState
 from c4serve.engine.moves import Moves
 from c4serve.metrics import Metrics, metrics_page
 from c4serve.settings import ServiceSettings
@@ -60,6 +62,10 @@ STATIC = Path(__file__).parents[1] / "static"
 CallMatches: TypeAlias = Callable[..., Awaitable[Any]]
 AllMetrics: TypeAlias = Callable[[], Awaitable[list[Sequence[Metric]]]]
 Name: TypeAlias = Annotated[str, fastapi.Path(examples=["best"])]
+Key: TypeAlias = Annotated[
+    str | None, fastapi.Header(description="The same key and body again start no second match.")
+]
+P = TypeVar("P", bound=PositionBody | ConnectXBody)
 
 
 def create_app(
@@ -79,10 +85,10 @@ def create_app(
         swagger_ui_parameters={"validatorUrl": None},  # It would call a site on the internet.
     )
     add_error_handlers(app, metrics)
-    app.add_middleware(LimitBodies)
     app.add_middleware(RefuseWhileDraining, drain=drain, metrics=metrics)
     if settings.cors:
         app.add_middleware(AllowOrigins, origins=settings.cors, metrics=metrics)
+    app.add_middleware(LimitBodies)
     app.add_middleware(CountRequests, metrics=metrics)
 
     @app.head("/healthz", include_in_schema=False)
@@ -92,7 +98,7 @@ def create_app(
         return {"status": "ok"}
 
     _add_move_routes(app, moves)
-    app.include_router(_member_routes(settings))
+    app.include_router(_member_routes(Listings(settings.league, settings.best, metrics)))
     app.include_router(_match_routes(settings, call_matches))
     app.mount("/static", StaticFiles(directory=STATIC))
 
@@ -117,57 +123,61 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
             path, methods=[method], tags=["moves"], response_model=reply, openapi_extra=described
         )
 
+    async def read(request: Request, model: type[P]) -> tuple[P, Position]:
+        body = await read_request(request, model)
+        return body, await moves.read(body.position, await size_of(request))
+
     @route("GET", "/v1/move", MoveBody, MoveReply)
     @route("POST", "/v1/move", MoveBody, MoveReply)
     async def move(request: Request) -> Response:
         """One agent's move in one position."""
-        body = await read_request(request, MoveBody)
-        reply = await moves.move(body.position(), body.agent, body.temperature, body.seed)
+        body, game = await read(request, MoveBody)
+        reply = await moves.move(game, body.agent, body.temperature, body.seed)
         return _json(to_json(reply))
 
     @route("POST", "/v1/move/batch", BatchBody, BatchReply)
     async def batch(request: Request) -> Response:
         """Results come in order, and a bad position has an error in its own slot."""
         body = await read_request(request, BatchBody)
-        count = len(body.positions)
+        count, size = len(body.positions), await size_of(request)
         limits.require_within(count, limits.POSITIONS, "positions", "positions")
-        return _json(await moves.in_lane(body.agent, count, lambda p: answer_batch(p, body)))
+        return _json(await moves.in_lane(body.agent, count, lambda p: answer_batch(p, body), size))
 
     @route("GET", "/v1/position", PositionBody, PositionReply)
     @route("POST", "/v1/position", PositionBody, PositionReply)
     async def position(request: Request) -> PositionReply:
         """The board and the state of a game, finished or not."""
-        return _describe_position((await read_request(request, PositionBody)).position())
+        return _describe_position((await read(request, PositionBody))[1])
 
     @route("GET", "/v1/analysis", AnalysisBody, AnalysisReply)
     @route("POST", "/v1/analysis", AnalysisBody, AnalysisReply)
     async def analysis(request: Request) -> Response:
         """Each move of a game, in one agent's judgement."""
-        body = await read_request(request, AnalysisBody)
-        return _json(await moves.analysis(body.position(), body.agent, body.seed))
+        body, game = await read(request, AnalysisBody)
+        return _json(await moves.analysis(game, body.agent, body.seed))
 
     @route("POST", "/v1/connectx/{agent}", ConnectXBody, ConnectXReply)
     async def connectx(request: Request, agent: Name) -> Response:
         """Give this address to Kaggle's ConnectX runner as an agent."""
-        game = (await read_request(request, ConnectXBody)).position()
+        _, game = await read(request, ConnectXBody)
         reply = await moves.move(game, agent)
         return _json(to_json({"action": reply["action"]}))
 
 
-def _member_routes(settings: ServiceSettings) -> APIRouter:
+def _member_routes(listings: Listings) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["members"])
 
     @router.get("/members")
-    def members() -> MembersReply:
-        return list_members(settings.league, settings.best)
+    async def members() -> MembersReply:
+        return await listings.members()
 
     @router.get("/levels")
-    def levels() -> LevelsReply:
-        return list_levels(settings.league)
+    async def levels() -> LevelsReply:
+        return await listings.levels()
 
     @router.get("/members/{member_id}")
-    def member(member_id: Name) -> MemberReply:
-        return describe_member(settings.league, member_id.strip().lower(), settings.best)
+    async def member(member_id: Name) -> MemberReply:
+        return await listings.member(member_id.strip().lower())
 
     return router
 
@@ -181,10 +191,15 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
         return plan_match(a, b, body.games, body.seed or 0, Sprt(*body.sprt) if body.sprt else None)
 
     @router.post("/matches", status_code=202, openapi_extra=as_body(MatchBody), dependencies=key)
-    async def start_match(request: Request, response: Response) -> MatchState:
+    async def start_match(
+        request: Request, response: Response, idempotency_key: Key = None
+    ) -> MatchState:
         require_match_access(request, settings)
         body = await read_request(request, MatchBody)
-        state: MatchState = await call_matches("start", await run_in_threadpool(plan, body))
+        match_id = _match_id(idempotency_key or request.headers.get(REQUEST_ID_HEADER), body)
+        state: MatchState = await call_matches(
+            "start", await run_in_threadpool(plan, body), match_id
+        )
         response.headers["Location"] = f"/v1/matches/{state.id}"
         return state
 
@@ -209,6 +224,12 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
     return router
 
 
+def _match_id(key: str | None, body: MatchBody) -> str:
+    """The same for a request that is sent again, on any replica and after any restart."""
+    request = (key or secrets.token_hex(), body.model_dump())
+    return hashlib.sha256(ascii(request).encode()).hexdigest()[:16]
+
+
 def _describe_position(position: Position) -> PositionReply:
     return PositionReply(
         board=position.rows,
@@ -217,6 +238,7 @@ def _describe_position(position: Position) -> PositionReply:
         legal_columns=[action + 1 for action in position.legal_actions],
         status=position.status,
         winning_cells=position.winning_cells,
+        warnings=list(position.warnings),
     )
 
 

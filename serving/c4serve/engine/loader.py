@@ -8,9 +8,9 @@ import ray
 from cachetools import TTLCache
 
 from c4league.agents.base import Agent, Evaluation
+from c4league.agents.kinds import AgentSpec, MctsSpec, MemberSpec
 from c4league.agents.networks import cached_network, network_of
 from c4league.agents.player import Player, load_player, player_of
-from c4league.agents.spec import AgentSpec
 from c4league.agents.stopping import check_stop
 from c4league.errors import LeagueError
 from c4league.game.bitboard import Boards, Ints
@@ -47,19 +47,16 @@ class Loader:
             raise
 
     async def player(self, spec: AgentSpec) -> Player:
-        if spec.member is None:
-            player = load_player(spec)
-            return (
-                Player(spec, _Mcts(player.agent, spec.effort))
-                if spec.baseline == "mcts"
-                else player
-            )
+        if isinstance(spec, MctsSpec):
+            return Player(spec, _Mcts(spec.load(), spec.simulations))
+        if not isinstance(spec, MemberSpec):
+            return load_player(spec)
         if (network := cached_network(spec.member)) is not None:
             return player_of(spec, network)
         return await self._loading.run(lambda: self.load(spec))
 
     def load(self, spec: AgentSpec) -> Player:
-        if spec.member is None:
+        if not isinstance(spec, MemberSpec):
             return load_player(spec)
         return player_of(spec, network_of(spec.member, self._load_and_count))
 

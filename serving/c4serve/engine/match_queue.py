@@ -1,71 +1,55 @@
-"""Matches started over HTTP: a bounded queue, one thread that plays, and a file for each."""
+"""Matches started over HTTP: a bounded queue, and one thread that plays them."""
 
 import contextlib
 import logging
-import re
-import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
-
-from pydantic import BaseModel, ValidationError
 
 from c4league.agents.stopping import Stopped, check_stop, stopped_by
 from c4league.arena import match as matches
 from c4league.arena.ladder import keep_match
 from c4league.arena.match import MatchPlan
-from c4league.errors import LeagueError, NotFound, Overloaded, quoted
-from c4league.files import write_atomically
+from c4league.errors import LeagueError, NotFound, Overloaded
+from c4league.files import file_and_cause
 from c4league.league.matches import Match
 from c4league.league.store import League
-from c4league.schemas import MatchReply
-from c4serve.errors import Forbidden
+from c4serve.engine.match_files import MatchFiles, MatchList, MatchState
+from c4serve.errors import Forbidden, MatchUnreadable
 
 MOST_UNFINISHED = 16
+MOST_HELD = 64  # With those that have ended and wait for room on the disk.
 MOST_LISTED = 200
-_ID = re.compile("[0-9a-f]{16}")
 
 logger = logging.getLogger(__name__)
 
 
-class MatchState(BaseModel):
-    format: Literal[1] = 1
-    id: str
-    state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
-    created: datetime
-    a: str
-    b: str
-    seed: int
-    games: int
-    games_played: int = 0
-    progress: float = 0.0
-    result: MatchReply | None = None
-    reason: str | None = None  # Why it failed.
+@dataclass
+class _Held:
+    """A match in memory. It stays there until it has ended and its files are written."""
 
-
-class MatchList(BaseModel):
-    matches: list[MatchState]
-
-
-class _Unfinished(NamedTuple):
     state: MatchState
-    stop: threading.Event
+    ended: threading.Event = field(default_factory=threading.Event)
+    records: str | None = None
+    unsaved: list[str] = field(default_factory=list)  # Warnings that last until it is saved.
+
+    def shown(self) -> MatchState:
+        return self.state.model_copy(update={"warnings": self.state.warnings + self.unsaved})
 
 
 class MatchQueue:
-    """Unfinished matches live in memory. One that is unfinished only on disk was cut short."""
-
     def __init__(self, league: League, folder: Path) -> None:
-        self._league, self._folder = league, folder
-        self._unfinished: dict[str, _Unfinished] = {}
+        self._league, self._files = league, MatchFiles(folder)
+        self._held: dict[str, _Held] = {}
         self._lock = threading.RLock()
         self._thread = ThreadPoolExecutor(max_workers=1)
 
-    def start(self, plan: MatchPlan) -> MatchState:
+    def start(self, plan: MatchPlan, match_id: str) -> MatchState:
+        """If that id has been started before, this gives its state and starts nothing."""
         state = MatchState(
-            id=secrets.token_hex(8),
+            id=match_id,
             created=datetime.now(UTC),
             a=plan.a.name,
             b=plan.b.name,
@@ -73,102 +57,137 @@ class MatchQueue:
             games=plan.games,
         )
         with self._lock:
-            if len(self._unfinished) >= MOST_UNFINISHED:
-                raise Overloaded(f"{MOST_UNFINISHED} matches are already queued or running")
+            with contextlib.suppress(NotFound):
+                return self.get(match_id)
+            self._require_room()
             try:
-                self._save(state)
+                self._files.write_state(state)
             except OSError as error:
-                cause = f"the service's --state folder can't be written ({error.strerror})"
-                raise Forbidden(f"matches are off: {cause}") from error
-            self._unfinished[state.id] = entry = _Unfinished(state, threading.Event())
-            self._thread.submit(self._play, state, plan, entry.stop)
-            return state.model_copy()
+                cause = _unwritten(self._files.state_path(match_id), error)
+                raise Forbidden(f"matches are off until --state is mended: {cause}") from error
+            self._held[match_id] = held = _Held(state)
+            self._thread.submit(self._play, held, plan)
+            return held.shown()
 
     def get(self, match_id: str) -> MatchState:
         with self._lock:
-            if entry := self._unfinished.get(match_id):
-                return entry.state.model_copy()
-            try:
-                state = MatchState.model_validate_json(self._path(match_id, "json").read_bytes())
-            except (OSError, ValidationError):
-                raise _no_such(match_id) from None
-        if state.state in ("queued", "running"):
+            if held := self._held.get(match_id):
+                return held.shown()
+            state = self._files.read_state(match_id)
+        if state.state in ("queued", "running"):  # Unfinished only on disk, so it was cut short.
             state.state, state.reason = "failed", "the service stopped before the match ended"
         return state
 
     def newest(self) -> MatchList:
-        paths = sorted(self._folder.glob("*.json"), key=lambda path: -path.stat().st_mtime)
-        states = []
-        for path in paths[:MOST_LISTED]:
-            with contextlib.suppress(NotFound):
-                states.append(self.get(path.stem))
-        return MatchList(matches=sorted(states, key=lambda state: state.created, reverse=True))
+        with self._lock:
+            ids = dict.fromkeys([*self._held, *self._files.ids()])
+        listed = MatchList(matches=[])
+        for match_id in list(ids)[:MOST_LISTED]:
+            try:
+                listed.matches.append(self.get(match_id))
+            except MatchUnreadable as error:
+                listed.warnings.append(error.message)
+            except NotFound:  # It has just been removed.
+                pass
+        listed.matches.sort(key=lambda state: state.created, reverse=True)
+        return listed
 
     def cancel(self, match_id: str) -> MatchState:
         """A match that has ended stays as it is."""
         with self._lock:
-            if entry := self._unfinished.get(match_id):
-                entry.state.state = "cancelled"
-                self._finish(entry.state)
+            if (held := self._held.get(match_id)) and not held.ended.is_set():
+                held.state.state = "cancelled"
+                self._end(held)
             return self.get(match_id)
 
     def records(self, match_id: str) -> str:
-        if (state := self.get(match_id).state) != "done":
-            raise NotFound(f"match {match_id} is {state}; only one that is done has records", "id")
-        try:
-            return self._path(match_id, "jsonl").read_text(encoding="utf-8")
-        except OSError:
-            raise NotFound(f"the records of match {match_id} have been removed", "id") from None
+        with self._lock:
+            state = self.get(match_id)
+            if (held := self._held.get(match_id)) and held.records:
+                return held.records
+        if state.result is None:
+            raise NotFound(
+                f"match {match_id} is {state.state}; only one that is done has records", "id"
+            )
+        return self._files.read_records(match_id, state.result.games)
 
-    def _play(self, state: MatchState, plan: MatchPlan, stop: threading.Event) -> None:
+    def save_waiting(self) -> None:
+        """Try again to write the matches that have ended, in case there is room now."""
+        with self._lock:
+            for held in [held for held in self._held.values() if held.ended.is_set()]:
+                self._save(held)
+
+    def _require_room(self) -> None:
+        if sum(not held.ended.is_set() for held in self._held.values()) >= MOST_UNFINISHED:
+            raise Overloaded(f"{MOST_UNFINISHED} matches are already queued or running")
+        if len(self._held) >= MOST_HELD:
+            raise Overloaded("too many matches are waiting for room in the --state folder")
+
+    def _play(self, held: _Held, plan: MatchPlan) -> None:
+        state = held.state
+
         def advance(games: int) -> None:
             state.games_played += games
             state.progress = state.games_played / state.games
 
         try:
-            with stopped_by(stop):
+            with stopped_by(held.ended):
                 with self._lock:
                     check_stop()
                     state.state = "running"
                 match = matches.play_match(plan, advance=advance)
                 with self._lock:
                     check_stop()
-                    self._complete(state, plan, match)
+                    self._complete(held, plan, match)
         except Stopped:
             pass
         except Exception as error:
             logger.exception("match %s failed", state.id)
             known = isinstance(error, LeagueError)
             with self._lock:
-                if state.id in self._unfinished:
-                    state.state, state.result = "failed", None
+                if not held.ended.is_set():
+                    state.state, state.result, held.records = "failed", None, None
                     state.reason = (
                         str(error) if known else "an internal error; see the service's log"
                     )
-                    self._finish(state)
+                    self._end(held)
 
-    def _complete(self, state: MatchState, plan: MatchPlan, match: Match) -> None:
-        write_atomically(self._path(state.id, "jsonl"), matches.records_as_lines(match))
+    def _complete(self, held: _Held, plan: MatchPlan, match: Match) -> None:
+        state, held.records = held.state, matches.records_as_lines(match)
         try:
             keep_match(self._league, plan, match)
-        except OSError as error:  # A league is often mounted read-only.
-            logger.warning("match %s doesn't count in the ratings: %s", state.id, error)
+        except OSError as error:  # Its disk is full, or is mounted read-only.
+            state.warnings.append(f"the league couldn't store this match: {file_and_cause(error)}")
+            logger.warning("match %s: %s", state.id, state.warnings[-1])
         state.result = matches.summarise(match, plan.sprt)
         state.state, state.progress = "done", 1.0
-        self._finish(state)
+        self._end(held)
 
-    def _finish(self, state: MatchState) -> None:
-        self._unfinished.pop(state.id).stop.set()
-        self._save(state)
+    def _end(self, held: _Held) -> None:
+        held.ended.set()
+        self._save(held)
+        for warning in held.unsaved:
+            logger.warning("match %s: %s", held.state.id, warning)
 
-    def _save(self, state: MatchState) -> None:
-        write_atomically(self._path(state.id, "json"), state.model_dump_json() + "\n")
+    def _save(self, held: _Held) -> None:
+        match_id, before, held.unsaved = held.state.id, held.unsaved, []
+        try:
+            if held.records:
+                self._files.write_records(match_id, held.records)
+                held.records = None
+        except OSError as error:
+            cause = _unwritten(self._files.records_path(match_id), error)
+            held.unsaved.append(f"its records last only until the service stops: {cause}")
+        if held.unsaved and held.unsaved == before:
+            return  # The state on disk says this already.
+        try:
+            self._files.write_state(held.shown())
+        except OSError as error:
+            cause = _unwritten(self._files.state_path(match_id), error)
+            held.unsaved.append(f"its state lasts only until the service stops: {cause}")
+        if not held.unsaved:
+            del self._held[match_id]
 
-    def _path(self, match_id: str, suffix: str) -> Path:
-        if not _ID.fullmatch(match_id):
-            raise _no_such(match_id)
-        return self._folder / f"{match_id}.{suffix}"
 
-
-def _no_such(match_id: str) -> NotFound:
-    return NotFound(f"there is no match {quoted(match_id)}", "id")
+def _unwritten(path: Path, error: OSError) -> str:
+    return f"{path} can't be written ({error.strerror})"

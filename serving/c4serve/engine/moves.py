@@ -6,15 +6,20 @@ from typing import Any, TypeVar
 
 from c4league import limits
 from c4league.agents.analysis import analyse, moves_of
+from c4league.agents.kinds import MemberSpec
 from c4league.agents.player import Player
 from c4league.errors import LeagueError
 from c4league.game.notation import read_position
 from c4league.game.position import Position
 from c4serve.engine.batcher import Batcher
-from c4serve.engine.lanes import SearchLanes
+from c4serve.engine.lanes import Lane, SearchLanes
 from c4serve.engine.loader import Loader
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
+
+BYTES_A_SIMULATION = 16  # Reading this much of an untidy position takes about as long as one.
+MOST_BYTES_READ_AT_ONCE = 1024  # On the event loop. Any ordinary position is far shorter.
+MOST_READINGS = 256
 
 T = TypeVar("T")
 
@@ -24,12 +29,17 @@ class Moves:
         self._settings, self._metrics = settings, metrics
         self._loader = Loader(settings, metrics)
         self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
+        self._reading = Lane("reading", 1, MOST_READINGS, metrics)
 
     def warm_up(self) -> None:
         """Load and compile before the first request. Other members answer even if best can't."""
         positions = [read_position("4"), read_position(board=Position().rows)]
         with contextlib.suppress(LeagueError):
             self._loader.load(self._settings.resolve("best@2")).answer(positions)
+
+    async def read(self, position: Callable[[], Position], size: int) -> Position:
+        """Read one position of `size` bytes, on a thread if that could take long."""
+        return position() if size <= MOST_BYTES_READ_AT_ONCE else await self._reading.run(position)
 
     async def move(
         self,
@@ -40,7 +50,7 @@ class Moves:
     ) -> dict[str, Any]:
         position.require_playing()
         spec = await self._loader.resolve(agent)
-        if spec.member and not spec.effort:
+        if isinstance(spec, MemberSpec) and not spec.simulations:
             player = await self._loader.player(spec)
             return await self._batcher.answer(player, position, temperature, seed)
         return await self.in_lane(
@@ -52,14 +62,16 @@ class Moves:
             agent, len(moves_of(game)) + 1, lambda p: analyse(p, game, seed).model_dump_json()
         )
 
-    async def in_lane(self, agent: str | None, positions: int, work: Callable[[Player], T]) -> T:
-        """Do work on that many positions, in the lane that fits its size."""
+    async def in_lane(
+        self, agent: str | None, positions: int, work: Callable[[Player], T], unread: int = 0
+    ) -> T:
+        """Do work in the lane that fits its size: its positions, and the bytes that it reads."""
         spec = await self._loader.resolve(agent)
         simulations = positions * max(1, spec.simulations)
         limits.require_within(
             simulations, limits.SIMULATIONS_A_REQUEST, "simulations a request", "agent"
         )
-        lane = self._lanes.for_work(simulations)
+        lane = self._lanes.for_work(simulations + unread // BYTES_A_SIMULATION)
         lane.require_room()
         player = await self._loader.player(spec)
         result = await lane.run(lambda: work(player))

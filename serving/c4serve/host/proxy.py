@@ -3,14 +3,29 @@
 import contextlib
 import os
 import random
+import resource
 import shutil
 import socket
+import sys
 from pathlib import Path
+
+from c4serve import DRAIN_SECONDS, REQUEST_ID_HEADER
 
 _SWITCH = "RAY_SERVE_ENABLE_HA_PROXY"
 # HAProxy looks for replicas at 127.0.0.1, and they listen on the service's own host.
 _HAPROXY_HOSTS = ("127.0.0.1", "localhost", "0.0.0.0")
 _REPLICA_PORTS = 1000
+MOST_CONNECTIONS = 4096
+_FILES_A_CONNECTION, _OTHER_FILES = 2.5, 128  # HAProxy won't start unless it may open them all.
+# Serve has no setting for the later lines, so they follow this one's value into HAProxy's file.
+RETRY_ON = "\n    ".join(
+    [
+        "conn-failure empty-response",  # A dying replica holds its port for a moment.
+        "unique-id-format %[uuid]",  # So that a match that is sent again is known again.
+        f"unique-id-header {REQUEST_ID_HEADER}",
+        "no option splice-request",  # While it splices, HAProxy misses a client's hanging up.
+    ]
+)
 _EITHER = {
     "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",
     "RAY_SERVE_USE_GRPC_BY_DEFAULT": "0",
@@ -19,13 +34,13 @@ _EITHER = {
 }
 
 
-def choose_proxy(host: str, folder: Path) -> None:
+def choose_proxy(host: str, folder: Path, replicas: int = 1) -> None:
     """HAProxy where it can be had, with its files in `folder`; else Serve's Python proxy."""
     wanted = os.environ.get(_SWITCH) != "0" and host in _HAPROXY_HOSTS and _has_haproxy()
     os.environ.update(
         {_SWITCH: str(int(wanted)), "RAY_SERVE_ENABLE_DIRECT_INGRESS": str(int(wanted))}
     )
-    for name, value in (_EITHER | (_haproxy_variables(folder) if wanted else {})).items():
+    for name, value in (_EITHER | (_haproxy_variables(folder, replicas) if wanted else {})).items():
         os.environ.setdefault(name, value)
 
 
@@ -37,7 +52,21 @@ def _has_haproxy() -> bool:
     return bool(os.environ.get("RAY_SERVE_HAPROXY_BINARY_PATH") or shutil.which("haproxy"))
 
 
-def _haproxy_variables(folder: Path) -> dict[str, str]:
+def _connections(replicas: int) -> int:
+    """As many as the hard limit on open files has room for."""
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    fitting = int((files - _OTHER_FILES - replicas) / _FILES_A_CONNECTION)
+    if files == resource.RLIM_INFINITY or fitting >= MOST_CONNECTIONS:
+        return MOST_CONNECTIONS
+    print(
+        f"c4league: warning: the hard limit of {files:,} open files allows {fitting:,} "
+        f"connections at once, not {MOST_CONNECTIONS:,}",
+        file=sys.stderr,
+    )
+    return fitting
+
+
+def _haproxy_variables(folder: Path, replicas: int) -> dict[str, str]:
     """Serve's own files and ports are fixed, so two services on one machine would share them."""
     first_port = random.randrange(20_000, 30_000)  # Serve passes over any that are taken.
     haproxy = {
@@ -50,9 +79,10 @@ def _haproxy_variables(folder: Path) -> dict[str, str]:
         "LOG_TARGET": folder / "log.sock",
         "METRICS_ENABLED": 0,
         "METRICS_PORT": free_port(),
-        # A dying replica holds its port for a moment, so an empty reply is tried again. While it
-        # splices, HAProxy misses a client's hanging up; Serve has no setting of its own for that.
-        "RETRY_ON": "conn-failure empty-response\n    no option splice-request",
+        "RETRY_ON": RETRY_ON,
+        "MAXCONN": _connections(replicas),
+        # When the replicas change, a new HAProxy takes over. The old one has this long to finish.
+        "HARD_STOP_AFTER_S": DRAIN_SECONDS,
         "NBTHREAD": 1,  # One carries several times what a replica answers.
     }
     others = {

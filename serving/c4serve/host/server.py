@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-import errno
+import functools
 import http.client
 import logging
 import signal
@@ -14,13 +14,13 @@ from typing import Any
 
 from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
+from c4serve import DRAIN_SECONDS
 from c4serve.host.proxy import choose_proxy
 from c4serve.host.watchdog import watched_folder
 from c4serve.settings import ServiceSettings
 
 APPLICATION = "c4league"
 HEALTHY_WITHIN_SECONDS = 60
-PORT_RELEASED_WITHIN_SECONDS = 5  # After a `kill -9`, the watchdog may still be clearing up.
 
 
 def run_server(settings: ServiceSettings, port: int, address: str | None) -> None:
@@ -34,7 +34,8 @@ def run_server(settings: ServiceSettings, port: int, address: str | None) -> Non
     print("Starting...", flush=True)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         if address is None:
-            choose_proxy(settings.host, stack.enter_context(watched_folder()))
+            choose_proxy(settings.host, stack.enter_context(watched_folder()), settings.replicas)
+            _shield_ray_from_signals()
         stack.enter_context(cluster.connect(address, cpus=settings.replicas + 1))
         for number in (signal.SIGINT, signal.SIGTERM):  # Ray has just set its own for SIGTERM.
             signal.signal(number, signal.default_int_handler)
@@ -59,7 +60,7 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
     starting = ThreadPoolExecutor(1).submit(
         serve.start, http_options={"host": settings.host, "port": port}, logging_config=quiet
     )
-    from c4serve.app import LONGEST_REQUEST_SECONDS, application, listening_at
+    from c4serve.app import application, listening_at
 
     replicas = None
     try:
@@ -75,15 +76,26 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
             _wait_until_healthy(host, port)
         yield url
     finally:
+        deadline = time.monotonic() + DRAIN_SECONDS
         if replicas is not None:
             with contextlib.suppress(Exception):  # Whatever state they are in, they are deleted.
-                asyncio.run(_drain(replicas, LONGEST_REQUEST_SECONDS))
+                asyncio.run(_drain(replicas, DRAIN_SECONDS))
         # Unlike a shutdown, this waits for requests too. Its own wait would end after a minute.
         serve.delete(APPLICATION, _blocking=False)
-        while APPLICATION in serve.status().applications:
+        while APPLICATION in serve.status().applications and time.monotonic() < deadline:
             time.sleep(0.1)
         if ray_outlives and not others:
             serve.shutdown()
+
+
+def _shield_ray_from_signals() -> None:
+    """Give Ray's processes groups of their own, so that a SIGTERM to ours leaves them to drain.
+
+    They still end when this process does.
+    """
+    from ray._private import services
+
+    services.ConsolePopen = functools.partial(services.ConsolePopen, process_group=0)
 
 
 async def _drain(replicas: Any, seconds: float) -> None:
@@ -111,12 +123,8 @@ def _wait_until_healthy(host: str, port: int) -> None:
 def require_free(host: str, port: int) -> None:
     """Serve would share a taken port in silence, and get half of its traffic."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    deadline = time.monotonic() + PORT_RELEASED_WITHIN_SECONDS
-    while True:
-        try:
-            return socket.create_server((host, port), family=family).close()
-        except (OSError, TypeError) as error:
-            if getattr(error, "errno", None) != errno.EADDRINUSE or time.monotonic() > deadline:
-                cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
-                raise BadRequest(f"can't listen on {host} port {port}: {cause}") from error
-        time.sleep(0.1)
+    try:
+        socket.create_server((host, port), family=family).close()
+    except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise BadRequest(f"can't listen on {host} port {port}: {cause}") from error

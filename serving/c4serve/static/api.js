@@ -29,7 +29,7 @@ export async function call(route, { body, method, signal, key } = {}) {
   if (response?.ok && reply) return reply;
   if (!response || response.ok) throw new ServiceError("The service can't be reached.", 0);
   const cause = reply?.error?.message;
-  if (response.status === 503 && reply?.error?.code !== "member_unloadable") {
+  if (response.status === 503 && (reply?.error?.code ?? "overloaded") === "overloaded") {
     throw new ServiceError(`The service is busy${cause ? `: ${cause}` : ""}.`, 503);
   }
   const text = cause ?? `the service failed with status ${response.status}`;

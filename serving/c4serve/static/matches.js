@@ -32,16 +32,18 @@ export function offerAgents(members) {
 }
 
 export async function refreshMatches() {
-  const matches = (await call("matches")).matches.filter((match, index) => index < MOST_SHOWN || isUnfinished(match));
+  const listed = await call("matches");
+  const matches = listed.matches.filter((match, index) => index < MOST_SHOWN || isUnfinished(match));
   // Rows are kept while their state holds, so that a Cancel button doesn't vanish under a click.
   const rows = matches.map((match) => $(`match-${match.id}-${match.state}`) ?? newRow(match));
+  rows.push(...listed.warnings.map((warning) => element("li", { class: "quiet" }, `Warning: ${warning}`)));
   if (!rows.length) rows.push(element("li", { class: "quiet" }, "None yet."));
   const list = $("matches");
   if (rows.length !== list.children.length || rows.some((row, index) => row !== list.children[index])) {
     list.replaceChildren(...rows);
   }
   matches.forEach((match, index) => {
-    rows[index].querySelector(".quiet").textContent = describe(match);
+    rows[index].querySelector(".quiet").textContent = [describe(match), ...match.warnings].join(". Warning: ");
     rows[index].querySelector("progress")?.setAttribute("value", match.progress);
   });
   clearTimeout(poll);

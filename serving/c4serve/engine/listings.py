@@ -1,0 +1,66 @@
+"""The lists of members and levels. Ratings are fitted again only when the league has changed."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from c4league.arena.levels import list_levels
+from c4league.league.card import CARD_FILE
+from c4league.league.listing import describe_member, list_members
+from c4league.league.store import MATCHES, RETIRED, TITLES, League
+from c4league.schemas import LevelsReply, MemberReply, MembersReply
+from c4serve.engine.lanes import Lane
+from c4serve.metrics import Metrics
+
+MOST_WAITING = 256
+
+T = TypeVar("T")
+
+
+class Listings:
+    """All of its work is done on one thread of its own, so it needs no lock."""
+
+    def __init__(self, league: League, best: str | None, metrics: Metrics) -> None:
+        self._league, self._best, self._metrics = league, best, metrics
+        self._lane = Lane("ratings", 1, MOST_WAITING, metrics)
+        self._contents: object = None
+        self._known: dict[str, Any] = {}
+
+    async def members(self) -> MembersReply:
+        return await self._get("members", lambda: list_members(self._league, self._best))
+
+    async def levels(self) -> LevelsReply:
+        return await self._get("levels", lambda: list_levels(self._league))
+
+    async def member(self, member_id: str) -> MemberReply:
+        for listed in (await self.members()).members:
+            if listed.id == member_id:
+                return listed
+        return await self._get(
+            f"members/{member_id}", lambda: describe_member(self._league, member_id, self._best)
+        )
+
+    async def _get(self, name: str, fit: Callable[[], T]) -> T:
+        def current() -> Any:
+            if (contents := _contents_of(self._league)) != self._contents:
+                self._contents, self._known = contents, {}
+            if name not in self._known:
+                self._known[name] = fit()
+                self._metrics.fits.inc()
+            return self._known[name]
+
+        return await self._lane.run(current)
+
+
+def _contents_of(league: League) -> set[object]:
+    """Changes whenever a listing could. Match files never change, so their names are enough."""
+    contents: set[object] = set()
+    with contextlib.suppress(OSError):
+        contents.update(os.listdir(league.folder / MATCHES))  # noqa: PTH208  # Paths are slow.
+    for pattern in (f"*/{CARD_FILE}", f"{TITLES}/*", f"{RETIRED}/*"):
+        for path in league.folder.glob(pattern):
+            with contextlib.suppress(OSError):
+                status = path.stat()
+                contents.add((path, status.st_mtime_ns, status.st_size))
+    return contents
