@@ -1,0 +1,189 @@
+"""The solver as Python sees it."""
+
+import sys
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from c4league.errors import BadPosition, GameOver
+from c4league.game import bitboard
+from c4league.game.bitboard import CELLS, COLUMNS, FULL_BOARD, Boards, Floats, Ints
+from c4league.solver import book as opening_book
+from c4league.solver import guide
+from c4league.solver.lanes import aligned_zeros
+from c4league.solver.search import advance
+from c4league.solver.state import (
+    CURSOR,
+    DONE,
+    ERA,
+    FRAME,
+    LOW,
+    NODES,
+    PAUSED,
+    REFUSED,
+    STATE_SIZE,
+    STATUS,
+)
+from c4league.solver.table import BUCKET, ERAS
+
+Check: TypeAlias = Callable[[], None] | None
+
+MAX_SCORE = CELLS // 2  # No score is further from 0.
+MAX_TABLE_BYTES = 128 << 20
+_SLICE = 30_000  # Nodes between two checks: about 5 ms.
+_NOTHING, _NO_BOARDS = np.zeros(0, np.int64), np.zeros((0, 2), np.int64)
+
+
+class Solver:
+    """Perfect play. Use each one from one thread at a time.
+
+    A position is `mover` and `occupied`, as in `bitboard`, and its game must not be over. Answers
+    are for the player about to move. An outcome is 1, 0 or -1. A score is Pascal Pons's: 0 for a
+    draw, and otherwise 22 less the winner's discs at the end, negative for a loss.
+
+    `check` is called every few milliseconds of a long search, and may raise to end it. No work is
+    lost: the table lasts between calls, and the same question again goes on where it stopped.
+    """
+
+    def __init__(self, book: bool = True, table_bytes: int = MAX_TABLE_BYTES) -> None:
+        """The table is allocated on first use. Its size is rounded down to a power of two."""
+        if not 8 * BUCKET <= table_bytes <= MAX_TABLE_BYTES:
+            raise ValueError(f"a table takes from {8 * BUCKET} to {MAX_TABLE_BYTES} bytes")
+        self._words = 1 << (table_bytes // 8).bit_length() - 1
+        self._book = opening_book.shipped() if book else _NOTHING
+        self._table = _NOTHING
+        self._state: Ints = aligned_zeros(STATE_SIZE)
+        self._state[ERA] = 1
+        self._registers = self._state.data  # Quicker to index than an array.
+        self._unfinished: tuple[int, int, int, int] | None = None
+
+    @property
+    def nodes(self) -> int:
+        """How many it has searched in its life."""
+        return self._registers[NODES]
+
+    def clear(self) -> None:
+        """Forgets all earlier work, at almost no cost."""
+        self._unfinished = None
+        self._state[FRAME:] = 0
+        self._registers[ERA] += 1
+        if self._registers[ERA] == ERAS:
+            self._table[:], self._registers[ERA] = 0, 1
+
+    def outcome(self, mover: int, occupied: int, check: Check = None) -> int:
+        return self.clamped(mover, occupied, -1, 1, check)
+
+    def score(self, mover: int, occupied: int, check: Check = None) -> int:
+        return self.clamped(mover, occupied, -MAX_SCORE, MAX_SCORE, check)
+
+    def at_least(self, mover: int, occupied: int, score: int, check: Check = None) -> bool:
+        return self.clamped(mover, occupied, score - 1, score, check) == score
+
+    def clamped(self, mover: int, occupied: int, low: int, high: int, check: Check = None) -> int:
+        """The score, or the nearer end of this range. A narrower range is quicker."""
+        self._work(mover, occupied, low, high, sys.maxsize, check)
+        return self._registers[LOW]
+
+    def within(
+        self, nodes: int, mover: int, occupied: int, low: int, high: int, check: Check = None
+    ) -> int | None:
+        """`clamped`, or None if this many nodes don't prove it.
+
+        The same calls since `clear` always give the same answers.
+        """
+        return (
+            self._registers[LOW] if self._work(mover, occupied, low, high, nodes, check) else None
+        )
+
+    def column(
+        self, mover: int, occupied: int, action: int, low: int, high: int, check: Check = None
+    ) -> int | None:
+        """`clamped` for the same player after this action; None if its column is full."""
+        _require_live(mover, occupied)
+        if not 0 <= action < COLUMNS:
+            raise BadPosition(f"actions are 0 to 6, not {action}")
+        cell = bitboard.playable_cells(occupied) & bitboard.column_bits(action)
+        if not cell:
+            return None
+        if cell & bitboard.winning_moves(mover, occupied):
+            return min(max((CELLS + 1 - int(occupied).bit_count()) // 2, low), high)
+        if occupied | cell == FULL_BOARD:
+            return min(max(0, low), high)
+        return -self.clamped(mover ^ occupied, occupied | cell, -high, -low, check)
+
+    def column_outcomes(self, mover: int, occupied: int, check: Check = None) -> list[int | None]:
+        return [self.column(mover, occupied, action, -1, 1, check) for action in range(COLUMNS)]
+
+    def column_scores(self, mover: int, occupied: int, check: Check = None) -> list[int | None]:
+        limits = -MAX_SCORE, MAX_SCORE
+        return [self.column(mover, occupied, action, *limits, check) for action in range(COLUMNS)]
+
+    def outcomes(self, boards: Boards, check: Check = None) -> Ints:
+        """[B], with no Python between positions."""
+        return self._batch(boards, -1, 1, check)
+
+    def scores(self, boards: Boards, check: Check = None) -> Ints:
+        """[B], likewise."""
+        return self._batch(boards, -MAX_SCORE, MAX_SCORE, check)
+
+    def _work(
+        self, mover: int, occupied: int, low: int, high: int, nodes: int, check: Check
+    ) -> bool:
+        """Returns whether the question was answered."""
+        if self._table is _NOTHING:
+            self._table = aligned_zeros(self._words)
+        if mover < 0:  # The kernel would take it for RESUME.
+            _require_live(mover, occupied)
+        if low > high:
+            raise ValueError(f"the range from {low} to {high} is empty")
+        question, start = (mover, occupied, low, high), self._registers[NODES]
+        if question != self._unfinished:
+            self._unfinished = None
+            first_slice = min(nodes, _SLICE)
+            status = advance(self._state, self._table, self._book, *question, first_slice)
+            if status == DONE:
+                return True
+            if status == REFUSED:
+                _require_live(mover, occupied)
+            self._unfinished, self._registers[CURSOR] = question, 0
+        while (left := nodes - (self._registers[NODES] - start)) > 0:
+            if check:
+                check()
+            if self._proceed(_NO_BOARDS, _NOTHING, low, high, min(left, _SLICE)) == DONE:
+                self._unfinished = None
+                return True
+        return False
+
+    def _batch(self, boards: Boards, low: int, high: int, check: Check) -> Ints:
+        boards = np.array(boards, np.int64, order="C").reshape(len(boards), 2)
+        for mover, occupied in boards[boards[:, 0] < 0]:
+            _require_live(mover, occupied)
+        if self._table is _NOTHING:
+            self._table = aligned_zeros(self._words)
+        answers = np.empty(len(boards), np.int64)
+        self._unfinished, self._registers[STATUS], self._registers[CURSOR] = None, DONE, 0
+        while (status := self._proceed(boards, answers, low, high, _SLICE)) == PAUSED:
+            if check:
+                check()
+        if status == REFUSED:
+            mover, occupied = boards[self._registers[CURSOR] - 1]
+            _require_live(mover, occupied)
+        return answers
+
+    def _proceed(self, boards: Boards, answers: Ints, low: int, high: int, nodes: int) -> int:
+        memory = self._state, self._table, self._book, guide.shipped().arrays
+        return guide.proceed(*memory, boards, answers, low, high, nodes)
+
+
+def preferences(boards: Boards) -> tuple[Floats, Floats]:
+    """The ordering network's guesses for B live games: logits [B, 7], the mover's values [B]."""
+    return guide.shipped()(boards)
+
+
+def _require_live(mover: int, occupied: int) -> None:
+    """Names the fault of any position that the kernel refuses."""
+    if mover & ~occupied or occupied & ~FULL_BOARD or occupied & (occupied + bitboard.BOTTOM_ROW):
+        raise BadPosition(f"{mover} and {occupied} are not a position's bitboards")
+    if bitboard.status_of(mover, occupied) != bitboard.PLAYING or bitboard.cells_in_fours(mover):
+        raise GameOver("the game is over, so there is nothing to solve")

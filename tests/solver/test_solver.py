@@ -1,0 +1,174 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks import solver as referee
+from c4league.errors import BadPosition, GameOver
+from c4league.game import bitboard
+from c4league.game.position import as_boards
+from c4league.nets.compiled import weight_shapes
+from c4league.solver import MAX_SCORE, MAX_TABLE_BYTES, Solver, guide, preferences
+from c4league.solver.table import ERAS
+from tests.support import DRAWN_GAME, live_positions, random_weights
+
+HARD_DRAW = bitboard.replay(b"13333111")
+
+
+def board(moves):
+    return bitboard.replay(moves.encode())
+
+
+@pytest.fixture
+def solver():
+    return Solver(book=False, table_bytes=1 << 22)
+
+
+@pytest.fixture(scope="module")
+def labelled():
+    """Positions with each column's score, by BitBully."""
+    bitbully = referee.Solver()
+    positions = live_positions(8, 1, range(12, 14)) + live_positions(300, 2, range(18, 42))
+    return [(position, bitbully.scores(position)) for position in positions]
+
+
+def best(scores):
+    return max(score for score in scores if score is not None)
+
+
+def test_each_columns_outcome_and_score_are_bitbullys(solver, labelled):
+    for position, scores in labelled:
+        outcomes = [None if score is None else np.sign(score) for score in scores]
+        assert solver.column_outcomes(position.mover, position.occupied) == outcomes
+        assert solver.column_scores(position.mover, position.occupied) == scores
+
+
+def test_a_positions_outcome_score_and_bounds_are_bitbullys(solver, labelled):
+    for position, scores in labelled:
+        score, asked = best(scores), (position.mover, position.occupied)
+        solver.clear()
+        assert solver.at_least(*asked, score)
+        assert not solver.at_least(*asked, score + 1)
+        assert solver.outcome(*asked) == np.sign(score)
+        assert solver.score(*asked) == score
+        assert solver.clamped(*asked, 2, 5) == np.clip(score, 2, 5)
+
+
+@pytest.mark.parametrize("table_bytes", [32, 3000, MAX_TABLE_BYTES])
+def test_a_batch_is_right_with_a_table_of_any_size(labelled, table_bytes):
+    chosen = [each for each in labelled if table_bytes == MAX_TABLE_BYTES or each[0].ply > 20]
+    boards = as_boards([position for position, _ in chosen])
+    scores = [best(scores) for _, scores in chosen]
+    solver = Solver(table_bytes=table_bytes)
+    assert solver.outcomes(boards).tolist() == np.sign(scores).tolist()
+    assert solver.scores(boards).tolist() == scores
+    assert solver.scores(boards[:0]).tolist() == []
+
+
+@pytest.mark.parametrize(
+    ("moves", "score"),
+    [
+        ("121212", 18),  # The fourth disc wins at once.
+        ("44553", -18),  # Both ends of the row are open.
+        (DRAWN_GAME[:-1], 0),
+        (DRAWN_GAME[:-2], 0),
+    ],
+)
+def test_a_position_that_needs_no_search_takes_no_nodes(solver, moves, score):
+    assert solver.within(0, *board(moves), -MAX_SCORE, MAX_SCORE) == score
+
+
+def test_the_last_cell_draws_and_full_columns_have_no_score(solver):
+    assert solver.column_scores(*board(DRAWN_GAME[:-1])) == [None, None, None, 0, None, None, None]
+
+
+def test_a_budget_is_kept_and_the_same_question_goes_on_where_it_stopped(solver):
+    assert solver.outcome(*HARD_DRAW) == 0
+    whole = solver.nodes
+    solver.clear()
+    assert solver.within(whole - 1, *HARD_DRAW, -1, 1) is None
+    assert solver.nodes == 2 * whole - 1
+    assert solver.within(1, *HARD_DRAW, -1, 1) == 0
+
+
+def test_a_check_that_raises_ends_a_search_and_spoils_nothing(solver):
+    def give_up():
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        solver.outcome(0, 0, give_up)
+    with pytest.raises(TimeoutError):
+        solver.outcomes(np.array([board("4")]), give_up)
+    assert solver.nodes < 100_000
+    assert solver.outcome(*HARD_DRAW) == 0
+
+
+def test_the_table_lasts_between_calls_until_it_is_cleared(solver):
+    def nodes():
+        before = solver.nodes
+        solver.outcome(*HARD_DRAW)
+        return solver.nodes - before
+
+    first = nodes()
+    assert nodes() < first / 100
+    for _ in range(ERAS - 1):  # The era comes round to the one that filled the table.
+        solver.clear()
+    assert nodes() == first
+
+
+@pytest.mark.parametrize("scale", [1, 1e30, np.nan])
+def test_a_wrong_network_costs_time_and_never_truth(solver, labelled, monkeypatch, scale):
+    weights = random_weights(0)
+    weights["head.weight"] *= scale
+    monkeypatch.setattr(guide, "shipped", lambda: guide.Guide(weights))
+    for position, scores in labelled[:8]:
+        assert solver.outcome(position.mover, position.occupied) == np.sign(best(scores))
+
+
+def test_the_network_opens_in_the_centre():
+    logits, values = preferences(np.array([(0, 0)]))
+    assert logits.argmax() == 3
+    assert values[0] > 0
+
+
+def test_stored_weights_keep_to_half_a_step(tmp_path):
+    weights = random_weights(0)
+    guide.write(tmp_path / "guide.npz", weights)
+    read = guide.read(tmp_path / "guide.npz")
+    assert read.keys() == weight_shapes(16, 1).keys()
+    for name, array in weights.items():
+        assert np.abs(read[name] - array).max() <= np.abs(array).max() / 250
+
+
+@pytest.mark.parametrize(
+    ("position", "error"),
+    [
+        (board("1212121"), GameOver),
+        (board(DRAWN_GAME), GameOver),
+        ((0, 2), BadPosition),  # A disc in the air.
+        ((1, 0), BadPosition),
+        ((-1, -1), BadPosition),  # What `replay` gives for an illegal game.
+        ((0, 127), BadPosition),
+    ],
+)
+def test_a_finished_or_impossible_position_is_refused(solver, position, error):
+    for ask in (solver.score, solver.column_outcomes):
+        with pytest.raises(error):
+            ask(*position)
+    with pytest.raises(error):
+        solver.outcomes(np.array([board("121212"), position]))
+    assert solver.score(*board("121212")) == 18
+
+
+def test_a_table_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="a table takes from"):
+        Solver(table_bytes=MAX_TABLE_BYTES + 1)
+
+
+def test_solving_imports_no_framework():
+    program = (
+        "import sys; from c4league.solver import Solver;"
+        f"print(Solver(book=False).outcome{HARD_DRAW}, {{'ray', 'torch'}} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0 set()\n"
