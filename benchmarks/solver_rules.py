@@ -70,11 +70,13 @@ def _check_claims(boards: Boards, claims: Ints, faults: Ints) -> None:
     for mover, occupied in boards:
         follower, began = mover ^ occupied, bitboard.count_bits(occupied) % 2 == 1
         threats = bitboard.threat_cells(follower, occupied)
-        lanes = spread(follower), spread(occupied), spread(threats)
         checked = UNPROVEN
         for target in (0, MAX_SCORE):  # The target decides which rules are tried.
-            scores, obstacles = follow_up(lanes[0], lanes[1], lanes[2], began, spread(-1), target)
-            if (score := lane(scores, 0)) > checked:
+            scores, obstacles = follow_up(
+                spread(follower), spread(occupied), spread(threats), began, spread(-1), target
+            )
+            score = lane(scores, 0)
+            if score > checked:
                 kind = 4 * (not began) + 2 * (score > 0) + (lane(obstacles, 0) != 0)
                 claims[kind] += 1
                 faults[kind] += alpha_beta(mover, occupied, -score, 1 - score) > -score
