@@ -11,6 +11,8 @@ EloBound = Annotated[
     Literal["lower", "upper", "neither"] | None,
     Field(description="Where only sweeps link the two agents: the end that the games fix."),
 ]
+Outcome = Literal["win", "draw", "loss"]  # Under perfect play, for the player about to move.
+OUTCOMES: dict[int, Outcome] = {1: "win", 0: "draw", -1: "loss"}
 Warnings = Annotated[
     list[str], Field(description="How else the text that was sent may have been meant.")
 ]
@@ -35,6 +37,7 @@ class ColumnReply(BaseModel):
     legal: bool
     probability: float
     value: float | None = Field(description="For the player to move; null where no search went.")
+    visits: int = Field(0, description="The simulations that began with this move.")
 
 
 class MoveReply(BaseModel):
@@ -46,6 +49,9 @@ class MoveReply(BaseModel):
     moves: str | None = Field(description="The game after this move; null if a board was sent.")
     status: Status
     winning_cells: list[str]
+    simulations: int = Field(0, description="How many ran. A search stops once it has a proof.")
+    line: str = Field("", description="The expected play from here, beginning with this move.")
+    proven: Outcome | None = Field(None, description="The outcome of the position sent, if proven.")
     warnings: Warnings = []
 
 

@@ -1,11 +1,12 @@
 """The `Agent` interface, and how a move is drawn from an evaluation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from c4league.game.bitboard import Boards, Floats, Ints
+from c4league.game.bitboard import Boards, Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,12 @@ class Evaluation:
     values: Floats  # [B]; NaN where the agent has none.
     action_values: Floats  # [B, 7]; NaN where no search went.
     best: Ints  # [B]; the move at temperature 0. No other has a higher probability.
+    # The rest are None for an agent that has no such thing.
+    proven: Flags | None = None  # [B]; where the value is the position's true outcome.
+    simulations: Ints | None = None  # [B] that ran.
+    visits: Ints | None = None  # [B, 7]
+    # From a row and an action, the play that is expected from there, in digits, with that move.
+    line: Callable[[int, int], str] | None = None
 
 
 class Agent(Protocol):

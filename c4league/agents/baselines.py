@@ -34,7 +34,8 @@ class OpenSpielMctsAgent:
         game = pyspiel.load_game("connect_four")
         visits = np.zeros((len(boards), COLUMNS), np.float32)
         action_values = np.full_like(visits, np.nan)
-        best = np.empty(len(boards), np.int64)
+        best, proven = np.empty(len(boards), np.int64), np.zeros(len(boards), np.bool_)
+        simulations = np.empty_like(best)
         for row, seed in enumerate((mix(seeds, 1) % 2**31).tolist()):
             check_stop()
             state = game.new_initial_state()
@@ -52,7 +53,16 @@ class OpenSpielMctsAgent:
                 elif child.explore_count:
                     action_values[row, child.action] = child.total_reward / child.explore_count
             best[row] = root.best_child().action
-            if visits[row, best[row]] < visits[row].max():  # A proof outweighed the visits.
-                visits[row] = np.arange(COLUMNS) == best[row]
-        values = action_values[np.arange(len(boards)), best]
-        return Evaluation(visits / visits.sum(axis=1, keepdims=True), values, action_values, best)
+            proven[row], simulations[row] = bool(root.outcome), root.explore_count
+        rows = np.arange(len(boards))
+        outweighed = visits[rows, best] < visits.max(axis=1)  # By a proof.
+        weights = np.where(outweighed[:, None], np.arange(COLUMNS) == best[:, None], visits)
+        return Evaluation(
+            probabilities=weights / weights.sum(axis=1, keepdims=True),
+            values=action_values[rows, best],
+            action_values=action_values,
+            best=best,
+            proven=proven,
+            simulations=simulations,
+            visits=visits.astype(np.int64),
+        )

@@ -6,7 +6,7 @@ from typing import Any, Self
 from c4league.agents.base import Agent
 from c4league.agents.baselines import OpenSpielMctsAgent, RandomAgent
 from c4league.agents.connectx import ConnectXAgent, connect, parse_address
-from c4league.agents.member import PolicyAgent, SearchAgent
+from c4league.agents.member import PolicyAgent, SearchAgent, timed_agent
 from c4league.agents.negamax import NegamaxAgent
 from c4league.agents.networks import network_of
 from c4league.errors import AgentFailed, BadRequest
@@ -15,6 +15,7 @@ from c4league.league.matches import Side
 from c4league.nets.compiled import Network
 
 MOVE_SECONDS = 10.0
+SIMULATIONS_A_MILLISECOND = 50  # Of the best member on a laptop's core, roughly.
 
 
 class _PicksKind(type):
@@ -113,6 +114,26 @@ class MemberSpec(AgentSpec):
 
     def load(self) -> Agent:
         return self.around(network_of(self.member))
+
+
+@dataclass(frozen=True)
+class TimedSpec(MemberSpec):
+    """A member that searches for a time. How well it plays depends on the machine."""
+
+    milliseconds: int = 1000
+    storable = False
+
+    @property
+    def _amount(self) -> str:
+        seconds, rest = divmod(self.milliseconds, 1000)
+        return f"{self.milliseconds}ms" if rest else f"{seconds}s"
+
+    @property
+    def simulations(self) -> int:
+        return self.milliseconds * SIMULATIONS_A_MILLISECOND
+
+    def around(self, network: Network) -> Agent:
+        return timed_agent(network, self.milliseconds / 1000)
 
 
 @dataclass(frozen=True)

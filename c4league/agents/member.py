@@ -9,6 +9,7 @@ from c4league.game.bitboard import Boards, Ints
 from c4league.nets.compiled import Network
 
 NODES_AT_ONCE = 200_000  # About 25 MB of trees; a larger batch goes in parts.
+MOST_TIMED_SIMULATIONS = 1_000_000  # Memory is taken only as the tree grows.
 
 
 class PolicyAgent:
@@ -28,21 +29,35 @@ class SearchAgent:
         *,
         tuning: Tuning = PLAY,
         leaves_per_step: int | None = None,
+        seconds: float | None = None,
     ) -> None:
-        self.network = network
-        self.simulations = simulations
-        self._tuning = tuning
+        self.network, self.simulations = network, simulations
+        self._tuning, self._seconds = tuning, seconds
         # Several leaves a step keep the network busy on one position. The number follows from
         # the simulations alone, so that a position's answer doesn't depend on its batch.
         usual = 1 if simulations < 64 else 4 if simulations < 2000 else 16
         self._leaves_per_step = leaves_per_step or usual
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
-        fields = ((r.shares, r.values, r.action_values, r.best) for r in self.search(boards))
-        return Evaluation(*map(np.concatenate, zip(*fields, strict=True)))
+        parts = self.search(boards)
+
+        def joined(name: str) -> np.ndarray:
+            return np.concatenate([getattr(part, name) for part in parts])
+
+        values, lines = joined("values"), joined("lines")
+        return Evaluation(
+            probabilities=joined("shares"),
+            values=values,
+            action_values=joined("action_values"),
+            best=joined("best"),
+            proven=joined("proven"),
+            simulations=joined("simulations_each"),
+            visits=joined("visits"),
+            line=lambda row, action: lines[row, action].tobytes().rstrip(b"\0").decode(),
+        )
 
     def search(self, boards: Boards) -> list[SearchResult]:
-        step = min(max(1, NODES_AT_ONCE // self.simulations), 512)
+        step = 1 if self._seconds else min(max(1, NODES_AT_ONCE // self.simulations), 512)
         return [
             search(
                 self.network,
@@ -50,6 +65,15 @@ class SearchAgent:
                 self.simulations,
                 tuning=self._tuning,
                 leaves_per_step=self._leaves_per_step,
+                seconds=self._seconds,
+                with_lines=True,
             )
             for start in range(0, len(boards), step)
         ]
+
+
+def timed_agent(network: Network, seconds: float) -> SearchAgent:
+    """Each position gets this long. The kernels load now, and not in the first move's time."""
+    SearchAgent(network, 2).search(np.zeros((1, 2), np.int64))
+    leaves = 4 if seconds < 0.05 else 16
+    return SearchAgent(network, MOST_TIMED_SIMULATIONS, leaves_per_step=leaves, seconds=seconds)

@@ -15,6 +15,7 @@ from c4league.game.bitboard import (
     count_bits,
     drop,
     playable_cells,
+    plies,
     safe_moves,
     winning_moves,
 )
@@ -43,6 +44,7 @@ class NegamaxAgent:
             values=np.sign(scores.max(axis=1)).astype(np.float32),
             action_values=np.where(scores == FULL_COLUMN, np.nan, np.sign(scores)).astype("f4"),
             best=draw(best, seeds),
+            proven=(scores.max(axis=1) != 0) | (plies(boards) + self.depth >= CELLS),
         )
 
 

@@ -2,9 +2,10 @@
 
 import threading
 import weakref
-from collections import OrderedDict
 from collections.abc import Callable
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from c4league.league.card import Member
 from c4league.league.checkpoint import load_network
@@ -12,7 +13,7 @@ from c4league.nets.compiled import Network
 
 CACHED_MEMBERS = 32  # A few megabytes each.
 
-_networks: OrderedDict[Member, Network] = OrderedDict()
+_networks: LRUCache[Member, Network] = LRUCache(CACHED_MEMBERS)
 _loading: weakref.WeakValueDictionary[Path, threading.Lock] = weakref.WeakValueDictionary()
 _lock = threading.Lock()
 
@@ -20,9 +21,7 @@ _lock = threading.Lock()
 def cached_network(member: Member) -> Network | None:
     """Never waits for a load."""
     with _lock:
-        if (network := _networks.pop(member, None)) is not None:
-            _networks[member] = network
-        return network
+        return _networks.get(member)
 
 
 def network_of(member: Member, load: Callable[[Member], Network] = load_network) -> Network:
@@ -34,6 +33,4 @@ def network_of(member: Member, load: Callable[[Member], Network] = load_network)
             network = load(member)
             with _lock:
                 _networks[member] = network
-                if len(_networks) > CACHED_MEMBERS:
-                    _networks.popitem(last=False)
         return network

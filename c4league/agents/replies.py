@@ -9,6 +9,7 @@ from c4league.agents.base import Evaluation
 from c4league.game import bitboard
 from c4league.game.bitboard import COLUMNS, DRAW, PLAYING, Boards, Ints
 from c4league.game.position import STATUSES, Position
+from c4league.schemas import OUTCOMES
 
 DECIMALS = 7  # All that a float32 holds.
 _COLUMN_NUMBERS = range(1, COLUMNS + 1)
@@ -17,7 +18,9 @@ _COLUMN_NUMBERS = range(1, COLUMNS + 1)
 def reply_fields(
     agent: str, positions: Sequence[Position], boards: Boards, evaluation: Evaluation, actions: Ints
 ) -> list[dict[str, Any]]:
+    size, line = len(boards), evaluation.line
     rows = zip(
+        range(size),
         positions,
         actions.tolist(),
         bitboard.statuses(bitboard.after(boards, actions)).tolist(),
@@ -25,7 +28,12 @@ def reply_fields(
         known(evaluation.values),
         known(evaluation.probabilities),
         known(evaluation.action_values),
+        _listed(evaluation.visits, [0] * COLUMNS, size),
         strict=True,
+    )
+    simulations, proven = (
+        _listed(evaluation.simulations, 0, size),
+        _listed(evaluation.proven, False, size),
     )
     return [
         {
@@ -34,9 +42,9 @@ def reply_fields(
             "action": action,
             "value": value,
             "columns": [
-                {"column": column, "legal": room, "probability": share, "value": worth}
-                for column, room, share, worth in zip(
-                    _COLUMN_NUMBERS, legal, shares, worths, strict=True
+                {"column": column, "legal": room, "probability": share, "value": worth, "visits": n}
+                for column, room, share, worth, n in zip(
+                    _COLUMN_NUMBERS, legal, shares, worths, visits, strict=True
                 )
             ],
             "moves": None if position.moves is None else f"{position.moves}{action + 1}",
@@ -44,10 +52,17 @@ def reply_fields(
             "winning_cells": []
             if status in (PLAYING, DRAW)
             else position.play(action).winning_cells,
+            "simulations": simulations[row],
+            "line": line(row, action) if line else str(action + 1),
+            "proven": OUTCOMES[round(value)] if proven[row] else None,
             "warnings": list(position.warnings),
         }
-        for position, action, status, legal, value, shares, worths in rows
+        for row, position, action, status, legal, value, shares, worths, visits in rows
     ]
+
+
+def _listed(array: np.ndarray | None, otherwise: Any, size: int) -> Any:
+    return [otherwise] * size if array is None else array.tolist()
 
 
 def known(values: np.ndarray | float) -> Any:

@@ -1,11 +1,14 @@
 """The one tree search: many positions in lockstep, one batch to the network at each step."""
 
-from dataclasses import dataclass
+import math
+import time
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from c4league.agents import tree
 from c4league.agents.base import softmax
+from c4league.agents.lines import expected_lines
 from c4league.agents.stopping import check_stop
 from c4league.game.bitboard import Boards, Flags, Floats
 from c4league.game.tactics import UNPROVEN
@@ -25,6 +28,9 @@ class SearchResult:
     proven: Flags  # [B]
     priors: Floats  # [B, 7] before noise.
     simulations: int  # Run in all: a tree stops early once its root is proven.
+    simulations_each: np.ndarray | None = None  # [B]
+    visits: np.ndarray | None = None  # [B, 7]
+    lines: np.ndarray | None = None  # As `expected_lines` gives them, if they were asked for.
 
 
 def search(
@@ -35,11 +41,14 @@ def search(
     tuning: tree.Tuning = PLAY,
     leaves_per_step: int = 1,
     noise: Floats | None = None,
+    seconds: float | None = None,
+    with_lines: bool = False,
 ) -> SearchResult:
     """Search live games. A tree's result doesn't depend on the others in the batch.
 
-    `noise` [B, 7] is added to the roots' priors.
+    `noise` [B, 7] is added to the roots' priors. `seconds` may end the search sooner.
     """
+    deadline = math.inf if seconds is None else time.monotonic() + seconds
     forest = np.zeros((len(boards), simulations + 1), tree.NODE)
     tables = np.zeros((len(boards), 2 << simulations.bit_length()), np.int32)
     trees = np.zeros(len(boards), tree.TREE)
@@ -53,7 +62,14 @@ def search(
     while len(leaves := tree.collect_leaves(forest, tables, trees, paths, simulations, tuning)):
         check_stop()
         tree.expand_leaves(forest, paths, *network(leaves), tuning)
-    return _read_roots(forest, softmax(logits), int(trees["simulations"].sum()))
+        if time.monotonic() >= deadline:
+            break
+    return replace(
+        _read_roots(forest, softmax(logits), int(trees["simulations"].sum())),
+        simulations_each=trees["simulations"].copy(),
+        visits=forest[:, 0]["visits"].copy(),
+        lines=expected_lines(forest, tables) if with_lines else None,
+    )
 
 
 def _valuing_at_zero(network: Network) -> Network:

@@ -1,12 +1,22 @@
 """What an agent's name means: `ID@N~T`, `best`, a baseline, a folder or an address."""
 
+import functools
 import re
+from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 
 from c4league import limits
 from c4league.agents.connectx import parse_address
 from c4league.agents.kinds import MOVE_SECONDS as MOVE_SECONDS
-from c4league.agents.kinds import AddressSpec, MctsSpec, MemberSpec, NegamaxSpec, RandomSpec
+from c4league.agents.kinds import (
+    AddressSpec,
+    MctsSpec,
+    MemberSpec,
+    NegamaxSpec,
+    RandomSpec,
+    TimedSpec,
+)
 from c4league.agents.kinds import AgentSpec as AgentSpec  # Stored runs name it by this path.
 from c4league.errors import BadRequest, UnknownAgent, quoted
 from c4league.league.card import CARD_FILE, Member
@@ -16,6 +26,7 @@ from c4league.league.titles import best_member
 BEST_SIMULATIONS = 1000
 LONGEST_NAME = 1000
 _BASELINE = re.compile(r"random|(negamax|mcts)(?:-([0-9]+))?")
+_TIME = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?(m?)s")
 _NAME = re.compile(r"(.*?)(?:@([^@~/]*))?(?:~([^@~/]*))?", re.DOTALL)
 
 
@@ -47,8 +58,7 @@ def resolve(
             raise BadRequest(f"{name} is a baseline; only members take @N and ~T", field)
         return _baseline(baseline[1] or name, baseline[2], field)
 
-    default = BEST_SIMULATIONS if name == "best" else 0
-    simulations = default if effort is None else _simulations(effort, field)
+    kind = _searching(effort, BEST_SIMULATIONS if name == "best" else 0, field)
     drawn_at = 0.0 if temperature is None else _temperature(temperature, field)
     try:
         if name == "best":
@@ -59,8 +69,8 @@ def resolve(
         if not allow_folders or (outside := _member_in_folder(base)) is None:
             raise
         known = outside in league.members(with_retired=True)
-        return MemberSpec(outside, simulations, drawn_at, in_league=known)
-    return MemberSpec(member, simulations, drawn_at)
+        return kind(outside, temperature=drawn_at, in_league=known)
+    return kind(member, temperature=drawn_at)
 
 
 def _member_in_folder(text: str) -> Member | None:
@@ -83,11 +93,22 @@ def _baseline(kind: str, digits: str | None, field: str) -> AgentSpec:
     return NegamaxSpec(int(digits)) if kind == "negamax" else MctsSpec(int(digits))
 
 
-def _simulations(text: str, field: str) -> int:
-    if not re.fullmatch("[0-9]+", text):
-        raise BadRequest(f"after @ comes a whole number of simulations, not {quoted(text)}", field)
-    limits.require_within(int(text), limits.SIMULATIONS_A_MOVE, "simulations a move", field)
-    return int(text)
+def _searching(text: str | None, default: int, field: str) -> Callable[..., MemberSpec]:
+    """From what follows the @: a number of simulations, or a time."""
+    if text is None or re.fullmatch("[0-9]+", text):
+        simulations = default if text is None else int(text)
+        limits.require_within(simulations, limits.SIMULATIONS_A_MOVE, "simulations a move", field)
+        return functools.partial(MemberSpec, effort=simulations)
+    if not (time := _TIME.fullmatch(text.lower())):
+        raise BadRequest(
+            f"after @ comes a whole number of simulations, or a time such as 200ms or 2s, "
+            f"not {quoted(text)}",
+            field,
+        )
+    if not (milliseconds := round(Decimal(time[1]) * (1 if time[2] else 1000))):
+        raise BadRequest(f"a search needs 1ms or more, not {quoted(text)}", field)
+    limits.require_within(milliseconds, limits.MILLISECONDS_A_MOVE, "milliseconds a move", field)
+    return functools.partial(TimedSpec, milliseconds=milliseconds)
 
 
 def _temperature(text: str, field: str) -> float:

@@ -1,8 +1,11 @@
 """With an untrained network, so that whatever is right here is the search's doing."""
 
+import time
+
 import numpy as np
 import pytest
 
+import c4league
 from benchmarks.solver import Solver
 from c4league.agents.member import SearchAgent
 from c4league.agents.negamax import action_scores
@@ -69,3 +72,26 @@ def test_n_simulations_ask_the_network_about_n_positions_at_most(leaves_per_step
     result = search(counting, as_boards([read_position("4")]), 300, leaves_per_step=leaves_per_step)
     assert result.simulations == 300
     assert 200 < len(asked) == len(set(asked)) <= 301
+
+
+def test_a_reply_counts_its_simulations_and_their_visits(tmp_path):
+    player = c4league.load_agent("best@200", tmp_path)
+    reply = player.move("44")
+    assert (reply.simulations, sum(column.visits for column in reply.columns)) == (200, 200)
+    assert (reply.proven, len(reply.line) > 2) == (None, True)
+    assert c4league.load_agent("best@0", tmp_path).move("44").simulations == 0
+
+
+def test_a_proven_win_has_a_line_to_its_end(tmp_path):
+    reply = c4league.load_agent("best@200", tmp_path).move("4455")
+    assert (reply.proven, reply.simulations, len(reply.line)) == ("win", 0, 3)
+    assert read_position("4455" + reply.line).status == "first_wins"
+
+
+def test_a_timed_search_uses_its_time_and_its_games_are_not_stored(cli, tmp_path):
+    player = c4league.load_agent("best@50ms", tmp_path)
+    started = time.monotonic()
+    assert 0 < player.move("44").simulations < 1_000_000
+    assert time.monotonic() - started >= 0.05
+    assert cli("match", "best@1ms", "random", "--games", 2, "--json").json["a"].endswith("@1ms")
+    assert not (tmp_path / "checkpoints" / "matches").exists()

@@ -25,6 +25,9 @@ def toys(tmp_path_factory):
         ("best", "toy-v2@1000"),
         (None, "toy-v2@1000"),
         ("best@0", "toy-v2@0"),
+        ("toy-v1@200ms", "toy-v1@200ms"),
+        ("toy-v1@ 0.25 S~1", "toy-v1@250ms~1"),
+        ("best@2000ms", "toy-v2@2s"),
         ("Random", "random"),
         ("negamax-10", "negamax-10"),
         ("mcts-100000", "mcts-100000"),
@@ -40,6 +43,7 @@ def test_a_name_resolves_to_one_spelling(toys, text, name):
         *[(text, BadRequest) for text in ("", "toy-v1@", "toy-v1@-1", "toy-v1@1.5", "random@5")],
         *[(text, BadRequest) for text in ("toy-v1~nan", "toy-v1~-1", "negamax", "mcts-0")],
         *[(text, OverLimit) for text in ("best@100001", "negamax-11", "mcts-" + "9" * 900)],
+        *[("best@0ms", BadRequest), ("best@2m", BadRequest), ("best@11s", OverLimit)],
         *[(text, UnknownAgent) for text in ("toy-v3", "../league/toy-v1", "matches", "a\0b")],
     ],
 )

@@ -32,8 +32,8 @@ def outside_scores(policy: Any, opponents: tuple[AgentSpec, ...]) -> dict[str, f
 
 def exploitability(policy: Any, target: AgentSpec) -> dict[str, Any]:
     """The exploiter's result against its target, with as much search as the target has."""
-    games = EXPLOIT_GAMES // 10 if target.effort else EXPLOIT_GAMES
-    counts = _play(policy, target.effort, target, games)
+    games = EXPLOIT_GAMES // 10 if target.simulations else EXPLOIT_GAMES
+    counts = _play(policy, target.simulations, target, games)
     estimate = estimate_elo(counts)
     elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
     return {"target": target.name, "games": games, "score": _score(counts)} | {
