@@ -8,8 +8,9 @@ from c4league.kernel_cache import find_room_for_kernels
 
 if TYPE_CHECKING:
     from c4league.agents.player import Player
+    from c4league.schemas import SolveReply
 
-__all__ = ["errors", "load_agent"]
+__all__ = ["errors", "load_agent", "solve"]
 
 find_room_for_kernels()
 
@@ -32,3 +33,26 @@ def load_agent(
 
     spec = resolve(str(agent), League.open(league, bundled), allow_folders=not names_only)
     return load_player(spec)
+
+
+def solve(
+    moves: object = None,
+    *,
+    actions: object = None,
+    board: object = None,
+    columns: bool = True,
+    scores: bool = False,
+    book: bool = True,
+    seconds: float | None = None,
+) -> "SolveReply":
+    """Perfect play: the outcome of a position and of each column, and a line of best play.
+
+    `scores` adds the exact scores. With `seconds`, what isn't proven in that time is None.
+    """
+    from c4league.agents.verdicts import solve_position
+    from c4league.game.notation import read_unnamed
+
+    if seconds is not None and not seconds > 0:
+        raise errors.BadRequest(f"seconds must be above 0, not {seconds}", "seconds")
+    position = read_unnamed(moves, actions, board)
+    return solve_position(position, columns=columns, scores=scores, book=book, seconds=seconds)

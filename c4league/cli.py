@@ -9,7 +9,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError
 
-from c4league.commands import arena, league, play
+from c4league.commands import arena, league, play, solve
 from c4league.errors import LeagueError
 from c4league.files import file_and_cause
 from c4league.printable import printable
@@ -24,7 +24,7 @@ app = App(
     result_action="return_none",
 )
 COMMANDS = (
-    *(serve, play.move, play.play, train),
+    *(serve, play.move, play.play, solve.solve, train),
     *(arena.match, arena.tournament, arena.accuracy),
     *(league.members, league.retire, league.import_),
 )

@@ -75,6 +75,10 @@ class AnalysedMove(BaseModel):
     best_column: int
     mistake: bool
     value_after: float | None = Field(description="After the move, for that same player.")
+    # The rest are null unless the agent is `perfect`. Outcomes are for the player who moved.
+    outcome_before: Outcome | None = None
+    outcome_after: Outcome | None = None
+    keeping_columns: list[int] | None = Field(None, description="Those that keep the outcome.")
 
 
 class AnalysisReply(BaseModel):
@@ -82,6 +86,32 @@ class AnalysisReply(BaseModel):
     moves: list[AnalysedMove]
     status: Status
     warnings: Warnings = []
+
+
+class Verdict(BaseModel):
+    """For the player to move. What wasn't asked for, or wasn't proven in time, is null."""
+
+    outcome: Outcome | None = None
+    score: int | None = Field(None, description="22 less the winner's discs; negative for a loss.")
+    ends_in: int | None = Field(None, description="With a score: the moves that the winner needs.")
+
+
+class SolvedColumn(Verdict):
+    column: int
+    legal: bool
+
+
+class SolveReply(Verdict):
+    moves: str | None = Field(description="The position that was sent; null for a board.")
+    line: str | None = Field(None, description="Best play from here, in digits.")
+    line_is_exact: bool = Field(False, description="Whether it keeps the score at each move too.")
+    columns: list[SolvedColumn] | None = None
+    cpu_seconds: float = Field(0, description="For the outcomes and scores, without the line.")
+    warnings: Warnings = []
+
+
+class SolvedFile(BaseModel):
+    results: list[SolveReply]
 
 
 class MemberReply(BaseModel):
@@ -182,6 +212,7 @@ class GameRecord(BaseModel):
     status: Status
     forfeit: str | None = None  # Why the loser lost: "illegal_move", "timeout" or "error".
     forfeit_message: str | None = None
+    opening: int | None = None  # How many of the moves were random, and nobody's choice.
 
 
 class Standing(BaseModel):
@@ -211,16 +242,28 @@ class TournamentReply(BaseModel):
     forfeits: dict[str, int] = Field(default={}, description="By agent, for those that had any.")
 
 
-class AccuracySet(BaseModel):
+class MistakeRate(BaseModel):
+    positions: int
+    mistakes: int
+    rate: float
+    rate_low: float = Field(0, description="The lower end of its 95% interval.")
+    rate_high: float = 1
+
+
+class AccuracySet(MistakeRate):
     name: str
-    positions: int
-    mistakes: int
-    rate: float
 
 
-class AccuracyReply(BaseModel):
+class AccuracyReply(MistakeRate):
     agent: str
-    positions: int
-    mistakes: int
-    rate: float
     sets: list[AccuracySet]
+    stages: list[AccuracySet] = Field([], description="By discs: under 14, under 28, and the rest.")
+
+
+class Mistake(BaseModel):
+    moves: str
+    played: int
+    right: list[int]
+    outcome: Outcome
+    outcome_after: Outcome
+    set: str

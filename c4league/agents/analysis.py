@@ -1,12 +1,15 @@
-"""A game, move by move, in one agent's judgement."""
+"""A game, move by move, in one agent's judgement. With `perfect`, that is proof."""
 
 import numpy as np
 
+from c4league.agents.kinds import PerfectSpec
+from c4league.agents.perfect import Question
 from c4league.agents.player import Player, seeds_for
 from c4league.agents.replies import known
+from c4league.agents.solvers import borrowed_solver
 from c4league.errors import BadRequest
 from c4league.game.position import Position, as_boards
-from c4league.schemas import AnalysedMove, AnalysisReply
+from c4league.schemas import OUTCOMES, AnalysedMove, AnalysisReply
 
 # Values nearer to a win or a loss than to a draw count as one. The least drop keeps a wobble
 # across that line from being called a mistake.
@@ -24,6 +27,41 @@ def analyse(player: Player, game: Position, seed: int | None = None) -> Analysis
     columns, positions = [int(column) for column in moves_of(game)], [Position()]
     for column in columns:
         positions.append(positions[-1].play(column - 1))
+    if isinstance(player.spec, PerfectSpec):
+        moves = _proven(positions, columns)
+    else:
+        moves = _judged(player, positions, columns, seed)
+    return AnalysisReply(
+        agent=player.name, moves=moves, status=game.status, warnings=list(game.warnings)
+    )
+
+
+def _proven(positions: list[Position], columns: list[int]) -> list[AnalysedMove]:
+    """From the last move back, since each proof then shortens the next."""
+    moves = []
+    with borrowed_solver() as solver:
+        for position, column in reversed(list(zip(positions, columns, strict=False))):
+            outcomes = (question := Question(solver, position)).column_outcomes()
+            before, afterwards = max(outcomes.values()), outcomes[column - 1]
+            moves.append(
+                AnalysedMove(
+                    column=column,
+                    value=before,
+                    best_column=question.best_move() + 1,
+                    mistake=afterwards < before,
+                    value_after=afterwards,
+                    outcome_before=OUTCOMES[before],
+                    outcome_after=OUTCOMES[afterwards],
+                    keeping_columns=[a + 1 for a, each in outcomes.items() if each == before],
+                )
+            )
+    return moves[::-1]
+
+
+def _judged(
+    player: Player, positions: list[Position], columns: list[int], seed: int | None
+) -> list[AnalysedMove]:
+    game = positions[-1]
     boards = as_boards([position for position in positions if position.status == "playing"])
     evaluation, best = player.decide(boards, seeds_for(boards, seed or 0), temperature=0)
     values = evaluation.values.tolist()
@@ -44,9 +82,7 @@ def analyse(player: Player, game: Position, seed: int | None = None) -> Analysis
                 value_after=known(afterwards),
             )
         )
-    return AnalysisReply(
-        agent=player.name, moves=moves, status=game.status, warnings=list(game.warnings)
-    )
+    return moves
 
 
 def _outcome(value: float) -> float:

@@ -27,7 +27,11 @@ class Evaluation:
 
 class Agent(Protocol):
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
-        """Row i depends on `boards[i]` and `seeds[i]` alone; a member's on the board alone."""
+        """Row i depends on `boards[i]` and `seeds[i]` alone; a member's on the board alone.
+
+        An agent that saves work by finding just one move also has `evaluate_for_drawing`, which is
+        called instead when there is a temperature.
+        """
 
 
 def softmax(logits: Floats) -> Floats:

@@ -16,6 +16,7 @@ from c4league.nets.compiled import Network
 
 MOVE_SECONDS = 10.0
 SIMULATIONS_A_MILLISECOND = 50  # Of the best member on a laptop's core, roughly.
+SIMULATIONS_A_PERFECT_MOVE = 500  # Over a whole game; one early move may take far longer.
 
 
 class _PicksKind(type):
@@ -67,6 +68,10 @@ class AgentSpec(metaclass=_PicksKind):
     def side(self) -> Side:
         return Side(name=self.name)
 
+    @property
+    def _drawn(self) -> str:
+        return f"~{self.temperature!r}".removesuffix(".0") if self.temperature else ""
+
     def require_ready(self) -> None:
         """Refuse, before any work is done, an agent that couldn't play."""
 
@@ -92,8 +97,7 @@ class MemberSpec(AgentSpec):
 
     @property
     def name(self) -> str:
-        drawn = f"~{self.temperature!r}".removesuffix(".0") if self.temperature else ""
-        return f"{self.member.id}@{self._amount}{drawn}"
+        return f"{self.member.id}@{self._amount}{self._drawn}"
 
     @property
     def _amount(self) -> str:
@@ -134,6 +138,25 @@ class TimedSpec(MemberSpec):
 
     def around(self, network: Network) -> Agent:
         return timed_agent(network, self.milliseconds / 1000)
+
+
+@dataclass(frozen=True)
+class PerfectSpec(AgentSpec):
+    temperature: float = 0.0
+    baseline = "perfect"
+
+    @property
+    def name(self) -> str:
+        return f"perfect{self._drawn}"
+
+    @property
+    def simulations(self) -> int:
+        return SIMULATIONS_A_PERFECT_MOVE
+
+    def load(self) -> Agent:
+        from c4league.agents.perfect import PerfectAgent  # The solver's kernels load only for it.
+
+        return PerfectAgent()
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,10 @@ class Player:
         temperature = self.spec.temperature if temperature is None else temperature
         check_stop()
         try:
-            evaluation = self.agent.evaluate(boards, seeds)
+            evaluate = self.agent.evaluate
+            if temperature:
+                evaluate = getattr(self.agent, "evaluate_for_drawing", evaluate)
+            evaluation = evaluate(boards, seeds)
             if not np.isfinite(evaluation.probabilities).all():
                 raise ValueError("its probabilities are not numbers")
             actions = choose(evaluation, temperature, mix(seeds, 2))

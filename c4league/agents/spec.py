@@ -1,4 +1,4 @@
-"""What an agent's name means: `ID@N~T`, `best`, a baseline, a folder or an address."""
+"""What an agent's name means: `ID@N~T`, `best`, `perfect`, a baseline, a folder or an address."""
 
 import functools
 import re
@@ -14,6 +14,7 @@ from c4league.agents.kinds import (
     MctsSpec,
     MemberSpec,
     NegamaxSpec,
+    PerfectSpec,
     RandomSpec,
     TimedSpec,
 )
@@ -66,7 +67,14 @@ def resolve(
         else:
             member = league.member(name, field)
     except UnknownAgent:
-        if not allow_folders or (outside := _member_in_folder(base)) is None:
+        outside = _member_in_folder(base) if allow_folders else None
+        if outside is None and name == "perfect":  # A member of that id keeps the name.
+            if effort is not None:
+                raise BadRequest(
+                    "perfect needs no search, so it takes ~T but no @", field
+                ) from None
+            return PerfectSpec(drawn_at)
+        if outside is None:
             raise
         known = outside in league.members(with_retired=True)
         return kind(outside, temperature=drawn_at, in_league=known)

@@ -3,12 +3,20 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.special import betaincinv
 
+from c4league.agents.perfect import Question
 from c4league.agents.player import Player, seeds_for
-from c4league.arena.labelled import LabelledSet
-from c4league.schemas import AccuracyReply, AccuracySet
+from c4league.agents.solvers import borrowed_solver
+from c4league.arena.labelled import UNLABELLED, LabelledSet
+from c4league.errors import BadRequest
+from c4league.game.bitboard import plies
+from c4league.schemas import OUTCOMES, AccuracyReply, AccuracySet, Mistake
 
 SIMULATIONS_A_BATCH = 50_000
+LARGEST_BATCH = 256  # Progress moves once a batch, and the solver may have to label each position.
+STAGES = ("opening", "middle game", "endgame")
+PLIES_A_STAGE = 14
 
 
 def measure_accuracy(
@@ -16,29 +24,80 @@ def measure_accuracy(
     sets: Sequence[LabelledSet],
     seed: int = 0,
     advance: Callable[[int], None] = lambda _: None,
+    note: Callable[[Mistake], None] | None = None,
 ) -> AccuracyReply:
-    step = max(1, SIMULATIONS_A_BATCH // (1 + player.spec.simulations))
-    results = []
-    for labelled in sets:
-        mistakes, count = 0, len(labelled.boards)
-        for start in range(0, count, step):
-            boards = labelled.boards[start : start + step]
-            outcomes = np.sign(labelled.scores[start : start + step])
-            _, actions = player.decide(boards, seeds_for(boards, seed))
-            mistakes += int(
-                (outcomes[np.arange(len(boards)), actions] < outcomes.max(axis=1)).sum()
-            )
-            advance(len(boards))
-        results.append(
-            AccuracySet(
-                name=labelled.name, positions=count, mistakes=mistakes, rate=mistakes / count
-            )
-        )
-    positions, mistakes = sum(r.positions for r in results), sum(r.mistakes for r in results)
+    """The solver judges the positions that have no scores. `note` is told of each mistake."""
+    wrong = [_mistakes_in(player, each, seed, advance, note) for each in sets]
+    everything = np.concatenate(wrong)
+    stages = np.concatenate([plies(each.boards) for each in sets]) // PLIES_A_STAGE
     return AccuracyReply(
         agent=player.name,
-        positions=positions,
+        **_counted("", everything).model_dump(exclude={"name"}),
+        sets=[_counted(each.name, flags) for each, flags in zip(sets, wrong, strict=True)],
+        stages=[_counted(STAGES[n], everything[stages == n]) for n in np.unique(stages)],
+    )
+
+
+def _mistakes_in(
+    player: Player,
+    labelled: LabelledSet,
+    seed: int,
+    advance: Callable[[int], None],
+    note: Callable[[Mistake], None] | None,
+) -> np.ndarray:
+    step = max(1, min(SIMULATIONS_A_BATCH // (1 + player.spec.simulations), LARGEST_BATCH))
+    wrong = np.zeros(len(labelled.boards), np.bool_)
+    for start in range(0, len(wrong), step):
+        boards = labelled.boards[start : start + step]
+        _, actions = player.decide(boards, seeds_for(boards, seed))
+        for row, action in enumerate(actions.tolist(), start):
+            best, kept = _outcomes(labelled, row, action)
+            wrong[row] = kept < best
+            if note and wrong[row]:
+                note(_described(labelled, row, action, best, kept))
+        advance(len(boards))
+    return wrong
+
+
+def _outcomes(labelled: LabelledSet, row: int, action: int) -> tuple[int, int]:
+    """Of the best move, and of this one."""
+    if (scores := labelled.scores[row])[0] != UNLABELLED:
+        return int(np.sign(scores.max())), int(np.sign(scores[action]))
+    with borrowed_solver() as solver:
+        question = Question(solver, labelled.position(row))
+        best = question.outcome()
+        if (claim := labelled.claims.get(row)) and np.sign(claim.score) != best:
+            raise BadRequest(
+                f"{claim.place}: the score is {claim.score}, but {question.position.moves} is a "
+                f"{OUTCOMES[best]} for the player to move. If that number is a move, "
+                "write the game with no spaces"
+            )
+        return best, question.column(action, -1, best)
+
+
+def _described(labelled: LabelledSet, row: int, action: int, best: int, kept: int) -> Mistake:
+    position, outcomes = labelled.position(row), dict(enumerate(np.sign(labelled.scores[row])))
+    if labelled.scores[row, 0] == UNLABELLED:
+        with borrowed_solver() as solver:
+            outcomes = Question(solver, position).column_outcomes()
+    return Mistake(
+        moves=position.moves or "",
+        played=action + 1,
+        right=[each + 1 for each in position.legal_actions if outcomes[each] == best],
+        outcome=OUTCOMES[best],
+        outcome_after=OUTCOMES[kept],
+        set=labelled.name,
+    )
+
+
+def _counted(name: str, wrong: np.ndarray) -> AccuracySet:
+    """With Clopper and Pearson's 95% interval, which holds for a count near 0 too."""
+    count, mistakes = len(wrong), int(wrong.sum())
+    return AccuracySet(
+        name=name,
+        positions=count,
         mistakes=mistakes,
-        rate=mistakes / positions,
-        sets=results,
+        rate=mistakes / count,
+        rate_low=betaincinv(mistakes, count - mistakes + 1, 0.025) if mistakes else 0,
+        rate_high=betaincinv(mistakes + 1, count - mistakes, 0.975) if mistakes < count else 1,
     )

@@ -121,7 +121,7 @@ def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
         as_first=_tally(as_first),
         as_second=_tally(as_second),
         pairs=counts,
-        distinct_games=len({game.moves for game in records(match)}),
+        distinct_games=len({game.partition(" ")[0] for pair in match.pairs for game in pair[:2]}),
         forfeits=forfeits(match),
         score=float(PAIR_SCORES @ counts) / len(match.pairs),
         elo=estimate.elo,
@@ -133,7 +133,7 @@ def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
 
 
 def records(match: Match) -> Iterator[GameRecord]:
-    for pair in match.pairs:
+    for pair, opening in zip(match.pairs, openings(match.seed), strict=False):
         for first, second, seat in ((match.a, match.b, pair), (match.b, match.a, pair.for_b())):
             status = _STATUS_BY_FIRST_PLAYERS_POINTS[seat.points_first]
             moves, _, ending = seat.moves_a_first.partition(" ")
@@ -145,6 +145,7 @@ def records(match: Match) -> Iterator[GameRecord]:
                 status=status,
                 forfeit=cause or None,
                 forfeit_message=message or None,
+                opening=opening.ply if moves.startswith(opening.moves or "") else None,
             )
 
 

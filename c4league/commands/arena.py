@@ -12,7 +12,7 @@ from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveT
 from c4league.printable import as_json
 
 if TYPE_CHECKING:
-    from c4league.schemas import MatchReply, TournamentReply
+    from c4league.schemas import AccuracyReply, MatchReply, Mistake, MistakeRate, TournamentReply
 
 
 def match(
@@ -34,7 +34,7 @@ def match(
     Parameters
     ----------
     a
-        An agent: ID, ID@N, best@N, random, negamax-D, mcts-N, a member's folder, or the http://
+        An agent: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, or the http://
         address of a ConnectX agent.
     b
         Its opponent.
@@ -124,7 +124,8 @@ def tournament(
 def accuracy(
     agent: str,
     /,
-    *files: Annotated[Path, Parameter(help="Labelled positions; by default, the bundled set.")],
+    *files: Annotated[Path, Parameter(help="Positions or games; by default, the bundled set.")],
+    mistakes: Path | None = None,
     seed: int = 0,
     move_time: MoveTime = None,
     json: Json = False,
@@ -135,29 +136,50 @@ def accuracy(
     Parameters
     ----------
     agent
-        ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
+    mistakes
+        Write each wrong position to this file, with the move played and the right ones.
     seed
         For agents that draw their moves.
     """
     from c4league.agents.player import load_player
     from c4league.arena.accuracy import measure_accuracy
     from c4league.arena.labelled import BUNDLED_SET, read_labelled
-    from c4league.commands.output import print_table, progress_bar
+    from c4league.commands.output import progress_bar
 
     spec = options.resolve(agent, move_time)
     spec.require_ready()
+    if mistakes:
+        require_writable(mistakes, "--mistakes")
     sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
+    found: list[Mistake] = []
     with progress_bar("positions", sum(len(each.boards) for each in sets)) as advance:
-        reply = measure_accuracy(load_player(spec), sets, seed, advance)
-    if json:
-        print(as_json(reply))
-        return
-    rows = [(each.name, each.positions, each.mistakes, each.rate) for each in reply.sets]
-    if len(rows) > 1:
-        rows.append(("all", reply.positions, reply.mistakes, reply.rate))
+        note = found.append if mistakes else None
+        reply = measure_accuracy(load_player(spec), sets, seed, advance, note)
+    with failures_last() as saving:
+        if mistakes:
+            with saving():
+                write_atomically(mistakes, "".join(as_json(each) + "\n" for each in found))
+        with saving():
+            print(as_json(reply)) if json else _print_accuracy(reply)
+
+
+def _print_accuracy(reply: "AccuracyReply") -> None:
+    from c4league.commands.output import print_table
+
+    rows: list[tuple[str, MistakeRate]] = [(each.name, each) for each in reply.sets]
+    rows += [("all", reply)] if len(rows) > 1 else []
+    rows += [(f"  in the {each.name}", each) for each in reply.stages]
     print_table(
-        [reply.agent, "positions", "mistakes", "rate"],
-        ([name, f"{count:,}", f"{wrong:,}", f"{rate:.2%}"] for name, count, wrong, rate in rows),
+        [reply.agent, "positions", "mistakes", "rate", "95% interval"],
+        (
+            [
+                name,
+                *(f"{each.positions:,}", f"{each.mistakes:,}", f"{each.rate:.2%}"),
+                f"{each.rate_low:.2%} to {each.rate_high:.2%}",
+            ]
+            for name, each in rows
+        ),
     )
 
 

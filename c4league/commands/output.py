@@ -44,7 +44,11 @@ def progress_bar(unit: str, total: int) -> Iterator[Callable[[int], None]]:
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task(unit, total=total)
         yield lambda done: bar.advance(task, done)

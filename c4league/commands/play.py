@@ -1,30 +1,18 @@
 """`move` and `play`."""
 
-import logging
-import re
-import sys
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from c4league.errors import BadRequest, quoted
-from c4league.files import as_text
+from c4league.commands.reading import Actions, Board, Moves, live_position
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
 from c4league.printable import as_json
 
-Words = Annotated[list[str] | None, Parameter(consume_multiple=1, negative=(), json_list=False)]
-MOST_BYTES_READ = 1 << 16
-EMPTY_STDIN = "No moves came on stdin, so the position is the empty board."
-
-logger = logging.getLogger(__name__)
-
 
 def move(
-    *position: Annotated[str, Parameter(allow_leading_hyphen=True)],
-    actions: Words = None,
-    board: Words = None,
+    *position: Moves,
+    actions: Actions = None,
+    board: Board = None,
     agent: str = "best",
     temperature: float | None = None,
     seed: int | None = None,
@@ -35,14 +23,8 @@ def move(
 
     Parameters
     ----------
-    position
-        The game so far, as in 4453 or d1 d2, or a picture; - reads it from stdin.
-    actions
-        The game as 0 to 6, in place of POSITION.
-    board
-        42 numbers, 6 rows of 7 or a picture, top row first, in place of POSITION.
     agent
-        Who answers: ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+        Who answers: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
     temperature
         Above 0, draw the move from the agent's probabilities.
     seed
@@ -50,21 +32,14 @@ def move(
     """
     from c4league.agents.player import load_player
     from c4league.commands.output import print_table, say
-    from c4league.game.notation import read_unnamed
 
-    if flag := next((word for word in position if re.match("--?[a-z]{2}", word)), None):
-        raise BadRequest(f"{quoted(flag)} is not a flag of move; see c4league move --help")
-    game = read_unnamed(_text_of(position), _text_of(actions), _text_of(board))
-    if not game.ply and ["-"] in (list(position), actions) and game.moves is not None:
-        game = replace(game, warnings=(EMPTY_STDIN,))
-    game.require_playing()
-    for warning in game.warnings:
-        logger.warning(warning)
+    game = live_position("move", position, actions, board)
     (reply,) = load_player(options.resolve(agent)).answer([game], temperature, seed)
     if json:
         print(as_json(reply))
         return
     value = "" if reply.value is None else f" (value {reply.value:+.2f})"
+    value = f" (a proven {reply.proven})" if reply.proven else value
     ending = {"playing": "", "draw": " and fills the board"}.get(reply.status, " and wins")
     say(f"{reply.agent} plays column {reply.column}{ending}{value}")
     columns = reply.columns
@@ -72,12 +47,9 @@ def move(
     if any(column.value is not None for column in columns):
         rows.append(["value", *("-" if c.value is None else f"{c.value:+.2f}" for c in columns)])
     print_table(["column", *(str(column.column) for column in columns)], rows)
-
-
-def _text_of(words: Sequence[str] | None) -> str | None:
-    if list(words or ()) != ["-"]:
-        return " ".join(words) if words else None
-    return as_text(sys.stdin.buffer.read(MOST_BYTES_READ)) if sys.stdin else ""
+    if len(reply.line) > 1:
+        searched = f", after {reply.simulations:,} simulations" if reply.simulations else ""
+        say(f"Expected play: {reply.line}{searched}")
 
 
 def play(
@@ -91,7 +63,7 @@ def play(
     Parameters
     ----------
     agent
-        Your opponent: ID, ID@N, best@N, random, negamax-D, mcts-N, or a member's folder.
+        Your opponent: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
     second
         Let the agent move first.
     """

@@ -6,15 +6,13 @@ import sys
 from collections.abc import Callable
 
 from rich.console import Console
-from rich.text import Text
 
 from c4league.agents.player import Player
+from c4league.commands.drawing import DISCS, drawn
 from c4league.errors import LeagueError, quoted
-from c4league.game.bitboard import COLUMNS, ROWS
-from c4league.game.position import COLUMN_LETTERS, Position
+from c4league.game.position import Position
 from c4league.printable import printable
 
-DISCS = [(".", "dim"), ("X", "bold red"), ("O", "bold yellow")]
 CHOICES = "a column from 1 to 7, u to undo, h for a hint, or q to quit"
 _COMMANDS = {"u": "undo", "h": "hint", "q": "quit", "exit": "quit"}
 
@@ -88,19 +86,4 @@ class TerminalGame:
             return f"No hint: {error.message}."
 
     def _draw(self) -> None:
-        """The last move, or the winning line, is in brackets."""
-        position = self._position
-        marked = position.winning_cells
-        if position.moves and not marked:
-            action = int(position.moves[-1]) - 1
-            marked = [f"{COLUMN_LETTERS[action]}{position.height(action)}"]
-        board = Text("\n")
-        for from_top, row in enumerate(position.rows):
-            board.append("|", "blue")
-            for letter, owner in zip(COLUMN_LETTERS, row, strict=True):
-                symbol, style = DISCS[owner]
-                is_marked = f"{letter}{ROWS - from_top}" in marked
-                board.append(f"[{symbol}]" if is_marked else f" {symbol} ", style)
-            board.append("|\n", "blue")
-        board.append(" " + "".join(f" {action + 1} " for action in range(COLUMNS)), "bold")
-        self._console.print(board)
+        self._console.print(drawn(self._position))

@@ -108,7 +108,7 @@ class League:
                 return _read_member(own)
             if self.bundled and shipped in bundled_paths():
                 return _read_member(shipped)
-        names = ", ".join(nearest(member_id, [*self.ids(), "best", "random"]))
+        names = ", ".join(nearest(member_id, [*self.ids(), "best", "perfect", "random"]))
         raise UnknownAgent(f"no member is named {quoted(member_id)}; the nearest: {names}", field)
 
     def retired(self) -> set[str]:

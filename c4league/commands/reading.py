@@ -1,0 +1,62 @@
+"""A position from the command line's words, or from stdin."""
+
+import logging
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from c4league.errors import BadRequest, quoted
+from c4league.files import as_text
+
+if TYPE_CHECKING:
+    from c4league.game.position import Position
+
+_WORDS = Parameter(consume_multiple=1, negative=(), json_list=False)
+Moves = Annotated[
+    str,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="The game so far, as in 4453 or d1 d2, or a picture; - reads it from stdin.",
+    ),
+]
+Actions = Annotated[
+    list[str] | None, _WORDS, Parameter(help="The game as 0 to 6, in place of POSITION.")
+]
+Board = Annotated[
+    list[str] | None,
+    _WORDS,
+    Parameter(help="42 numbers, 6 rows of 7 or a picture, top row first, in place of POSITION."),
+]
+MOST_BYTES_READ = 1 << 16
+EMPTY_STDIN = "No moves came on stdin, so the position is the empty board."
+
+logger = logging.getLogger(__name__)
+
+
+def live_position(
+    command: str, words: Sequence[str], actions: list[str] | None, board: list[str] | None
+) -> "Position":
+    """Its warnings go to stderr."""
+    from c4league.game.notation import read_unnamed
+
+    if flag := next((word for word in words if re.match("--?[a-z]{2}", word)), None):
+        raise BadRequest(
+            f"{quoted(flag)} is not a flag of {command}; see c4league {command} --help"
+        )
+    game = read_unnamed(_text_of(words), _text_of(actions), _text_of(board))
+    if not game.ply and ["-"] in (list(words), actions) and game.moves is not None:
+        game = replace(game, warnings=(EMPTY_STDIN,))
+    game.require_playing()
+    for warning in game.warnings:
+        logger.warning(warning)
+    return game
+
+
+def _text_of(words: Sequence[str] | None) -> str | None:
+    if list(words or ()) != ["-"]:
+        return " ".join(words) if words else None
+    return as_text(sys.stdin.buffer.read(MOST_BYTES_READ)) if sys.stdin else ""
