@@ -78,7 +78,9 @@ class AnalysedMove(BaseModel):
     # The rest are null unless the agent is `perfect`. Outcomes are for the player who moved.
     outcome_before: Outcome | None = None
     outcome_after: Outcome | None = None
-    keeping_columns: list[int] | None = Field(None, description="Those that keep the outcome.")
+    keeping_columns: list[int] | None = Field(
+        default=None, description="Those that keep the outcome."
+    )
 
 
 class AnalysisReply(BaseModel):
@@ -92,8 +94,12 @@ class Verdict(BaseModel):
     """For the player to move. What wasn't asked for, or wasn't proven in time, is null."""
 
     outcome: Outcome | None = None
-    score: int | None = Field(None, description="22 less the winner's discs; negative for a loss.")
-    ends_in: int | None = Field(None, description="With a score: the moves that the winner needs.")
+    score: int | None = Field(
+        default=None, description="22 less the winner's discs; negative for a loss."
+    )
+    ends_in: int | None = Field(
+        default=None, description="With a score: the moves that the winner needs."
+    )
 
 
 class SolvedColumn(Verdict):
@@ -103,10 +109,14 @@ class SolvedColumn(Verdict):
 
 class SolveReply(Verdict):
     moves: str | None = Field(description="The position that was sent; null for a board.")
-    line: str | None = Field(None, description="Best play from here, in digits.")
-    line_is_exact: bool = Field(False, description="Whether it keeps the score at each move too.")
+    line: str | None = Field(default=None, description="Best play from here, in digits.")
+    line_is_exact: bool = Field(
+        default=False, description="Whether it keeps the score at each move too."
+    )
     columns: list[SolvedColumn] | None = None
-    cpu_seconds: float = Field(0, description="For the outcomes and scores, without the line.")
+    cpu_seconds: float = Field(
+        default=0, description="For the outcomes and scores, without the line."
+    )
     warnings: Warnings = []
 
 

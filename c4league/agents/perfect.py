@@ -82,7 +82,7 @@ class Question:
         return next(moves)
 
     def line(self, outcome: int, *, exact: bool = False) -> Iterator[int]:
-        """Best play to the end. With `exact`, each move keeps the score and not just the outcome."""
+        """Best play to the end. With `exact`, each move keeps the score too."""
         question = self
         while question.position.status == "playing":
             check_stop()

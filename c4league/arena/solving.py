@@ -23,13 +23,13 @@ def solve_all(
     positions: Sequence[Position], workers: int | None, address: str | None, **wanted: bool
 ) -> Generator[SolveReply, None, None]:
     """`wanted` are `solve_position`'s choices. By default every core works."""
-    solve = functools.partial(_solve_some, **wanted)
+    solve = functools.partial(_solve_some, wanted)
     if address is not None:
         return _on_ray(solve, positions, workers, address)
     return _on_threads(solve, positions, min(workers or cluster.cores(), len(positions)))
 
 
-def _solve_some(positions: Sequence[Position], **wanted: bool) -> list[SolveReply]:
+def _solve_some(wanted: dict[str, Any], positions: Sequence[Position]) -> list[SolveReply]:
     return [solve_position(position, **wanted) for position in positions]
 
 

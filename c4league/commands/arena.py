@@ -34,8 +34,8 @@ def match(
     Parameters
     ----------
     a
-        An agent: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, or the http://
-        address of a ConnectX agent.
+        An agent: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, or
+        the http:// address of a ConnectX agent.
     b
         Its opponent.
     games

@@ -63,7 +63,7 @@ def play(
     Parameters
     ----------
     agent
-        Your opponent: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
+        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
     second
         Let the agent move first.
     """

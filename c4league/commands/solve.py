@@ -113,7 +113,8 @@ def _as_line(reply: "SolveReply") -> str:
 
     if not reply.moves and not reply.columns:  # Alone on its line, its number would be a move.
         return f'{{"moves": "", "score": {number(reply)}}}'
-    return "\t".join([reply.moves or "", *map(number, reply.columns or [reply])])
+    numbers = map(number, reply.columns) if reply.columns else [number(reply)]
+    return "\t".join([reply.moves or "", *numbers])
 
 
 def _print_verdicts(game: "Position", reply: "SolveReply", lengths: "SolveReply") -> None:

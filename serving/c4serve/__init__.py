@@ -2,6 +2,7 @@
 
 from c4league.moved import keep_importable
 
+REPLICA_CPUS = 0.5  # What each one reserves from Ray.
 API_KEY_VARIABLE = "C4LEAGUE_API_KEY"
 REQUEST_ID_HEADER = "x-c4league-request"  # HAProxy adds it, and repeats it when it tries again.
 DRAIN_SECONDS = 900  # What a stop waits for requests in flight. The files in deploy/ follow it.

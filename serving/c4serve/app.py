@@ -16,7 +16,7 @@ from ray.serve.context import _get_global_client
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
 from c4league.league.store import DEFAULT_FOLDER, League
 from c4league.startup import collect_garbage_as_usual
-from c4serve import API_KEY_VARIABLE, DRAIN_SECONDS
+from c4serve import API_KEY_VARIABLE, DRAIN_SECONDS, REPLICA_CPUS
 from c4serve.api.draining import Drain
 from c4serve.api.routes import create_app
 from c4serve.engine.match_queue import MatchQueue
@@ -33,7 +33,7 @@ _DEPLOYMENT: dict[str, Any] = {
     "graceful_shutdown_timeout_s": DRAIN_SECONDS,
     "health_check_period_s": 1,
     "logging_config": {"enable_access_log": False},
-    "ray_actor_options": {"num_cpus": 0.5},
+    "ray_actor_options": {"num_cpus": REPLICA_CPUS},
 }
 
 

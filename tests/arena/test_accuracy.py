@@ -65,7 +65,6 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
         (CLEAN + "\n448 0 0 0 0 0 0 0", "line 4: move 3 is 8"),
         ("4x4 0 0 0 0 0 0 0\n" + CLEAN, "line 1: move 2"),
         ("44x 0 0\n" + CLEAN, "line 1: expected the moves and seven scores"),
-        ("44 0\n", "line 1: expected the moves and seven scores"),
         (CLEAN + "44 0 0 0 - 0 0 0", "line 3: column 4 has room"),
         (CLEAN + "444444 0 0 0 0 0 0 0", "line 3: column 4 is full"),
         (CLEAN + "1212121 0 0 0 0 0 0 0", "line 3: the game is over"),

@@ -29,6 +29,7 @@ Whole = Annotated[int, BeforeValidator(_not_boolean)]
 # A bound must come before the validator, or OpenAPI gets pydantic's name for it, such as `ge`.
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Temperature = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 _TEXT, _LIST = {"type": "string"}, {"type": "array", "items": {}}
 
 
@@ -71,6 +72,14 @@ class MoveBody(ChoiceBody, PositionBody):
 
 class AnalysisBody(AgentBody, PositionBody):
     model_config = _example(moves="4453621", agent="best@200")
+
+
+class SolveBody(PositionBody):
+    model_config = _example(moves="4453621", scores=True)
+
+    columns: bool | None = Field(None, description="Each column's verdict too; true by default.")
+    scores: bool | None = Field(None, description="Exact scores too; false by default.")
+    seconds: Seconds | None = Field(None, description="10 by default, and 60 at most.")
 
 
 class BatchBody(ChoiceBody):

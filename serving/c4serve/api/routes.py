@@ -1,6 +1,7 @@
 """The HTTP routes. They read requests and shape replies; the work is done elsewhere."""
 
 import hashlib
+import math
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from importlib import metadata
@@ -31,6 +32,7 @@ from c4league.schemas import (
     MembersReply,
     MoveReply,
     PositionReply,
+    SolveReply,
 )
 from c4serve import REQUEST_ID_HEADER
 from c4serve.api.access import require_match_access
@@ -43,6 +45,7 @@ from c4serve.api.bodies import (
     MatchBody,
     MoveBody,
     PositionBody,
+    SolveBody,
 )
 from c4serve.api.body_limits import LimitBodies
 from c4serve.api.cors import AllowOrigins
@@ -57,6 +60,7 @@ from c4serve.metrics import Metrics, metrics_page
 from c4serve.settings import ServiceSettings
 
 STATIC = Path(__file__).parents[1] / "static"
+USUAL_SOLVE_SECONDS = 10
 
 # Calls a method of the `MatchQueue`, by name, wherever that lives.
 CallMatches: TypeAlias = Callable[..., Awaitable[Any]]
@@ -155,6 +159,16 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
         """Each move of a game, in one agent's judgement."""
         body, game = await read(request, AnalysisBody)
         return _json(await moves.analysis(game, body.agent, body.seed))
+
+    @route("GET", "/v1/solve", SolveBody, SolveReply)
+    @route("POST", "/v1/solve", SolveBody, SolveReply)
+    async def solve(request: Request) -> SolveReply:
+        """Perfect play. What isn't proven within `seconds` is null."""
+        body, game = await read(request, SolveBody)
+        seconds = body.seconds or USUAL_SOLVE_SECONDS
+        limits.require_within(math.ceil(seconds), limits.SOLVE_SECONDS, "seconds", "seconds")
+        columns, scores = body.columns is not False, bool(body.scores)
+        return await moves.proofs.solve(game, seconds, columns=columns, scores=scores)
 
     @route("POST", "/v1/connectx/{agent}", ConnectXBody, ConnectXReply)
     async def connectx(request: Request, agent: Name) -> Response:

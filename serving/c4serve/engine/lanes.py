@@ -26,7 +26,7 @@ class Lane:
         if self._jobs >= self._most_jobs:
             raise Overloaded(f"the service is busy with {self._jobs} {self._name} jobs; try again")
 
-    async def run(self, work: Callable[[], T]) -> T:
+    async def run(self, work: Callable[[], T], start_within: float | None = None) -> T:
         """Serve cancels the request of a client that hangs up, which stops its work too."""
         self.require_room()
         stop = threading.Event()
@@ -36,9 +36,15 @@ class Lane:
                 return work()
 
         self._jobs += 1
+        result = asyncio.wrap_future(job := self._threads.submit(stoppable))
         try:
-            return await asyncio.wrap_future(self._threads.submit(stoppable))
+            if start_within is not None:
+                await asyncio.wait([result], timeout=start_within)
+                if job.cancel():
+                    raise Overloaded(f"other {self._name} jobs took all of its time; try again")
+            return await result
         finally:
+            result.cancel()
             self._jobs -= 1
             stop.set()
 

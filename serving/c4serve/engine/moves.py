@@ -6,14 +6,15 @@ from typing import Any, TypeVar
 
 from c4league import limits
 from c4league.agents.analysis import analyse, moves_of
-from c4league.agents.kinds import MemberSpec
-from c4league.agents.player import Player
+from c4league.agents.kinds import MemberSpec, PerfectSpec
+from c4league.agents.player import Player, load_player
 from c4league.errors import LeagueError
 from c4league.game.notation import read_position
 from c4league.game.position import Position
 from c4serve.engine.batcher import Batcher
 from c4serve.engine.lanes import Lane, SearchLanes
 from c4serve.engine.loader import Loader
+from c4serve.engine.proofs import Proofs
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
 
@@ -29,6 +30,7 @@ class Moves:
         self._settings, self._metrics = settings, metrics
         self._loader = Loader(settings, metrics)
         self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
+        self.proofs = Proofs(metrics)
         self._reading = Lane("reading", 1, MOST_READINGS, metrics)
 
     def warm_up(self) -> None:
@@ -36,6 +38,7 @@ class Moves:
         positions = [read_position("4"), read_position(board=Position().rows)]
         with contextlib.suppress(LeagueError):
             self._loader.load(self._settings.resolve("best@2")).answer(positions)
+        self.proofs.warm_up()
 
     async def read(self, position: Callable[[], Position], size: int) -> Position:
         """Read one position of `size` bytes, on a thread if that could take long."""
@@ -67,6 +70,8 @@ class Moves:
     ) -> T:
         """Do work in the lane that fits its size: its positions, and the bytes that it reads."""
         spec = await self._loader.resolve(agent)
+        if isinstance(spec, PerfectSpec):
+            return await self.proofs.perfect(positions, lambda: work(load_player(spec)))
         simulations = positions * max(1, spec.simulations)
         limits.require_within(
             simulations, limits.SIMULATIONS_A_REQUEST, "simulations a request", "agent"

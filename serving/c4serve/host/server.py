@@ -14,7 +14,7 @@ from typing import Any
 
 from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
-from c4serve import DRAIN_SECONDS
+from c4serve import DRAIN_SECONDS, REPLICA_CPUS
 from c4serve.host.proxy import choose_proxy
 from c4serve.host.watchdog import watched_folder
 from c4serve.settings import ServiceSettings
@@ -37,6 +37,7 @@ def run_server(settings: ServiceSettings, port: int, address: str | None) -> Non
             choose_proxy(settings.host, stack.enter_context(watched_folder()), settings.replicas)
             _shield_ray_from_signals()
         stack.enter_context(cluster.connect(address, cpus=settings.replicas + 1))
+        cluster.require_room([{"CPU": REPLICA_CPUS}] * (settings.replicas + 1), "lower --replicas")
         for number in (signal.SIGINT, signal.SIGTERM):  # Ray has just set its own for SIGTERM.
             signal.signal(number, signal.default_int_handler)
         url = stack.enter_context(serving(settings, port, ray_outlives=address is not None))
