@@ -1,6 +1,7 @@
 """The service with no flags, beside a naive Serve deployment of the same member. Needs wrk.
 
-Give it `memory` to measure a replica's memory instead, or `kaggle` for games in Kaggle's runner.
+Give it `memory` to measure a replica's memory instead, `stalls` for costly requests and `kill -9`,
+or `kaggle` for games in Kaggle's runner.
 """
 
 import contextlib
@@ -8,6 +9,8 @@ import itertools
 import json
 import random
 import socket
+import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -55,6 +58,40 @@ def slowest_move(service: Service, games: list[str]) -> float:
         response = service.client.post("/v1/move", json={"moves": moves, "agent": "best@0"})
         times.append(response.raise_for_status().elapsed.total_seconds())
     return max(times)
+
+
+def stalls(folder: Path) -> None:
+    """A search of 1,000 simulations, alone and beside requests that are costly to read or fit."""
+
+    def median_ms() -> float:
+        replies = (ours.client.get("/v1/move?moves=44").raise_for_status() for _ in range(9))
+        return 1000 * statistics.median(reply.elapsed.total_seconds() for reply in replies)
+
+    texts = [{"moves": "4" + "\n" * 1998 + "3"}] * 1900
+    with running(SERVE, folder) as ours:
+        alone = median_ms()
+        with in_flight(ours, [{"agent": "best@0", "positions": texts}] * 4):
+            print(f"beside 4 batches of 8 MB of long texts: {median_ms() / alone:.1f} times alone")
+        print(f"after their client has left: {median_ms() / alone:.1f} times alone")
+        first, *later = (ours.client.get("/v1/members").elapsed for _ in range(10))
+        print(f"/v1/members again: {statistics.median(later) / first:.0%} of the first call")
+
+        ours.process.kill()
+        killed = time.monotonic()
+        while not _is_free(ours.client.base_url.port):
+            time.sleep(0.002)
+        freed = time.monotonic() - killed
+    subprocess.run([*SERVE, "0"], capture_output=True, check=False)  # Refused just before it binds.
+    needed = time.monotonic() - killed - freed
+    print(
+        f"after kill -9 the port is free in {freed:.2f} s; a new command asks after {needed:.2f} s"
+    )
+
+
+def _is_free(port: int) -> bool:
+    with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def speed(folder: Path) -> None:
@@ -124,4 +161,4 @@ def kaggle(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         part = sys.argv[1] if sys.argv[1:] else "speed"
-        {"speed": speed, "memory": memory, "kaggle": kaggle}[part](Path(scratch))
+        {"speed": speed, "memory": memory, "stalls": stalls, "kaggle": kaggle}[part](Path(scratch))
