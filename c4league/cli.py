@@ -16,6 +16,7 @@ from c4league.printable import printable
 from c4league.startup import collect_garbage_seldom
 from c4serve.command import serve
 from c4train.command import train
+from c4train.experiment.command import experiment
 
 app = App(
     name="c4league",
@@ -24,7 +25,7 @@ app = App(
     result_action="return_none",
 )
 COMMANDS = (
-    *(serve, play.move, play.play, solve.solve, train),
+    *(serve, play.move, play.play, solve.solve, train, experiment),
     *(arena.match, arena.tournament, arena.accuracy),
     *(league.members, league.retire, league.import_),
 )

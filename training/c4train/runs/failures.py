@@ -9,9 +9,11 @@ from ray.tune import TuneError
 
 from c4league.errors import RunFailed
 
+RESUME = "add --resume"
+
 
 @contextlib.contextmanager
-def errors_of_trials() -> Iterator[list[BaseException]]:
+def errors_of_trials(advice: str = RESUME) -> Iterator[list[BaseException]]:
     """Keeps Tune's log off the screen, and collects the trials' errors from it."""
     errors: list[BaseException] = []
 
@@ -31,13 +33,19 @@ def errors_of_trials() -> Iterator[list[BaseException]]:
         cause = (error.__context__ or error) if isinstance(error, TuneError) else error
         if isinstance(cause, BrokenPipeError):
             raise cause from None
-        raise run_failed(cause) from error
+        raise run_failed(cause, advice=advice) from error
     finally:
         controller.removeFilter(note)
 
 
-def run_failed(error: BaseException | None, details: Path | None = None) -> RunFailed:
+def run_failed(
+    error: BaseException | None, details: Path | None = None, advice: str = RESUME
+) -> RunFailed:
+    return RunFailed(f"the run failed: {cause_of(error, details)}; once that is mended, {advice}")
+
+
+def cause_of(error: BaseException | None, details: Path | None = None) -> str:
     cause = str(error or "no cause was given").strip().splitlines()[-1]
     if details and details.exists() and details.stat().st_size:
         cause += f" (more in {details})"
-    return RunFailed(f"the run failed: {cause}; once that is mended, add --resume")
+    return cause

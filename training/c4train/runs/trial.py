@@ -22,7 +22,7 @@ from c4train.runs.progress import Line
 from c4train.runs.records import Totals
 from c4train.runs.run import Run
 
-_TUNE_ENVIRONMENT = {
+TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "RAY_AIR_NEW_OUTPUT": "0",
@@ -51,7 +51,7 @@ def base_config(config: Any, run: Run[Any]) -> Any:
 
 def train(run: Run[Any], show: Callable[[Line], None]) -> None:
     """Until a limit or Ctrl-C. Each line of metrics is stored and shown."""
-    os.environ.update(_TUNE_ENVIRONMENT)
+    os.environ.update(TUNE_ENVIRONMENT)
     address, tensorflow = run.settings.address, frameworks.rllib_has_tensorflow()
     with cluster.connect(address, cpus=run.workers + 1, tensorflow=tensorflow):
         learner, worker = {"CPU": 1, "GPU": run.settings.gpus}, {"CPU": 1.0}
@@ -77,27 +77,41 @@ def _train_through_losses(run: Run[Any], show: Callable[[Line], None]) -> None:
 
 
 def _run_trial(run: Run[Any], show: Callable[[Line], None]) -> Any:
-    folder, config = run.folder, run.config()
+    config, arguments = run.config(), prepare_trial(run)
+    with recording(run, show) as recorder:
+        analysis = tune.run(
+            config.algo_class,
+            config=config,
+            callbacks=[recorder],
+            raise_on_failed_trial=False,
+            verbose=0,
+            **arguments,
+        )
+    return analysis.trials[0]
+
+
+def prepare_trial(run: Run[Any]) -> dict[str, Any]:
+    """Takes the run's folder back to its last checkpoint. Returns Tune's arguments for it."""
+    folder = run.folder
     checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
     if run.resume and checkpoint is None:
         print("The run stopped before its first checkpoint, so it begins again.", file=sys.stderr)
     folder.remove_leftovers(checkpoint)
     folder.keep_metrics(iterations)
-    with tensorboard_curves(folder.path, iterations) as plot:
-        recorder = _Recorder(run, (folder.add_metrics, plot, show))
-        analysis = tune.run(
-            config.algo_class,
-            config=config,
-            name="tune",
-            storage_path=str(folder.path),
-            restore=checkpoint and str(checkpoint),
-            checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=True),
-            callbacks=[recorder],
-            trial_dirname_creator=lambda trial: str(trial.trial_id),
-            raise_on_failed_trial=False,
-            verbose=0,
-        )
-    return analysis.trials[0]
+    return {
+        "name": "tune",
+        "storage_path": str(folder.path),
+        "restore": checkpoint and str(checkpoint),
+        "checkpoint_config": tune.CheckpointConfig(checkpoint_at_end=True),
+        "trial_dirname_creator": lambda trial: str(trial.trial_id),
+    }
+
+
+@contextlib.contextmanager
+def recording(run: Run[Any], *outlets: Callable[[Line], None]) -> Iterator[tune.Callback]:
+    """A callback that stores the run's metrics and notes its checkpoints."""
+    with tensorboard_curves(run.folder.path, run.done.iteration) as plot:
+        yield _Recorder(run, (run.folder.add_metrics, plot, *outlets))
 
 
 class _Recorder(tune.Callback):

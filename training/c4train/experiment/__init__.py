@@ -1,0 +1,1 @@
+"""`c4league experiment`: variants of `train league`, compared over seeds."""

@@ -1,0 +1,146 @@
+"""An experiment from its file to its report: check, train, measure, conclude."""
+
+import contextlib
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from c4league import cluster, frameworks
+from c4league.errors import BadRequest, NotSaved, RunFailed
+from c4league.files import absolute, file_and_cause, require_writable
+from c4league.league.store import League
+from c4league.printable import as_json
+from c4train.experiment import findings
+from c4train.experiment.design import Design, errors_at, read_design
+from c4train.experiment.measuring import Measurements, measure
+from c4train.experiment.variants import SeedRun, Variant, in_turn
+from c4train.runs.folder import RunFolder
+from c4train.runs.launch import _require_gpu
+
+
+@dataclass(frozen=True)
+class Request:
+    file: Path
+    league: League
+    runs: Path
+    parallel: int | None
+    redo: bool
+    report_only: bool
+    address: str | None
+
+    @property
+    def folder(self) -> Path:
+        return absolute(self.runs) / "experiments" / self.file.stem
+
+
+def conduct(request: Request, json: bool) -> None:
+    design, variants = _checked(request)
+    # The stack keeps the training's Ray for the measuring.
+    with RunFolder(request.folder).claim(), contextlib.ExitStack() as stack:
+        for variant in variants:
+            _require_unchanged(variant, request)
+        failed: dict[SeedRun, str] = {}
+        try:
+            if not request.report_only:
+                failed = _train(variants, request, stack)
+            if not any(run.finished for run in variants[0].runs):
+                raise _nothing_to_measure_from(variants[0], failed)
+            finished = [run for variant in variants for run in variant.runs if run.finished]
+            kept = request.folder / ".measured"
+            measured = measure(finished, design, kept, request.address, request.parallel)
+        except KeyboardInterrupt:
+            print(
+                "Stopped. The same command goes on from here, and --report-only reports on the "
+                "runs that are finished.",
+                file=sys.stderr,
+            )
+            raise
+        _report(request.folder, design, variants, measured, failed, json)
+    if failed:
+        raise _failure(failed)
+
+
+def _checked(request: Request) -> tuple[Design, list[Variant]]:
+    if request.parallel is not None and request.parallel < 1:
+        raise BadRequest(f"--parallel must be 1 or more, not {request.parallel}")
+    if request.redo and request.report_only:
+        raise BadRequest("--report-only trains nothing, so it takes no --redo")
+    design, variants = read_design(request.file, request.league), []
+    require_writable(request.folder, "--runs", folder=True)
+    for name, flags in design.variants.items():
+        with errors_at(f"{request.file}: variant {name}"):
+            variants.append(variant := Variant(name, flags, design.budget, request.folder))
+            if flags.gpus and request.address is None and not request.report_only:
+                _require_gpu(variant.example.framework)
+    if request.address is not None:
+        cluster.require_reachable(request.address)
+    return design, variants
+
+
+def _require_unchanged(variant: Variant, request: Request) -> None:
+    if not request.redo and variant.has_finished_runs() and (change := variant.change()):
+        raise BadRequest(
+            f"{request.file}: variant {variant.name} has finished runs with other settings: "
+            f"{change}; give it a new name, or add --redo to delete them and train it again"
+        )
+
+
+def _train(
+    variants: list[Variant], request: Request, stack: contextlib.ExitStack
+) -> dict[SeedRun, str]:
+    for variant in variants:
+        variant.store()
+    runs = in_turn(variants)
+    if not (waiting := [run for run in runs if not run.finished]):
+        return {}
+    minutes = len(waiting) * variants[0].budget.cpu_minutes
+    print(f"Training {len(waiting)} of {len(runs)} runs: {minutes:g} CPU minutes.", file=sys.stderr)
+    kinds = [run.variant.example for run in waiting]
+    frameworks.import_rllib(any(kind.tensorflow for kind in kinds))
+    from c4train.experiment.trials import train_all
+
+    cpus, tensorflow = 1 + max(kind.workers for kind in kinds), frameworks.rllib_has_tensorflow()
+    stack.enter_context(cluster.connect(request.address, cpus=cpus, tensorflow=tensorflow))
+    return train_all(waiting, request.parallel)
+
+
+def _report(
+    folder: Path,
+    design: Design,
+    variants: list[Variant],
+    measured: Measurements,
+    failed: dict[SeedRun, str],
+    json: bool,
+) -> None:
+    from c4train.experiment.report import draw_curves, print_report, write_csv
+
+    runs = {variant.name: findings.runs_of(variant, measured) for variant in variants}
+    compared = findings.compare(runs, measured.elo_noise, measured.positions)
+    reply = findings.ExperimentReply(
+        variants=compared,
+        conclusions=list(findings.conclusions(compared, design.budget.seeds)),
+        failed=findings.failures(failed),
+        positions=measured.positions,
+        simulations=design.measure.simulations,
+        elo_simulations=design.measure.elo_simulations,
+        csv=str(folder / "results.csv"),
+        curves=str(folder / "curves.png"),
+    )
+    try:
+        write_csv(Path(reply.csv), variants, measured)
+        draw_curves(Path(reply.curves), variants, measured, reply)
+    except OSError as error:
+        raise NotSaved(f"can't write the report: {file_and_cause(error)}") from error
+    print(as_json(reply)) if json else print_report(reply)
+
+
+def _nothing_to_measure_from(first: Variant, failed: dict[SeedRun, str]) -> Exception:
+    if failed:
+        return _failure(failed)
+    return BadRequest(f"no run of {first.name} is finished, and the others are measured from it")
+
+
+def _failure(failed: dict[SeedRun, str]) -> RunFailed:
+    first, *others = failed
+    more = f" (so did {'; '.join(map(str, others))})" if others else ""
+    return RunFailed(f"{first} failed{more}: {failed[first]}; the same command tries again")

@@ -1,0 +1,160 @@
+"""The Elo and the mistakes of finished runs. Each match and each count is made once, and kept."""
+
+import contextlib
+import hashlib
+import itertools
+import json
+import math
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import networkx
+import numpy as np
+
+from c4league import cluster
+from c4league.agents.kinds import MemberSpec
+from c4league.agents.player import load_player
+from c4league.arena.accuracy import measure_accuracy
+from c4league.arena.labelled import LabelledSet
+from c4league.arena.match import MatchPlan, play_match
+from c4league.arena.spread import WORTH_SPREADING
+from c4league.arena.statistics import estimate_elo
+from c4league.errors import AgentFailed
+from c4league.files import read_text, write_atomically
+from c4league.league.matches import pair_counts
+from c4league.league.ratings import Z_95, fit_ratings
+from c4train.experiment.design import Design
+from c4train.experiment.variants import SeedRun, Snapshot
+
+FORMAT = 1
+OPPONENTS = 12  # For each last member, so that the games grow no faster than the runs.
+CURVE_SHARE = 1 / 8  # Of a last member's games, for each earlier one.
+
+
+class Point(NamedTuple):
+    snapshot: Snapshot
+    elo: float  # From the mean of the first variant's last members.
+    mistakes: int
+
+
+@dataclass(frozen=True)
+class Measurements:
+    curves: dict[SeedRun, list[Point]]  # Each ends with the run's last member.
+    positions: int
+    elo_noise: float  # The standard error that the games leave in one last member's Elo.
+
+
+@dataclass(frozen=True)
+class _Task:
+    key: str  # All that its result depends on.
+    simulations: int
+    work: Callable[[], list[int]]
+
+
+def measure(
+    runs: list[SeedRun], design: Design, folder: Path, address: str | None, parallel: int | None
+) -> Measurements:
+    """The last members play one another, and an earlier member plays its own run's last."""
+    settings, snapshots = design.measure, {run: run.snapshots() for run in runs}
+    last = {run: snapshots[run][-1] for run in runs}
+    opponents = min(OPPONENTS, len(runs) - 1)
+    pairings = networkx.complete_graph(len(runs))
+    if opponents < len(runs) - 1:
+        pairings = networkx.random_regular_graph(opponents, len(runs), seed=0)
+
+    def match(a: Snapshot, b: Snapshot, games: float) -> _Task:
+        sides = (MemberSpec(each.member, settings.elo_simulations) for each in (a, b))
+        # Openings of its own, so that luck with one set isn't shared by all the seeds.
+        seed = zlib.crc32(f"{a.member.id} {b.member.id}".encode())
+        plan = MatchPlan(next(sides), next(sides), 2 * math.ceil(games / 2), seed)
+        key = f"{plan.a.side} {plan.b.side} {plan.games}"
+        return _Task(key, plan.simulations, partial(_pair_counts, plan))
+
+    positions = sum(len(each.boards) for each in design.sets)
+    digest = hashlib.sha256(b"".join(s.boards.tobytes() + s.scores.tobytes() for s in design.sets))
+    tasks: dict[tuple[str, ...], _Task] = {}  # By the ids of a match's members, or of one member.
+    for pairing in pairings.edges:
+        a, b = sorted((last[runs[number]] for number in pairing), key=lambda each: each.member.id)
+        tasks[a.member.id, b.member.id] = match(a, b, settings.games / opponents)
+    among_last = list(tasks)
+    for run in runs:
+        for each in snapshots[run]:
+            spec = MemberSpec(each.member, settings.simulations)
+            key, work = f"{spec.side} {digest.hexdigest()}", partial(_mistakes, spec, design.sets)
+            tasks[each.member.id,] = _Task(key, positions * spec.simulations, work)
+            if each is not last[run]:
+                games = settings.games * CURVE_SHARE
+                tasks[each.member.id, last[run].member.id] = match(each, last[run], games)
+    done = dict(zip(tasks, _results([*tasks.values()], folder, address, parallel), strict=True))
+
+    ratings = fit_ratings({(a, b): done[a, b] for a, b in among_last}) if among_last else {}
+    elos = {run: ratings[last[run].member.id].elo if ratings else 0.0 for run in runs}
+    zero = float(np.mean([elos[run] for run in runs if run.variant is runs[0].variant]))
+
+    def point(run: SeedRun, snapshot: Snapshot) -> Point:
+        counts = done.get((snapshot.member.id, last[run].member.id))
+        lead = estimate_elo(counts).elo if counts else 0
+        return Point(snapshot, elos[run] - zero + lead, done[snapshot.member.id,][0])
+
+    noise = float(np.mean([each.margin / Z_95 for each in ratings.values()] or [0]))
+    curves = {run: [point(run, each) for each in snapshots[run]] for run in runs}
+    return Measurements(curves, positions, max(noise, 1))
+
+
+def _pair_counts(plan: MatchPlan) -> list[int]:
+    return pair_counts(play_match(plan).pairs)
+
+
+def _mistakes(spec: MemberSpec, sets: Sequence[LabelledSet]) -> list[int]:
+    return [measure_accuracy(load_player(spec), sets).mistakes]
+
+
+def _results(
+    tasks: list[_Task], folder: Path, address: str | None, parallel: int | None
+) -> list[list[int]]:
+    names = (hashlib.sha256(f"{FORMAT} {task.key}".encode()).hexdigest()[:24] for task in tasks)
+    paths = {task: folder / f"{name}.json" for task, name in zip(tasks, names, strict=True)}
+    results = {}
+    for task, path in paths.items():
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            results[task] = json.loads(read_text(path))
+    if new := [task for task in tasks if task not in results]:
+        print(f"Measuring: {len(new):,} matches and counts of mistakes.", file=sys.stderr)
+        much = sum(task.simulations for task in new) >= WORTH_SPREADING
+        spread = address is not None or (much and min(cluster.cores(), parallel or 2) > 1)
+        for task, result in _on_ray(new, address, parallel) if spread else _here(new):
+            results[task] = result
+            write_atomically(paths[task], json.dumps(result))
+    return [results[task] for task in tasks]
+
+
+def _here(tasks: list[_Task]) -> Iterator[tuple[_Task, list[int]]]:
+    return ((task, task.work()) for task in tasks)
+
+
+def _on_ray(
+    tasks: list[_Task], address: str | None, parallel: int | None
+) -> Iterator[tuple[_Task, list[int]]]:
+    with cluster.connect(address):
+        import ray
+
+        from c4train.runs.failures import cause_of
+
+        cluster.require_room([{"CPU": 1}])
+        remote = ray.remote(lambda work: work())
+        waiting = ((remote.remote(task.work), task) for task in tasks)
+        running: dict[Any, _Task] = dict(
+            itertools.islice(waiting, parallel or cluster.total_cpus())
+        )
+        while running:
+            [ready], _ = ray.wait(list(running))
+            try:
+                yield running.pop(ready), ray.get(ready)
+            except ray.exceptions.RayError as error:
+                raise AgentFailed(f"measuring failed: {cause_of(error)}") from error
+            running.update(itertools.islice(waiting, 1))

@@ -1,0 +1,109 @@
+"""An experiment's table on the screen, its CSV file and its learning curves."""
+
+import csv
+import io
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from c4league.files import write_atomically
+from c4league.printable import printable
+from c4train.experiment.findings import ExperimentReply
+from c4train.experiment.measuring import Measurements, Point
+from c4train.experiment.variants import Variant
+
+CSV_COLUMNS = "variant seed member last cpu_minutes games elo positions mistakes mistake_rate"
+
+
+def print_report(reply: ExperimentReply) -> None:
+    def cell(value: float | None, low: float | None, high: float | None, form: str) -> str:
+        if value is None:
+            return "-"
+        return f"{value:{form}}" + ("" if low == high else f" ({low:{form}} to {high:{form}})")
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column("variant", overflow="fold")
+    elo, mistakes = f"Elo @{reply.elo_simulations}", f"mistakes @{reply.simulations}"
+    for heading in ("runs", "CPU min", elo, mistakes, "difference"):
+        table.add_column(heading, justify="right", overflow="fold")
+    for v in reply.variants:
+        table.add_row(
+            *(v.name, str(v.runs), cell(v.cpu_minutes, None, None, ".2f")),
+            cell(v.elo, v.elo_low, v.elo_high, "+z.0f"),
+            cell(v.mistake_rate, v.mistake_rate_low, v.mistake_rate_high, ".2%"),
+            cell(
+                v.mistake_difference, v.mistake_difference_low, v.mistake_difference_high, "+z.2%"
+            ),
+        )
+    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
+    first = reply.variants[0].name
+    print(f"\nElo and the difference are from {first}. In brackets: 95% intervals over seeds.")
+    print(*reply.conclusions, sep="\n")
+    print(printable(f"Wrote {reply.csv} and {reply.curves}"))
+
+
+def write_csv(path: Path, variants: list[Variant], measured: Measurements) -> None:
+    """A row for each member that was measured."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(CSV_COLUMNS.split())
+    for run in (run for variant in variants for run in variant.runs if run in measured.curves):
+        for snapshot, elo, mistakes in (curve := measured.curves[run]):
+            is_last = snapshot is curve[-1].snapshot
+            writer.writerow(
+                [
+                    *(run.variant.name, run.seed, snapshot.member.id, str(is_last).lower()),
+                    *(round(snapshot.cpu_minutes, 3), snapshot.games, f"{elo:z.1f}"),
+                    *(measured.positions, mistakes, f"{mistakes / measured.positions:.6f}"),
+                ]
+            )
+    write_atomically(path, text.getvalue())
+
+
+def draw_curves(
+    path: Path, variants: list[Variant], measured: Measurements, reply: ExperimentReply
+) -> None:
+    panels: dict[str, Callable[[Point], float]] = {
+        f"Elo @{reply.elo_simulations}, from the first variant's end": lambda point: point.elo,
+        f"Mistakes @{reply.simulations}, %": lambda p: 100 * p.mistakes / measured.positions,
+    }
+    styles = [
+        {"color": f"C{number}", "linestyle": ("-", "--", ":", "-.")[number // 10 % 4]}
+        for number in range(len(variants))
+    ]
+    # A dollar sign in a name starts no formula, and a letter that the font lacks is no fault.
+    with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        figure = Figure(figsize=(11, 4.5), layout="constrained")
+        for axes, (label, value) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+            for variant, style in zip(variants, styles, strict=True):
+                curves = [measured.curves[run] for run in variant.runs if run in measured.curves]
+                lines = [np.array([(p.snapshot.cpu_minutes, value(p)) for p in c]) for c in curves]
+                _draw_variant(axes, lines, style)
+            axes.set(xlabel="CPU minutes", ylabel=label, xlim=(0, None))
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.grid(alpha=0.25)
+        keys = [Line2D([], [], **style) for style in styles]  # type: ignore[arg-type]
+        figure.legend(keys, [v.name for v in variants], frameon=False, loc="outside right upper")
+        figure.suptitle("Each run, and the mean over seeds", fontsize="medium")
+        figure.savefig(path, dpi=120)
+
+
+def _draw_variant(axes: Any, lines: list[np.ndarray], style: dict[str, str]) -> None:
+    """Each line is [points, 2]. The mean covers the time in which every run has a value."""
+    for line in lines:
+        axes.plot(*line.T, marker=".", linewidth=0.7, alpha=0.4, **style)
+    if lines:
+        times = np.linspace(max(each[0, 0] for each in lines), min(e[-1, 0] for e in lines), 50)
+        if times[0] < times[-1]:
+            axes.plot(times, np.mean([np.interp(times, *e.T) for e in lines], 0), lw=2, **style)
