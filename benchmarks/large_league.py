@@ -34,7 +34,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
     frameworks.import_rllib()
     from ray.rllib.env.env_runner_group import EnvRunnerGroup
 
-    from c4train.search.algorithm import play_round
+    from c4train.search.runners import play_round
 
     settings = LeagueSettings(learner=learner, workers=0, runs=league.folder.parent)
     config = LeagueRun(settings, league).config()
@@ -43,6 +43,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
         env_creator=config.env, default_policy_class=policy_class, config=config
     )
     runner, seeds = runner.local_env_runner, iter(range(10**9))
+    weights = runner.get_policy().model.residual_weights()
     how = {"effort": settings.simulations} if learner == "search" else {"temperature": 1.0}
 
     def steps_a_second(size: int) -> float:
@@ -51,7 +52,9 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
         def sample() -> int:
             runner.env.pool.update(pool)
             return len(
-                play_round(runner, [next(seeds)]) if learner == "search" else runner.sample()
+                play_round(runner, [next(seeds)], weights).samples
+                if learner == "search"
+                else runner.sample()
             )
 
         return rate(sample, SECONDS)

@@ -198,6 +198,7 @@ class MemberReply(BaseModel):
     games: int = Field(description="Games of training.")
     cpu_seconds: float
     seed: int
+    settings: dict[str, bool | int | float | str | None] = Field({}, description="Its learner's.")
     imported: dict[str, str] | None = Field(description="Its framework and layout before import.")
     exploits: str | None = Field(description="The one agent that an exploiter was trained to beat.")
     published: str

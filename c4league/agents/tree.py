@@ -70,6 +70,7 @@ class Tuning(NamedTuple):
     first_play_penalty: float  # How much worse than its parent an untried move is taken to be.
     prior_temperature: float
     sharpness: float  # 0 averages the children by visits; more leans toward the most visited.
+    exact_nodes: int = 0  # Of exact search, for each simulation.
 
 
 @njit(cache=True, inline="always")

@@ -41,6 +41,7 @@ class Training(BaseModel, frozen=True):
     games: int
     cpu_seconds: float
     seed: int
+    settings: dict[str, bool | int | float | str | None] = {}  # Its learner's, by their flags.
     imported: Source | None = None
     exploits: str | None = None  # The one agent that it was trained to beat.
 

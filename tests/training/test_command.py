@@ -39,6 +39,7 @@ def test_a_run_outlives_its_learner_publishes_on_ctrl_c_and_resumes(tmp_path, cl
         output = press_ctrl_c(process)
     assert process.returncode == 0, output
     assert "Published mine-v1" in output
+    assert "Against random, where it began, mine-v1 is stronger" in output
     assert "ray" not in output.lower()
     before = metrics(tmp_path, "mine")
     assert before[-1]["published"] == "mine-v1"

@@ -11,6 +11,7 @@ import pytest
 from c4league.agents.search import search
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_weights, read_weights
+from c4league.league.store import League
 from c4league.nets.compiled import CompiledNetwork
 from c4train.search import recipe
 from tests.support import bundled_league, live_positions, train_once, wait_for
@@ -39,6 +40,11 @@ def games_against(line, opponent, seat):
 def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(league, learner):
     with built(league, workers=2, learner=learner) as algorithm:
 
+        def know_it():
+            return algorithm.env_runner_group.foreach_env_runner(
+                lambda runner: "toy-v1" in runner.env.pool.names, local_env_runner=False
+            )
+
         def answers_on_runners():
             boards = BOARDS
             return algorithm.env_runner_group.foreach_env_runner(
@@ -55,10 +61,11 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
             3,
             ["random"],
         )
-        np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
 
-        second = train_once(algorithm)
-        assert games_against(second, "toy-v1", "first") > 0
+        # The search learner's runners hear of it with their next rounds, after those in flight.
+        wait_for(lambda: "toy-v1" in train_once(algorithm)["results"] and all(know_it()))
+        np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
+        train_once(algorithm)
         learnt = algorithm.get_policy().model.residual_weights()
         assert not np.array_equal(CompiledNetwork(learnt)(BOARDS)[0], expected)
         np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
@@ -77,11 +84,16 @@ def check_a_runner_that_dies_is_replaced_and_gets_the_whole_pool(algorithm, leag
 
     dead = min(pools())
     psutil.Process(dead).kill()
-    line = wait_for(lambda: (line := train_once(algorithm)) and len(pools()) == 2 and line)
+    run = algorithm.callbacks.run
+    run.settings = run.settings.changed(win_rate_threshold=1)  # The pool stays as it is.
     whole = ["random", *(member.id for member in league.members())]
-    assert dead not in pools()
-    assert list(pools().values()) == [whole, whole]
-    assert line["league_size"] == len(whole) + 1 >= 5
+
+    def has_recovered():
+        line, now = train_once(algorithm), pools()
+        return dead not in now and list(now.values()) == [whole, whole] and line
+
+    line = wait_for(has_recovered)
+    assert line["league_size"] == len(whole) + 1 >= 4
 
 
 def test_a_snapshot_waits_for_enough_games_and_a_high_enough_win_rate(league):
@@ -110,9 +122,28 @@ def test_ppo_alternates_seats_draws_opponents_evenly_and_counts_draws_as_half(le
 def test_a_snapshot_in_the_pool_searches_as_the_learner_does(league, champion):
     flags = {"from": str(champion.folder), "simulations": 64, **champion.card.network}
     with built(league, workers=0, **flags) as algorithm:
+        tuning = recipe.tuning_of(algorithm.callbacks.run.settings)
         snapshot = algorithm.env_runner.env.pool.player(champion.id)
-    own = search(CompiledNetwork(read_weights(champion)), BOARDS, 64, tuning=recipe.TUNING)
+    own = search(CompiledNetwork(read_weights(champion)), BOARDS, 64, tuning=tuning)
     np.testing.assert_array_equal(snapshot.decide(BOARDS, np.arange(40))[0].values, own.values)
+
+
+def test_the_search_learners_runners_play_on_while_it_is_busy(league):
+    with built(league, workers=1, snapshot_every=1e-4, win_rate_threshold=1) as algorithm:
+        line, group = train_once(algorithm), algorithm.env_runner_group
+        assert (line["published"], group.num_in_flight_async_reqs()) == ("toy-v1", 2)
+        assert line["games"] >= 1024
+        assert line["cpu_seconds"] > 0
+        wait_for(lambda: group.fetch_ready_async_reqs(timeout_seconds=1))
+
+
+def test_a_seed_repeats_a_run_that_has_no_workers(tmp_path):
+    weights = []
+    for name in "ab":
+        with built(League.open(tmp_path / name, False), workers=0, seed=5) as algorithm:
+            train_once(algorithm)
+            weights.append(algorithm.get_policy().model.residual_weights())
+    np.testing.assert_equal(*weights)
 
 
 def test_a_run_can_start_from_a_member(league, champion):
@@ -124,6 +155,7 @@ def test_a_run_can_start_from_a_member(league, champion):
         algorithm.train()
     card = league.member("toy-v1").card
     assert (card.parent, card.games) == (champion.id, champion.card.games + 1024)
+    assert (card.settings["simulations"], card.settings["min_games"]) == (8, 1)
 
 
 def check_the_pool_reads_the_weights_that_rllib_would_load(framework):

@@ -186,3 +186,15 @@ def check_keras_keeps_its_moments(folder):
     assert len(before) > 2
     np.testing.assert_equal(after, before)
     algorithm.stop()
+
+
+def test_a_run_takes_its_parents_settings_and_a_rate_that_fits_its_length(league):
+    settings = {"simulations": 64, "batch_size": 256, "learning_rate": 0.5, "unknown": 1}
+    card = {"algorithm": "search", "cpu_seconds": 6000, "settings": settings}
+    start = {"from": publish_untrained(league, **card).id}
+    short, long = (league_run(league, cpu_minutes=n, **start) for n in (1, 1000))
+    assert (short.settings.simulations, short.batch_size) == (64, 256)
+    assert (short.learning_rate, long.learning_rate) == (1.5e-4, 3e-3)
+    own = league_run(league, simulations=24, learning_rate=0.01, **start)
+    assert (own.settings.simulations, own.learning_rate) == (24, 0.01)
+    assert league_run(league, learner="ppo", **start).batch_size == 512

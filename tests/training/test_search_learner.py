@@ -22,8 +22,11 @@ from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
 from c4train.search.replay import SAMPLE, ReplayBuffer
 from c4train.search.selfplay import Round
+from c4train.search.settings import SearchSettings
 from c4train.search.targets import Turn, to_samples
 from tests.support import bundled_league, live_positions, random_weights
+
+QUICK = SearchSettings(simulations=12)
 
 
 def compiled(network):
@@ -32,7 +35,10 @@ def compiled(network):
 
 def test_a_few_seconds_of_self_play_halve_the_mistakes():
     torch.manual_seed(0)
-    generator, learner = np.random.default_rng(0), Learner(ResidualNetwork(32, 1))
+    generator, learner = (
+        np.random.default_rng(0),
+        Learner(ResidualNetwork(32, 1), QUICK, 3e-3, 1024),
+    )
     pool = Pool({"random": Opponent(RandomSpec())})
     labelled = read_labelled(BUNDLED_SET)
 
@@ -44,7 +50,7 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
     before = mistakes()
     for number in range(16):
         learner.learn(
-            Round(compiled(learner.network), pool, 12, generator).play(), number / 16, generator
+            Round(compiled(learner.network), pool, QUICK, generator).play(), number / 16, generator
         )
     assert mistakes() < before / 2
 
@@ -53,7 +59,7 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
     target = MemberSpec(bundled_league().member("starter-v3"))
     network = ResidualNetwork(**target.member.card.network)
     network.load_state_dict({n: torch.tensor(w) for n, w in read_weights(target.member).items()})
-    generator, learner = np.random.default_rng(0), Learner(network, rate_share=0.4)
+    generator, learner = np.random.default_rng(0), Learner(network, QUICK, 1.2e-3, 1024)
     pool = Pool({"target": Opponent(target)})
 
     samples = ExploitingRound(compiled(network), pool, 256, generator).play()

@@ -1,9 +1,6 @@
 """The league's loop, for both learners: measure, snapshot, widen the pool."""
 
-from collections import Counter
 from typing import Any
-
-from ray.rllib.utils.metrics import SAMPLE_TIMER
 
 from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.league.card import Member
@@ -11,10 +8,13 @@ from c4league.league.checkpoint import read_weights
 from c4train.league import sparring
 from c4train.league.exploiters import Exploiter, turn_of
 from c4train.league.job import LeagueRun
+from c4train.league.learners import runners_of
 from c4train.league.standing import Standing
-from c4train.play.pool import Opponent, Outcomes, by_opponent_and_seat, win_rate
+from c4train.league.warm_up import warm_up
+from c4train.play.pool import Opponent, by_opponent_and_seat, win_rate
 from c4train.play.publishing import publish_and_rate, published_fields
-from c4train.runs.callback import RunCallback, losses_of, on_playing_runners
+from c4train.runs.callback import Clocks, RunCallback, losses_of
+from c4train.search.recipe import tuning_of
 from c4train.search.snapshot import SnapshotSpec
 
 
@@ -34,6 +34,8 @@ class LeagueCallback(RunCallback[LeagueRun]):
         for member in [*earlier, *run.members(run.exploiters_name)]:
             self._add_to_pool(member)
         self._send_pool(algorithm)
+        warm_up()  # Here first, so that the runners find the kernels compiled.
+        algorithm.env_runner_group.foreach_env_runner(warm_up, local_env_runner=False)
 
     def on_env_runners_recreated(self, *, algorithm: Any, **_: Any) -> None:
         self._send_pool(algorithm)
@@ -41,41 +43,57 @@ class LeagueCallback(RunCallback[LeagueRun]):
     def report(self, algorithm: Any, result: dict[str, Any], done: bool) -> dict[str, Any]:
         run, standing, policy = self.run, self.standing, algorithm.get_policy()
         settings = run.settings
-        taken = on_playing_runners(algorithm, lambda runner: runner.env.pool.take_outcomes())
-        outcomes: Outcomes = sum(taken, Counter())
+        outcomes = (runners := runners_of(algorithm)).take_outcomes()
         self.totals.games += outcomes.total()
         standing.add(outcomes, settings.min_games)
 
-        passed = standing.has_passed(settings.win_rate_threshold or 0, settings.min_games)
         exploiter_due = not done and self._exploiter_is_due()
         published = None
-        if done or exploiter_due or (passed and not run.target):
+        if done or exploiter_due or self._snapshot_is_due():
             published = self._snapshot(algorithm)
         if published and exploiter_due:
             self._exploiter = Exploiter(run, published)
         exploited = self._advance_exploiter(done)
         if run.target and done:
-            exploited = sparring.exploitability(policy, run.target)
+            exploited = sparring.lead_over(policy, run.target)
         result["should_checkpoint"] = bool(exploited)  # Or a crash would lose its result.
         standing.write(run.folder.path)
         self._send_pool(algorithm)
         return {
             "games": self.totals.games,
-            "playing_seconds": self._playing_seconds(algorithm),
+            "playing_seconds": round(runners.take_playing_seconds(), 2),
             "win_rate": win_rate(outcomes),
             "league_size": len(self.pool) + 1,
             **published_fields(run, published),
             "outside": sparring.outside_scores(policy, run.outside),
             "stalled": not run.target and standing.has_stalled(settings.min_games),
+            "against_start": self._against_start(policy) if done and not run.target else None,
             "exploitability": exploited,
             "results": by_opponent_and_seat(outcomes),
             "losses": losses_of(result),
         }
 
-    def _playing_seconds(self, algorithm: Any) -> float:
-        """Of this iteration. The rest of its time is the learner's."""
-        timer = algorithm._timers.pop(SAMPLE_TIMER, None)
-        return round(timer._total_time, 2) if timer else 0.0
+    def clocks(self, algorithm: Any) -> Clocks:
+        return runners_of(algorithm).clocks()
+
+    def _snapshot_is_due(self) -> bool:
+        """By the win rate, or by the clock."""
+        settings = self.run.settings
+        if every := settings.snapshot_every:
+            last = (
+                self._parent.card.cpu_seconds - self.totals.origin_cpu_seconds
+                if self._parent
+                else 0
+            )
+            if self.totals.cpu_seconds // (60 * every) > max(last + 0.1, 0) // (60 * every):
+                return True
+        passed = self.standing.has_passed(settings.win_rate_threshold or 0, settings.min_games)
+        return passed and not self.run.target
+
+    def _against_start(self, policy: Any) -> dict[str, Any]:
+        """A run that began with no member began with a network that plays at random."""
+        start = MemberSpec(self.run.origin) if self.run.origin else RandomSpec()
+        return sparring.lead_over(policy, start)
 
     def _snapshot(self, algorithm: Any) -> Member:
         run = self.run
@@ -86,6 +104,7 @@ class LeagueCallback(RunCallback[LeagueRun]):
             parent=self._parent and self._parent.id,
             algorithm=run.settings.learner,
             network=run.settings.network,
+            settings=run.settings.for_card(),
             exploits=run.target and run.target.name,
         )
         self._add_to_pool(self._parent)
@@ -120,13 +139,16 @@ class LeagueCallback(RunCallback[LeagueRun]):
         """A snapshot plays as the learner does, so that an even score means equal strength."""
         if not self.run.target:
             self.pool[member.id] = (
-                SnapshotSpec(member, effort=self.run.settings.simulations)
+                SnapshotSpec(
+                    member,
+                    effort=self.run.settings.simulations,
+                    tuning=tuning_of(self.run.settings),
+                )
                 if self.run.settings.learner == "search"
                 else MemberSpec(member, temperature=1.0)
             )
 
     def _send_pool(self, algorithm: Any) -> None:
-        """All of it, each time: Ray may replace a runner without RLlib's noticing."""
         if not self.run.target:
             retired = self.run.league.retired()
             self.pool = {
@@ -136,7 +158,7 @@ class LeagueCallback(RunCallback[LeagueRun]):
             name: Opponent(spec, self.standing.weight(name, self.run.settings.matchmaking))
             for name, spec in self.pool.items()
         }
-        on_playing_runners(algorithm, lambda runner: runner.env.pool.update(opponents))
+        runners_of(algorithm).send_pool(opponents)
 
 
 def _is_available(spec: AgentSpec, retired: set[str]) -> bool:

@@ -2,27 +2,34 @@
 
 import copy
 import functools
+import math
 import sys
 from collections.abc import Iterator
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from c4league import cluster
 from c4league.agents.kinds import AgentSpec, MemberSpec
 from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, UnknownAgent
-from c4league.league.card import Member, require_name
+from c4league.league.card import Card, Member, require_name
 from c4train.league.settings import LEARNER_DEFAULTS, LeagueSettings
 from c4train.league.standing import Standing
 from c4train.play.run import PublishingRun
 from c4train.runs.progress import TIME_COLUMNS, Columns, Line, shown
 from c4train.runs.records import Limits
 from c4train.runs.run import LONGEST_NAME
+from c4train.runs.settings import Role
 
 MOST_DEFAULT_WORKERS = 8  # Each takes half a gigabyte.
 DEFAULT_AGENTS = {"opponents": ["random"], "outside": ["negamax-2", "negamax-6"]}
 # At the full rate, an exploiter spends its short run regaining what it began with. Shares of
 # 0.1, 0.25, 0.5 and 1 led by 36, 57, 60 and 31 Elo after 30 CPU seconds.
 EXPLOITER_RATE_SHARE = 0.4
+CARRYING_ON_RATE_SHARE = (
+    0.5  # For a run as long as its parent's training; a shorter one takes less.
+)
+PLAYING_SHARE = 0.6  # Of the CPU time of a run.
+_CPU_MINUTES = {"iterations": 0.05, "minutes": 1, "cpu_minutes": 1}  # For a worker, roughly.
 
 
 class LeagueRun(PublishingRun[LeagueSettings]):
@@ -34,7 +41,9 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     target: MemberSpec | None  # An exploiter's only opponent.
 
     def default_workers(self) -> int:
-        return min(cluster.cores(), MOST_DEFAULT_WORKERS)
+        """The learner needs the other cores. With two or fewer, it shares the workers'."""
+        cores = cluster.cores()
+        return min(cores if cores <= 2 else math.ceil(PLAYING_SHARE * cores), MOST_DEFAULT_WORKERS)
 
     def settle(self, settings: LeagueSettings, typed: set[str]) -> LeagueSettings:
         if settings.learner == "search" and settings.framework != "torch":
@@ -58,21 +67,35 @@ class LeagueRun(PublishingRun[LeagueSettings]):
                 _say(f"{spec.name} is in the pool, so it is left out of the outside scores.")
         start = self._start(settings, typed)
         self.origin = start.member if start else None
-        usual = LEARNER_DEFAULTS[settings.learner].items()
-        return (
-            super()
-            .settle(settings, typed)
-            .changed(
-                **{name: value for name, value in usual if getattr(settings, name) is None}
-                | (start.member.card.network if start else {})
-                | {
-                    "opponents": None if self.target else [s.reference for s in self.opponents],
-                    "outside": [spec.reference for spec in outside],
-                    "exploit": self.target and self.target.reference,
-                    "from": start and MemberSpec(start.member, in_league=start.in_league).reference,
-                }
-            )
+        settings = super().settle(settings, typed)
+        usual: dict[str, Any] = dict(LEARNER_DEFAULTS[settings.learner])
+        if start is not None:
+            card, own = start.member.card, settings.of_learner()
+            usual |= card.network | {"learning_rate": self._rate_after(card, settings)}
+            if card.algorithm == settings.learner and not self.resume:
+                usual |= {name: value for name, value in card.settings.items() if name in own}
+        given = settings.given()
+        return settings.changed(
+            **{name: value for name, value in usual.items() if name not in given}
+            | {
+                "opponents": None if self.target else [s.reference for s in self.opponents],
+                "outside": [spec.reference for spec in outside],
+                "exploit": self.target and self.target.reference,
+                "from": start and MemberSpec(start.member, in_league=start.in_league).reference,
+            }
         )
+
+    def _rate_after(self, card: Card, settings: LeagueSettings) -> float:
+        """A high rate first undoes what a member has learnt, and only a long run wins that back."""
+        full = LEARNER_DEFAULTS[settings.learner]["learning_rate"]
+        if self.target:
+            return EXPLOITER_RATE_SHARE * full
+        cores = max(1, settings.workers or 0)
+        limits = settings.values(Role.LIMIT)
+        minutes = [limit * cores * _CPU_MINUTES[name] for name, limit in limits.items() if limit]
+        minutes = [limits["cpu_minutes"]] if limits["cpu_minutes"] else minutes or [10 * cores]
+        share = CARRYING_ON_RATE_SHARE * math.sqrt(60 * min(minutes) / max(card.cpu_seconds, 1))
+        return float(f"{full * min(1, share):.3g}")
 
     @property
     def exploiters_name(self) -> str:
@@ -80,13 +103,29 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         return f"{self.name}-x"
 
     @property
-    def learning_rate_share(self) -> float:
-        return EXPLOITER_RATE_SHARE if self.target and self.origin else 1.0
+    def learning_rate(self) -> float:
+        return self._setting_or_usual("learning_rate")
+
+    @property
+    def batch_size(self) -> int:
+        return int(self._setting_or_usual("batch_size"))
+
+    @property
+    def learner_cores(self) -> int:
+        """With no workers it keeps to one, so that a seed repeats the run exactly."""
+        shares_machine = self.settings.learner == "search" and not self.settings.address
+        spare = cluster.cores() - self.workers if shares_machine and self.workers else 1
+        return self.settings.learner_cores or max(1, spare)
+
+    def _setting_or_usual(self, name: str) -> float:
+        return getattr(self.settings, name) or LEARNER_DEFAULTS[self.settings.learner][name]
 
     def exploiter_of(self, member: Member) -> Self:
         """A run inside this one, which starts from the member's weights and plays it alone."""
         run, target = copy.copy(self), MemberSpec(member)
-        run.name, run.settings = self.exploiters_name, self.settings.changed(workers=0)
+        rate = EXPLOITER_RATE_SHARE * LEARNER_DEFAULTS[self.settings.learner]["learning_rate"]
+        run.name = self.exploiters_name
+        run.settings = self.settings.changed(workers=0, learning_rate=rate)
         run.opponents, run.target, run.origin = (target,), target, member
         return run
 
@@ -109,15 +148,20 @@ class LeagueRun(PublishingRun[LeagueSettings]):
                 "The run has stalled: its win rate is staying at or below --win-rate-threshold "
                 f"{self.settings.win_rate_threshold:g}, so the league isn't growing."
             )
+        if result := line.get("against_start"):
+            verdict = "stronger" if result["elo_low"] > 0 else "weaker"
+            verdict = (
+                "not clearly different" if result["elo_low"] <= 0 <= result["elo_high"] else verdict
+            )
+            yield (
+                f"Against {result['target']}, where it began, {line['published']} is {verdict}: "
+                f"it {_described(result)}"
+            )
         if result := line["exploitability"]:
             kept = (
                 f" It joins the pool as {result['published']}." if result.get("published") else ""
             )
-            yield (
-                f"Exploitability of {result['target']}: the exploiter scores {result['score']:.1%} "
-                f"in {result['games']:,} games, or {result['elo']:+.0f} Elo "
-                f"(95%: {result['elo_low']:.0f} to {result['elo_high']:.0f}).{kept}"
-            )
+            yield f"Exploitability of {result['target']}: the exploiter {_described(result)}{kept}"
 
     def _agents(
         self, settings: LeagueSettings, name: str, typed: set[str]
@@ -165,6 +209,17 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         except UnknownAgent:
             _say(f"{name} is gone, so the run goes on without it.")
             return False
+
+
+def _described(result: dict[str, Any]) -> str:
+    elo = f"{result['elo']:+.0f} Elo (95%: {result['elo_low']:.0f} to {result['elo_high']:.0f})"
+    if result["score"] in (0, 1):
+        elo = (
+            f"at least {result['elo_low']:+.0f} Elo"
+            if result["score"]
+            else f"at most {result['elo_high']:+.0f} Elo"
+        )
+    return f"scores {result['score']:.1%} in {result['games']:,} games, or {elo}."
 
 
 def _fits(member: Member, settings: LeagueSettings) -> bool:

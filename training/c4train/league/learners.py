@@ -6,19 +6,20 @@ from ray.rllib.algorithms.ppo import PPOConfig
 
 from c4train.league.env import LeagueEnv
 from c4train.league.job import LeagueRun
+from c4train.play.runners import Runners
 from c4train.runs.trial import base_config
 from c4train.search.algorithm import SearchAlgorithm
+from c4train.search.runners import ROUNDS_IN_FLIGHT
 
 MODELS = {
     "torch": "c4league.nets.torch_model.ResidualModel",
     "tf2": "c4league.nets.tf_model.ResidualModel",
 }
 PPO_GAMES_AT_ONCE = 64
-PPO_STEPS = 4096  # An iteration.
 
 
 def learner_config(run: LeagueRun) -> Any:
-    config = PPOConfig(SearchAlgorithm) if run.settings.learner == "search" else _ppo_config(run)
+    config = _search_config() if run.settings.learner == "search" else _ppo_config(run)
     model = {"custom_model": MODELS[run.framework], "custom_model_config": run.settings.network}
     return (
         base_config(config, run)
@@ -27,24 +28,32 @@ def learner_config(run: LeagueRun) -> Any:
     )
 
 
+def _search_config() -> Any:
+    config = PPOConfig(SearchAlgorithm)
+    return config.env_runners(max_requests_in_flight_per_env_runner=ROUNDS_IN_FLIGHT)
+
+
 def _ppo_config(run: LeagueRun) -> Any:
-    """The usual values for a short game with one reward. Only the threshold was tuned."""
+    settings, games = run.settings, PPO_GAMES_AT_ONCE * max(1, run.workers)
+    turns = max(1, settings.ppo_steps // games)
     return (
         PPOConfig()
-        .env_runners(
-            rollout_fragment_length=max(1, PPO_STEPS // max(1, run.workers) // PPO_GAMES_AT_ONCE)
-        )
+        .env_runners(rollout_fragment_length=turns)
         .training(
-            train_batch_size=PPO_STEPS,
-            minibatch_size=512,
-            num_epochs=4,
-            lr=2e-3 * run.learning_rate_share,
-            gamma=0.99,
-            lambda_=0.8,
-            clip_param=0.2,
+            train_batch_size=turns * games,
+            minibatch_size=min(run.batch_size, turns * games),
+            num_epochs=settings.ppo_epochs,
+            lr=run.learning_rate,
+            gamma=settings.gamma,
+            lambda_=settings.gae_lambda,
+            clip_param=settings.clip,
             kl_coeff=0.0,
-            entropy_coeff=0.01,
-            vf_loss_coeff=0.5,
+            entropy_coeff=settings.entropy,
+            vf_loss_coeff=settings.ppo_value_weight,
             grad_clip=1.0,
         )
     )
+
+
+def runners_of(algorithm: Any) -> Runners:
+    return algorithm.runners if isinstance(algorithm, SearchAlgorithm) else Runners(algorithm)

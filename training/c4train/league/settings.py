@@ -1,19 +1,32 @@
 """The settings of `train league`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from cyclopts import Parameter
 from pydantic import model_validator
 
 from c4league.errors import BadRequest
-from c4train.runs.settings import Agents, JobSettings, between, setting
+from c4train.runs.settings import POSITIVE, Agents, JobSettings, Range, Role, between, setting
+from c4train.search.settings import SearchSettings
 
 WIDTH_STEP = 16  # The compiled network works on this many units at once.
 LEARNER_DEFAULTS: dict[str, dict[str, float]] = {
     # For the search learner, 192 x 2 and 128 x 4 were level at equal CPU time.
-    "search": {"win_rate_threshold": 0.58, "width": 192, "blocks": 2},
+    "search": {
+        "win_rate_threshold": 0.58,
+        "width": 192,
+        "blocks": 2,
+        "learning_rate": 3e-3,
+        "batch_size": 1024,
+    },
     # PPO seldom reaches the usual threshold of 0.95, and its league would never grow.
-    "ppo": {"win_rate_threshold": 0.7, "width": 64, "blocks": 1},
+    "ppo": {
+        "win_rate_threshold": 0.7,
+        "width": 64,
+        "blocks": 1,
+        "learning_rate": 2e-3,
+        "batch_size": 512,
+    },
 }
 
 
@@ -21,7 +34,19 @@ def _by_learner(name: str) -> str:
     return ", ".join(f"{values[name]:g} for {each}" for each, values in LEARNER_DEFAULTS.items())
 
 
-class LeagueSettings(JobSettings):
+class PpoSettings(JobSettings):
+    """The usual values for a short game with one reward. None of them was tuned."""
+
+    ppo_steps: int = setting(4096, "ppo: moves in each iteration.", between(64, 10**7))
+    ppo_epochs: int = setting(4, "ppo: passes over them.", between(1, 1000))
+    gamma: float = setting(0.99, "ppo: the discount.", between(0, 1))
+    gae_lambda: float = setting(0.8, "ppo: for its advantages.", between(0, 1))
+    clip: float = setting(0.2, "ppo: how far an update may move a probability.", between(0, 10))
+    entropy: float = setting(0.01, "ppo: the weight of its entropy bonus.", between(0, 10))
+    ppo_value_weight: float = setting(0.5, "ppo: of the value's loss.", between(0, 1000))
+
+
+class LeagueSettings(PpoSettings, SearchSettings):
     learner: Literal["search", "ppo"] = setting("search", "Expert iteration, or RLlib's PPO.")
     framework: Literal["torch", "tf2"] = setting("torch", "tf2 is for ppo.")
     win_rate_threshold: float | None = setting(
@@ -58,8 +83,17 @@ class LeagueSettings(JobSettings):
     blocks: int | None = setting(
         None, f"The network's residual blocks: {_by_learner('blocks')}.", between(1, 32)
     )
-    # Short runs want few: 12 to 24 were best at 75 CPU seconds, and 32 beat 80 at 240.
-    simulations: int = setting(24, "For each move in the search learner's games.", between(2, 5000))
+    snapshot_every: float | None = setting(
+        None, "Also publish a snapshot after each so many CPU minutes.", POSITIVE, Role.KEPT
+    )
+    learning_rate: float | None = setting(
+        None,
+        f"At its peak: {_by_learner('learning_rate')}. A run that starts from a member takes less.",
+        Range(0, 1, closed=False),
+    )
+    batch_size: int | None = setting(
+        None, f"Positions in each update: {_by_learner('batch_size')}.", between(16, 65_536)
+    )
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -74,3 +108,14 @@ class LeagueSettings(JobSettings):
     @property
     def network(self) -> dict[str, int]:
         return self.model_dump(include={"width", "blocks"}, exclude_none=True)
+
+    def of_learner(self) -> dict[str, Any]:
+        """The fixed settings that only this run's learner has."""
+        model = SearchSettings if self.learner == "search" else PpoSettings
+        names = {"batch_size", *model.named(Role.FIXED)} - JobSettings.named(Role.FIXED)
+        return self.model_dump(include=names)
+
+    def for_card(self) -> dict[str, Any]:
+        """What made a member, without the names of other members, which may be folders."""
+        shared = {"learning_rate", "matchmaking", "win_rate_threshold", "min_games", "exploiters"}
+        return self.of_learner() | self.model_dump(include=shared)

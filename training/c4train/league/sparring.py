@@ -12,7 +12,7 @@ from c4league.arena.openings import openings
 from c4league.arena.statistics import PAIR_SCORES, estimate_elo
 from c4league.game.position import Position
 from c4league.league.matches import pair_counts
-from c4league.nets.compiled import CompiledNetwork
+from c4league.nets.compiled import CompiledNetwork, Network
 
 OUTSIDE_GAMES = 100
 EXPLOIT_GAMES = 2000  # A tenth as many against a member with search.
@@ -26,14 +26,14 @@ class _Learner(AgentSpec):
 
 def outside_scores(policy: Any, opponents: tuple[AgentSpec, ...]) -> dict[str, float]:
     """At @0, from the same openings every time, so that a change is the learner's."""
-    counts = {spec.name: _play(policy, 0, spec, OUTSIDE_GAMES) for spec in opponents}
+    counts = {spec.name: play(_network(policy), 0, spec, OUTSIDE_GAMES) for spec in opponents}
     return {name: _score(each) for name, each in counts.items()}
 
 
-def exploitability(policy: Any, target: AgentSpec) -> dict[str, Any]:
-    """The exploiter's result against its target, with as much search as the target has."""
+def lead_over(policy: Any, target: AgentSpec) -> dict[str, Any]:
+    """The learner's result against one agent, with as much search as the target has."""
     games = EXPLOIT_GAMES // 10 if target.simulations else EXPLOIT_GAMES
-    counts = _play(policy, target.simulations, target, games)
+    counts = play(_network(policy), target.simulations, target, games)
     estimate = estimate_elo(counts)
     elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
     return {"target": target.name, "games": games, "score": _score(counts)} | {
@@ -41,8 +41,11 @@ def exploitability(policy: Any, target: AgentSpec) -> dict[str, Any]:
     }
 
 
-def _play(policy: Any, simulations: int, opponent: AgentSpec, games: int) -> list[int]:
-    network = CompiledNetwork(policy.model.residual_weights())
+def _network(policy: Any) -> Network:
+    return CompiledNetwork(policy.model.residual_weights())
+
+
+def play(network: Network, simulations: int, opponent: AgentSpec, games: int) -> list[int]:
     learner = player_of(_Learner(simulations), network)
     return pair_counts(play_pairs(learner, load_player(opponent), _openings(games // 2), seed=0))
 

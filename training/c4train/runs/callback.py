@@ -5,7 +5,7 @@ import math
 import os
 import time
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 from ray.rllib.callbacks.callbacks import RLlibCallback
 
@@ -18,6 +18,7 @@ TOTALS = "totals"  # Likewise, for the note that goes with a checkpoint.
 CHECKPOINT_EVERY_SECONDS = 120
 _LOSSES = ("policy_loss", "vf_loss", "actor_loss", "critic_loss")
 
+Clocks: TypeAlias = dict[tuple[int, int], float]  # (runner, process) -> its CPU seconds
 T = TypeVar("T")
 R = TypeVar("R", bound=Run[Any])
 
@@ -29,7 +30,7 @@ class RunCallback(RLlibCallback, Generic[R]):
         self.prepare(algorithm)
         if self.run.resume and algorithm.config.framework_str == "tf2":
             algorithm.env_runner.foreach_policy_to_train(_build_keras_optimiser)
-        self._cpu_seen: dict[tuple[int, int], float] = {}
+        self._cpu_seen: Clocks = {}
         self._new_cpu_seconds(algorithm)
         self._started = self._ticked = self._checkpointed = time.monotonic()
 
@@ -84,15 +85,23 @@ class RunCallback(RLlibCallback, Generic[R]):
         seconds = self.totals.seconds + time.monotonic() - self._ticked
         return self.totals.model_copy(update={"seconds": seconds}).progress(self.run.record.limits)
 
+    def clocks(self, algorithm: Any) -> Clocks:
+        return read_clocks(algorithm)
+
     def _new_cpu_seconds(self, algorithm: Any) -> float:
-        readings = dict(
-            algorithm.env_runner_group.foreach_env_runner(
-                lambda runner: ((runner.worker_index, os.getpid()), time.process_time())
-            )
-        )
+        readings = self.clocks(algorithm)
         new = sum(seconds - self._cpu_seen.get(key, 0) for key, seconds in readings.items())
         self._cpu_seen |= readings
         return float(new)
+
+
+def clock_of(runner: Any) -> Clocks:
+    return {(runner.worker_index, os.getpid()): time.process_time()}
+
+
+def read_clocks(algorithm: Any) -> Clocks:
+    clocks = algorithm.env_runner_group.foreach_env_runner(clock_of)
+    return {process: seconds for clock in clocks for process, seconds in clock.items()}
 
 
 def _build_keras_optimiser(policy: Any, *_: object) -> None:

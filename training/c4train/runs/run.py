@@ -74,6 +74,10 @@ class Run(Generic[S]):
         return self.settings.workers or 0
 
     @property
+    def learner_cores(self) -> int:
+        return 1
+
+    @property
     def framework(self) -> str:
         """The learner's."""
         return str(getattr(self.settings, "framework", "torch"))

@@ -47,6 +47,8 @@ class Range:
         return self.least <= value <= self.most if self.closed else self.least < value < self.most
 
     def __str__(self) -> str:
+        if self.most < float("inf") and not self.closed:
+            return f"above {self.least:g} and below {self.most:g}"
         if self.most < float("inf"):
             return f"from {self.least:.10g} to {self.most:.10g}"
         return f"{self.least:g} or more" if self.closed else f"above {self.least:g}"

@@ -44,7 +44,7 @@ def base_config(config: Any, run: Run[Any]) -> Any:
         .fault_tolerance(
             delay_between_env_runner_restarts_s=1, num_consecutive_env_runner_failures_tolerance=3
         )
-        .resources(num_gpus=run.settings.gpus)
+        .resources(num_gpus=run.settings.gpus, num_cpus_for_main_process=run.learner_cores)
         .debugging(seed=run.settings.seed, log_level="ERROR", log_sys_usage=False)
     )
 
@@ -53,8 +53,8 @@ def train(run: Run[Any], show: Callable[[Line], None]) -> None:
     """Until a limit or Ctrl-C. Each line of metrics is stored and shown."""
     os.environ.update(TUNE_ENVIRONMENT)
     address, tensorflow = run.settings.address, frameworks.rllib_has_tensorflow()
-    with cluster.connect(address, cpus=run.workers + 1, tensorflow=tensorflow):
-        learner, worker = {"CPU": 1, "GPU": run.settings.gpus}, {"CPU": 1.0}
+    with cluster.connect(address, cpus=run.workers + run.learner_cores, tensorflow=tensorflow):
+        learner, worker = {"CPU": run.learner_cores, "GPU": run.settings.gpus}, {"CPU": 1.0}
         cluster.require_room([learner] + [worker] * run.workers, "lower --workers or --gpus")
         with _stopping_gently(run.folder):
             _train_through_losses(run, show)
@@ -73,7 +73,7 @@ def _train_through_losses(run: Run[Any], show: Callable[[Line], None]) -> None:
         if not isinstance(error, ray.exceptions.RayActorError) or not advanced:
             raise run_failed(error, Path(trial.path) / "error.txt")
         print("The learner was lost; going on from its last checkpoint.", file=sys.stderr)
-        run.carry_on(most_workers=max(0, cluster.total_cpus() - 1))
+        run.carry_on(most_workers=max(0, cluster.total_cpus() - run.learner_cores))
 
 
 def _run_trial(run: Run[Any], show: Callable[[Line], None]) -> Any:

@@ -1,6 +1,5 @@
 """Expert iteration as an RLlib `Algorithm`: the env runners play, and the learner fits."""
 
-import functools
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +8,11 @@ import torch
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
-from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED, SAMPLE_TIMER
 
-from c4league import cluster
-from c4league.agents.tree import Records
-from c4league.nets.compiled import CompiledNetwork
-from c4train.runs.callback import on_playing_runners
 from c4train.runs.run import Run
 from c4train.search import recipe
-from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
-from c4train.search.selfplay import Round
+from c4train.search.runners import RunnersAhead
 
 
 class SearchAlgorithm(Algorithm):
@@ -34,33 +27,33 @@ class SearchAlgorithm(Algorithm):
         return PPOTorchPolicy
 
     def setup(self, config: Any) -> None:
+        self.runners = RunnersAhead(self)  # The callbacks use it while RLlib sets up.
         super().setup(config)
-        rate_share = _run_of(self).learning_rate_share
-        self.learner = Learner(self.get_policy().model.network, rate_share)
+        run: Any = Run.of(self.config.env_config)
+        network = self.get_policy().model.network
+        self.learner = Learner(network, run.settings, run.learning_rate, run.batch_size)
+        self._cores = run.learner_cores
         torch.set_flush_denormal(True)  # Gradients of near-certain moves would slow every product.
 
-    def training_step(self) -> dict[str, Any]:
-        # The runners' cores are idle while the learner trains.
-        torch.set_num_threads(max(1, min(self.config.num_env_runners, cluster.cores())))
-        target, totals = _run_of(self).target, self.callbacks.totals
-        games = games_against(target) if target else recipe.GAMES_A_ROUND
-        losses: dict[str, float] = {}
-        for number in range(1, 1 + recipe.ROUNDS_AN_ITERATION):
-            seed = [self.config.seed, totals.iteration * recipe.ROUNDS_AN_ITERATION + number]
-            self.env_runner_group.sync_weights()
-            with self._timers[SAMPLE_TIMER]:
-                rounds = on_playing_runners(self, functools.partial(play_round, seed=seed))
-            if not rounds:  # Every runner has died. RLlib replaces them between iterations.
-                break
-            samples = np.concatenate(rounds)
-            self._counters[NUM_ENV_STEPS_SAMPLED] += len(samples)
-            # The league callback counts the games against the pool.
-            totals.games += len(rounds) * max(0, games - recipe.POOL_GAMES_A_ROUND)
-            progress = self.callbacks.progress()
-            losses = self.learner.learn(samples, progress, np.random.default_rng(seed))
-            if self.callbacks.should_stop():
-                break
-        return {"default_policy": {"learner_stats": losses}}
+    def step(self) -> dict[str, Any]:
+        """In place of RLlib's own, which ends by waiting for every runner to report."""
+        torch.set_num_threads(self._cores)
+        self.runners.bring_back()
+        totals, losses = self.callbacks.totals, {}
+        workers = max(1, self.env_runner_group.num_healthy_remote_workers())
+        done, wanted = 0, recipe.ROUNDS_AN_ITERATION * workers
+        while done < wanted and not (done and self.callbacks.should_stop()):
+            seed = [self.config.seed, totals.iteration * recipe.ROUNDS_AN_ITERATION + done + 1]
+            rounds = self.runners.next_rounds(seed)
+            done += len(rounds)
+            totals.games += sum(played.games for played in rounds)
+            samples = np.concatenate([played.samples for played in rounds])
+            generator = np.random.default_rng(seed)
+            losses = self.learner.learn(samples, self.callbacks.progress(), generator)
+        return {
+            "timesteps_total": self.learner.buffer.added,
+            "info": {"learner": {"default_policy": {"learner_stats": losses}}},
+        }
 
     def save_checkpoint(self, checkpoint_dir: str) -> None:
         super().save_checkpoint(checkpoint_dir)
@@ -69,18 +62,3 @@ class SearchAlgorithm(Algorithm):
     def load_checkpoint(self, checkpoint_dir: str) -> None:
         super().load_checkpoint(checkpoint_dir)
         self.learner.load(Path(checkpoint_dir))
-
-
-def play_round(runner: Any, seed: list[int]) -> Records:
-    network = CompiledNetwork(runner.get_policy().model.residual_weights())
-    generator = np.random.default_rng([*seed, 1 + runner.worker_index])
-    run = _run_of(runner)
-    if run.target:
-        games = games_against(run.target)
-        return ExploitingRound(network, runner.env.pool, games, generator).play()
-    return Round(network, runner.env.pool, run.settings.simulations, generator).play()
-
-
-def _run_of(holder: Any) -> Any:
-    """The league run that an algorithm or a runner belongs to."""
-    return Run.of(holder.config.env_config)

@@ -11,20 +11,23 @@ from c4league.agents.tree import Records
 from c4league.nets.residual import ResidualNetwork
 from c4train.search import recipe
 from c4train.search.replay import ReplayBuffer
+from c4train.search.settings import SearchSettings
 
 
 class Learner:
-    def __init__(self, network: ResidualNetwork, rate_share: float = 1) -> None:
-        self.network = network
-        self._rate_share = rate_share
-        self.buffer = ReplayBuffer()
+    def __init__(
+        self, network: ResidualNetwork, settings: SearchSettings, rate: float, batch_size: int
+    ) -> None:
+        self.network, self._settings = network, settings
+        self._rate, self._batch_size = rate, batch_size
+        self.buffer = ReplayBuffer(settings.buffer_positions)
         self.steps = 0
         groups: list[dict[str, Any]] = [
             {"params": network.table.parameters()},
             {"params": [*network.layers.parameters(), *network.head.parameters()]},
         ]
         self._optimiser = torch.optim.AdamW(
-            groups, betas=(0.9, 0.99), weight_decay=recipe.WEIGHT_DECAY, fused=True
+            groups, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
         )
 
     def learn(
@@ -32,9 +35,9 @@ class Learner:
     ) -> dict[str, float]:
         """Add new positions and train in proportion. Returns the mean losses."""
         self.buffer.add(samples)
-        due = self.buffer.added * recipe.SAMPLES_A_POSITION // recipe.BATCH_SIZE - self.steps
+        due = self.buffer.added * self._settings.samples_a_position // self._batch_size - self.steps
         losses = [
-            self._step(self.buffer.sample(recipe.BATCH_SIZE, generator), progress)
+            self._step(self.buffer.sample(self._batch_size, generator), progress)
             for _ in range(max(1, int(due)))
         ]
         return dict(zip(("policy_loss", "vf_loss"), np.mean(losses, axis=0).tolist(), strict=True))
@@ -53,9 +56,9 @@ class Learner:
     def _step(self, batch: Records, progress: float) -> tuple[float, float]:
         self.steps += 1
         share = min(1, recipe.LAST_RATE_SHARE + (1 - progress) / recipe.COOL_DOWN_SHARE)
-        share *= self._rate_share * min(1, self.steps / recipe.WARM_UP_STEPS)
+        rate = share * self._rate * min(1, self.steps / recipe.WARM_UP_STEPS)
         table, rest = self._optimiser.param_groups
-        table["lr"], rest["lr"] = share * recipe.TABLE_LEARNING_RATE, share * recipe.LEARNING_RATE
+        table["lr"], rest["lr"] = rate * recipe.TABLE_RATE_FACTOR, rate
 
         logits, raw_values = self.network(batch["board"].copy())
         policies, values = (
@@ -65,6 +68,6 @@ class Learner:
         # tanh(x) = 2 sigmoid(2x) - 1. Unlike a squared error, it still learns when sure and wrong.
         value_loss = functional.binary_cross_entropy_with_logits(2 * raw_values, (values + 1) / 2)
         self._optimiser.zero_grad()
-        (policy_loss + recipe.VALUE_WEIGHT * value_loss).backward()
+        (policy_loss + self._settings.value_weight * value_loss).backward()
         self._optimiser.step()
         return policy_loss.item(), value_loss.item()

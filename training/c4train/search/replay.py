@@ -12,7 +12,7 @@ SAMPLE = np.dtype(
 
 
 class ReplayBuffer:
-    def __init__(self, capacity: int = recipe.BUFFER_POSITIONS) -> None:
+    def __init__(self, capacity: int) -> None:
         self._ring = np.zeros(capacity, SAMPLE)
         self.added = 0
 

@@ -13,6 +13,7 @@ from c4train.play.pool import Pool
 from c4train.search import recipe
 from c4train.search.cache import CachedNetwork
 from c4train.search.openings import random_openings
+from c4train.search.settings import SearchSettings
 from c4train.search.targets import Turn, improved_policy, to_samples
 
 CANDIDATES_AN_OPENING = 3
@@ -20,10 +21,10 @@ CANDIDATES_AN_OPENING = 3
 
 class Round:
     def __init__(
-        self, network: Network, pool: Pool, simulations: int, generator: np.random.Generator
+        self, network: Network, pool: Pool, settings: SearchSettings, generator: np.random.Generator
     ) -> None:
         self._network = CachedNetwork(network)
-        self._pool, self._simulations, self._generator = pool, simulations, generator
+        self._pool, self._settings, self._generator = pool, settings, generator
         self._opponent = pool.draw(generator)
         # The pool's games come first, in twos that share an opening and swap seats.
         pairs = recipe.POOL_GAMES_A_ROUND // 2
@@ -52,10 +53,16 @@ class Round:
     def _learner_moves(self, games: Ints) -> Turn:
         """Against the pool the learner does its best; against itself it explores."""
         boards, exploring = self._boards[games], ~self._against_pool[games]
-        rows = np.arange(len(games))
+        rows, settings = np.arange(len(games)), self._settings
         shares = self._generator.dirichlet(np.ones(COLUMNS), len(games))
-        noise = (recipe.NOISE * shares * exploring[:, None]).astype(np.float32)
-        result = search(self._network, boards, self._simulations, tuning=recipe.TUNING, noise=noise)
+        noise = (settings.noise * shares * exploring[:, None]).astype(np.float32)
+        result = search(
+            self._network,
+            boards,
+            settings.simulations,
+            tuning=recipe.tuning_of(settings),
+            noise=noise,
+        )
         weights = result.shares**recipe.MOVE_SHARPNESS
         actions = np.where(exploring, draw(weights, self._seeds(games)), result.best)
         self._advance(games, actions)
@@ -67,9 +74,9 @@ class Round:
         self._going[games] &= self._generator.random(len(games)) >= stop * exploring
 
         # What follows says nothing after a proof or an opponent's move, and less after a long shot.
-        trace = recipe.TRACE_DECAY * weights[rows, actions] / weights.max(axis=1)
+        trace = settings.trace_decay * weights[rows, actions] / weights.max(axis=1)
         trace *= exploring & ~result.proven
-        policies = improved_policy(boards, result)
+        policies = improved_policy(boards, result, settings.policy_temperature)
         return Turn(
             games, boards, policies, result.values, result.action_values[rows, actions], trace
         )
@@ -77,7 +84,7 @@ class Round:
     def _openings(self, count: int) -> Boards:
         """With a preference for positions that look even."""
         candidates = CANDIDATES_AN_OPENING * count
-        boards = random_openings(candidates, recipe.LONGEST_OPENING, self._generator)
+        boards = random_openings(candidates, self._settings.longest_opening, self._generator)
         values = self._network(boards)[1].astype(np.float64)
         weights = 1 - (1 - recipe.LOPSIDED_OPENING_WEIGHT) * values**2
         return boards[

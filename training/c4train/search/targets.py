@@ -25,17 +25,15 @@ class Turn:
     trace: Floats  # 0 to 1: how far the rest of the game speaks for this position.
 
 
-def improved_policy(boards: Boards, result: SearchResult) -> Floats:
+def improved_policy(boards: Boards, result: SearchResult, temperature: float) -> Floats:
     """The old policy, tilted toward the moves that the search valued.
 
     A few dozen visits make a coarse target, while the values also tell a blunder from a near miss.
     """
     worst_tried = np.where(result.shares > 0, result.action_values, np.nan)
-    untried = (
-        np.fmin(np.fmin.reduce(worst_tried, axis=1), result.values) - recipe.POLICY_TEMPERATURE
-    )
+    untried = np.fmin(np.fmin.reduce(worst_tried, axis=1), result.values) - temperature
     values = np.where(np.isnan(result.action_values), untried[:, None], result.action_values)
-    logits = recipe.PRIOR_POWER * np.log(result.priors + 1e-6) + values / recipe.POLICY_TEMPERATURE
+    logits = recipe.PRIOR_POWER * np.log(result.priors + 1e-6) + values / temperature
     tilted = softmax(np.where(legal_mask(boards), logits, ILLEGAL_LOGIT))
     return np.where(result.proven[:, None], result.shares, tilted)
 

@@ -1,0 +1,40 @@
+"""The search learner's settings. `recipe.py` has the constants that have no flag.
+
+Where a comment compares values, that was by mistakes on positions of our own, at equal CPU time.
+"""
+
+from c4train.runs.settings import POSITIVE, JobSettings, Role, between, setting
+
+
+class SearchSettings(JobSettings):
+    # Short runs want few: 12 to 24 were best at 75 CPU seconds, and 32 beat 80 at 240.
+    simulations: int = setting(24, "search: for each move of its games.", between(2, 5000))
+    exploration: float = setting(1.5, "search: the weight of the policy in it.", between(0, 100))
+    exact_nodes: int = setting(
+        48, "search: for each simulation, the nodes of exact search.", between(0, 10_000)
+    )
+    noise: float = setting(1 / 3, "search: added to the root's priors, in all.", between(0, 100))
+    longest_opening: int = setting(
+        14, "search: games begin with up to this many random moves.", between(4, 30)
+    )
+    # 0.9 beat 0.7.
+    trace_decay: float = setting(
+        0.9, "search: how much of a value target comes from the rest of the game.", between(0, 1)
+    )
+    policy_temperature: float = setting(
+        0.1, "search: in a policy target, a move worse by this is e times less likely.", POSITIVE
+    )
+    buffer_positions: int = setting(
+        3_000_000, "search: the replay buffer's size, at 48 bytes each.", between(1000, 10**9)
+    )
+    samples_a_position: float = setting(
+        2.5, "search: how often each position is trained on.", between(0.01, 1000)
+    )
+    value_weight: float = setting(4, "search: of the value's loss.", between(0, 1000))
+    weight_decay: float = setting(0.02, "search: AdamW's.", between(0, 10))
+    learner_cores: int | None = setting(
+        None,
+        "search: threads for learning; by default the cores that no worker has, or 1 on a cluster.",
+        between(1, 1024),
+        Role.RESOURCE,
+    )
