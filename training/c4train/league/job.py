@@ -25,9 +25,7 @@ DEFAULT_AGENTS = {"opponents": ["random"], "outside": ["negamax-2", "negamax-6"]
 # At the full rate, an exploiter spends its short run regaining what it began with. Shares of
 # 0.1, 0.25, 0.5 and 1 led by 36, 57, 60 and 31 Elo after 30 CPU seconds.
 EXPLOITER_RATE_SHARE = 0.4
-CARRYING_ON_RATE_SHARE = (
-    0.5  # For a run as long as its parent's training; a shorter one takes less.
-)
+CARRYING_ON_RATE_SHARE = 0.5  # For a run as long as all of the training before it.
 PLAYING_SHARE = 0.6  # Of the CPU time of a run.
 _CPU_MINUTES = {"iterations": 0.05, "minutes": 1, "cpu_minutes": 1}  # For a worker, roughly.
 
