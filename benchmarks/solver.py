@@ -1,8 +1,12 @@
 """Perfect play, from the optional `solver` extra (BitBully, which is AGPL)."""
 
+from pathlib import Path
+
 import bitbully
 
+from c4league.files import read_text
 from c4league.game.bitboard import CELLS, COLUMNS
+from c4league.game.notation import read_position
 from c4league.game.position import Position
 
 
@@ -29,3 +33,16 @@ class Solver:
 
 def _board(position: Position) -> bitbully.Board:
     return bitbully.Board([int(column) - 1 for column in position.moves or ""])
+
+
+def labelled(file: Path) -> list[tuple[Position, list[int | None]]]:
+    """A file as `accuracy` reads it: on each line the moves, and each column's score or `-`."""
+    rows = [line.split() for line in read_text(file).splitlines() if not line.startswith("#")]
+    return [
+        (read_position(moves), [None if score == "-" else int(score) for score in scores])
+        for moves, *scores in filter(None, rows)
+    ]
+
+
+def best_of(scores: list[int | None]) -> int:
+    return max(score for score in scores if score is not None)

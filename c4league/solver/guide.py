@@ -1,116 +1,160 @@
 """A member's network, which orders the moves of the opening, where a poor order costs most.
 
 It only orders moves and questions, so a wrong network costs time and never truth.
+
+The search asks about one position at a time, and `CompiledNetwork` would spend that time fetching
+weights. Here each weight is one byte, times a scale for its row, so they stay in the processor's
+cache. The rows are the features', and then each layer's: one for each input, and one of biases.
 """
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numpy.typing import NDArray
 
-from c4league.game.bitboard import COLUMNS, Boards, Floats, Ints
-from c4league.nets.compiled import CompiledNetwork, _forward
-from c4league.solver.search import RESUME, advance
-from c4league.solver.state import (
-    CURSOR,
-    DONE,
-    HOPEFUL,
-    LOW,
-    MOVER,
-    NO_MOVE,
-    NODES,
-    PAUSED,
-    PLY,
-    RANKS,
-    REFUSED,
-    ROOT,
-    STATUS,
-    WANTS_GUESS,
-    frame_of,
+from c4league.game.bitboard import (
+    COLUMNS,
+    Boards,
+    Floats,
+    Ints,
+    column_bits,
+    count_bits,
+    playable_cells,
 )
+from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
+from c4league.nets.features import FEATURES, active_features
+from c4league.solver.lanes import aligned_zeros, call, inlined, operation, pointer, shuffle
 
+Weights: TypeAlias = NDArray[np.int8]
 VERSION = 1
 PATH = Path(__file__).with_name("guide.npz")
-_NETWORK_NODES = 200  # One run of the network takes about as long as this many nodes.
+WIDTH = 256
+_HIDDEN, _FACTORS = WIDTH, 2 * WIDTH  # Places among a workspace's floats, after the stream.
 
 
-class Guide(CompiledNetwork):
-    @property
-    def arrays(self) -> tuple[Floats, ...]:
-        return self._table, self._layers, self._biases, self._head, self._head_bias
+def quantised(weights: Mapping[str, Floats]) -> tuple[Weights, Floats]:
+    """A residual network's rows [R, 256], and their scales [R]."""
+    if weights["table.weight"].shape != (FEATURES, WIDTH):
+        raise ValueError(f"the solver's network must be {WIDTH} wide")
+    layers = [f"layers.{layer}" for layer in range((len(weights) - 3) // 2)]
+    parts = [weights["table.weight"]]
+    for name in [*layers, "head"]:
+        layer = np.vstack([weights[f"{name}.weight"].T, weights[f"{name}.bias"]])
+        parts.append(np.pad(layer, ((0, 0), (0, WIDTH - layer.shape[1]))))
+    rows = np.vstack(parts)
+    scales = np.abs(rows).max(axis=1).clip(1e-9) / 127
+    return np.rint(rows / scales[:, None]).astype(np.int8), scales.astype(np.float32)
 
 
-def write(path: Path, weights: dict[str, Floats]) -> None:
-    """Each weight is one byte, to be multiplied by its row's scale."""
-    stored: dict[str, Any] = {"version": VERSION}
-    for name, array in weights.items():
-        scale = np.abs(array).max(axis=-1, keepdims=True).clip(1e-9) / 127
-        stored |= {name: np.rint(array / scale).astype(np.int8), f"{name}.scale": scale}
-    np.savez_compressed(path, **stored)
-
-
-def read(path: Path) -> dict[str, Floats]:
-    with np.load(path) as stored:
-        if stored["version"] != VERSION:
-            raise ValueError(f"{path} is a guide of version {stored['version']}, not {VERSION}")
-        names = [name for name in stored if f"{name}.scale" in stored]
-        return {name: stored[name] * stored[f"{name}.scale"] for name in names}
+def write(path: Path, weights: Mapping[str, Floats]) -> None:
+    rows, scales = quantised(weights)
+    np.savez_compressed(path, version=VERSION, rows=rows, scales=scales)
 
 
 @functools.cache
-def shipped() -> Guide:
-    return Guide(read(PATH))
+def shipped() -> tuple[Weights, Floats]:
+    with np.load(PATH) as stored:
+        rows = stored["rows"]
+        aligned = aligned_zeros(rows.size, np.int8).reshape(rows.shape)
+        aligned[...] = rows
+        return aligned, stored["scales"]
 
 
-@njit(cache=True)
-def _advise(state: Ints, network: Any) -> None:
-    guessing = state[STATUS] == WANTS_GUESS
-    at = frame_of(state[ROOT] if guessing else state[PLY])
-    logits, values = _forward(state[at + MOVER : at + MOVER + 2].reshape(1, 2), *network)
-    if guessing:
-        state[HOPEFUL] = values[0] > 0
-        return
+def workspace() -> tuple[Ints, Floats]:
+    return np.zeros(WIDTH + 1, np.int64), aligned_zeros(_FACTORS + WIDTH + 1, np.float32)
+
+
+@operation(types.none, types.Array, types.Array, types.Array, types.intp, types.Array)
+def _add_rows(builder: Any, weights: Any, rows: Any, factors: Any, count: Any, total: Any) -> None:
+    """total += factors[i] * weights[rows[i]] for each i below `count`, summed in registers."""
+    floats, whole = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(8), WIDTH)
+    address = builder.bitcast(total, floats.as_pointer())
+    sums = cgutils.alloca_once_value(builder, builder.load(address, align=4))
+    with cgutils.for_range(builder, count) as loop:
+        start = builder.mul(builder.load(builder.gep(rows, [loop.index])), count.type(WIDTH))
+        row = builder.sitofp(builder.load(pointer(builder, weights, start, whole), align=1), floats)
+        one = ir.VectorType(ir.FloatType(), 1)
+        factor = builder.load(pointer(builder, factors, loop.index, one), align=4)
+        terms = shuffle(builder, factor, factor, [0] * WIDTH), row, builder.load(sums)
+        builder.store(call(builder, f"llvm.fmuladd.v{WIDTH}f32", floats, *terms), sums)
+    builder.store(builder.load(sums), address, align=4)
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)
+def _normalised_layer(network: Any, layer: int, inputs: Floats, outputs: Floats) -> None:
+    weights, scales, rows, floats = network
+    first, factors = FEATURES + layer * (WIDTH + 1), floats[_FACTORS:]
+    mean = variance = np.float32(0)
+    for k in range(WIDTH):
+        mean += inputs[k] * np.float32(1 / WIDTH)
+    for k in range(WIDTH):
+        variance += (inputs[k] - mean) * (inputs[k] - mean)
+    scale, own_scales = np.float32(1 / np.sqrt(variance / WIDTH + NORM_EPSILON)), scales[first:]
+    for k in range(WIDTH):
+        rows[k], factors[k] = first + k, (inputs[k] - mean) * scale * own_scales[k]
+    rows[WIDTH], factors[WIDTH] = first + WIDTH, own_scales[WIDTH]
+    outputs[:] = 0
+    _add_rows(weights, rows, factors, WIDTH + 1, outputs)
+
+
+@njit(cache=True, _nrt=False)
+def _add_squared_relu_layer(network: Any, layer: int, inputs: Floats, total: Floats) -> None:
+    weights, scales, rows, floats = network
+    first, factors, count = FEATURES + layer * (WIDTH + 1), floats[_FACTORS:], 0
+    own_scales = scales[first:]
+    for k in range(WIDTH):
+        rows[count], factors[count] = first + k, inputs[k] * inputs[k] * own_scales[k]
+        count += inputs[k] > 0  # Most inputs are cut to 0, and their rows are never read.
+    rows[count], factors[count] = first + WIDTH, own_scales[WIDTH]
+    _add_rows(weights, rows, factors, count + 1, total)
+
+
+@njit(cache=True, _nrt=False)
+def consult(network: Any, mover: int, occupied: int) -> None:
+    """`network` is the weights, the scales, and the two arrays of a `workspace`."""
+    weights, scales, rows, floats = network
+    stream, hidden, factors = floats[:_HIDDEN], floats[_HIDDEN:_FACTORS], floats[_FACTORS:]
+    count, flipped = active_features(mover, occupied, rows)
+    for index in range(count):
+        factors[index] = scales[rows[index]]
+    stream[:] = 0
+    _add_rows(weights, rows, factors, count, stream)
+    last = (len(scales) - FEATURES) // (WIDTH + 1) - 1
+    for layer in range(0, last, 2):
+        _normalised_layer(network, layer, stream, hidden)
+        _add_squared_relu_layer(network, layer + 1, hidden, stream)
+    _normalised_layer(network, last, stream, hidden)
+    head = HEAD * (count_bits(occupied) & 1)
     for action in range(COLUMNS):
-        if state[at + RANKS + action] != NO_MOVE:
-            logit = logits[0, action]
-            priority = int(logit * 4096) if abs(logit) < 1e6 else 0  # Even NaN must give a rank.
-            state[at + RANKS + action] = priority * 8 + action
+        floats[action] = hidden[head + (COLUMNS - 1 - action if flipped else action)]
+    floats[COLUMNS] = hidden[head + COLUMNS]
+
+
+@inlined
+def output(network: Any, index: int) -> float:
+    """After `consult`: an action's logit, or at 7 the number whose tanh is the mover's value."""
+    return network[3][index]
 
 
 @njit(cache=True, nogil=True)
-def proceed(
-    state: Ints,
-    entries: Ints,
-    opening: Ints,
-    network: Any,
-    boards: Boards,
-    answers: Ints,
-    low: int,
-    high: int,
-    nodes: int,
-) -> int:
-    """Goes on with the question in hand, and then with the boards from CURSOR on.
+def _consult_each(network: Any, boards: Boards, logits: Floats, values: Floats) -> None:
+    for index in range(len(boards)):
+        occupied = boards[index, 1]
+        consult(network, boards[index, 0], occupied)
+        for action in range(COLUMNS):
+            legal = playable_cells(occupied) & column_bits(action)
+            logits[index, action] = output(network, action) if legal else ILLEGAL_LOGIT
+        values[index] = np.tanh(output(network, COLUMNS))
 
-    Returns DONE, REFUSED, or PAUSED after at most this many nodes, or about as much time.
-    """
-    stop = state[NODES] + nodes
-    while state[STATUS] != REFUSED:
-        mover, occupied = RESUME, 0
-        if state[STATUS] == DONE:
-            if state[CURSOR]:
-                answers[state[CURSOR] - 1] = state[LOW]
-            if state[CURSOR] == len(boards):
-                return DONE
-        if state[NODES] >= stop:
-            return PAUSED
-        if state[STATUS] == DONE:
-            mover, occupied = boards[state[CURSOR], 0], boards[state[CURSOR], 1]
-            state[CURSOR] += 1
-            stop -= 1
-        elif state[STATUS] != PAUSED:
-            _advise(state, network)
-            stop -= _NETWORK_NODES
-        advance(state, entries, opening, mover, occupied, low, high, max(stop - state[NODES], 0))
-    return REFUSED
+
+def preferences(boards: Boards) -> tuple[Floats, Floats]:
+    """The network's guesses for B live games: masked logits [B, 7], and the mover's values [B]."""
+    logits, values = np.empty((len(boards), COLUMNS), np.float32), np.empty(len(boards), np.float32)
+    _consult_each((*shipped(), *workspace()), boards, logits, values)
+    return logits, values

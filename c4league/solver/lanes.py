@@ -60,7 +60,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _VECTOR)
 
 
-def _shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
+def shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(picks))(list(picks)))
 
 
@@ -68,7 +68,7 @@ def _shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
 def _repeat(context: Any, builder: Any, kind: Any, _lanes: Any, number: Any) -> Any:
     number = context.cast(builder, number, kind, types.int64)
     first = builder.insert_element(_VECTOR(ir.Undefined), number, _INDEX(0))
-    return _shuffle(builder, first, first, [0] * WIDTH)
+    return shuffle(builder, first, first, [0] * WIDTH)
 
 
 def _define(emit: Callable[..., Any], *operators: Any) -> None:
@@ -101,7 +101,7 @@ type_callable(operator.invert)(lambda _c: lambda lanes: _LANES if lanes == _LANE
 lower_builtin(operator.invert, _LANES)(lambda _c, builder, _s, args: builder.not_(args[0]))
 
 
-def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
+def operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
     """Makes an intrinsic of a function that emits LLVM. An array arrives as its address."""
 
     def decorate(emit: Callable[..., Any]) -> Any:
@@ -125,12 +125,12 @@ def _operation(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], 
     return decorate
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-def _pointer(builder: Any, array: Any, offset: Any, kind: Any) -> Any:
+def pointer(builder: Any, array: Any, offset: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(array, [offset]), kind.as_pointer())
 
 
@@ -138,85 +138,83 @@ def _nonzero(builder: Any, lanes: Any) -> Any:
     return builder.icmp_signed("!=", lanes, _VECTOR(None))
 
 
-@_operation(_LANES)
+@operation(_LANES)
 def actions(_builder: Any) -> Any:
     """0 to 7."""
     return _VECTOR(list(range(WIDTH)))
 
 
-@_operation(_LANES, _LANES)
+@operation(_LANES, _LANES)
 def spread(_builder: Any, number: Any) -> Any:
     return number
 
 
-@_operation(_LANES, types.Array, types.intp)
+@operation(_LANES, types.Array, types.intp)
 def load(builder: Any, array: Any, offset: Any) -> Any:
-    return builder.load(_pointer(builder, array, offset, _VECTOR), align=8)
+    return builder.load(pointer(builder, array, offset, _VECTOR), align=8)
 
 
-@_operation(types.none, types.Array, types.intp, _LANES)
+@operation(types.none, types.Array, types.intp, _LANES)
 def store(builder: Any, array: Any, offset: Any, lanes: Any) -> None:
-    builder.store(lanes, _pointer(builder, array, offset, _VECTOR), align=8)
+    builder.store(lanes, pointer(builder, array, offset, _VECTOR), align=8)
 
 
-@_operation(types.int64, _LANES, types.intp)
+@operation(types.int64, _LANES, types.intp)
 def lane(builder: Any, lanes: Any, action: Any) -> Any:
     return builder.extract_element(lanes, action)
 
 
-@_operation(_LANES, _LANES, _LANES, _LANES)
+@operation(_LANES, _LANES, _LANES, _LANES)
 def where(builder: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     """`chosen` in the lanes where the condition isn't 0."""
     return builder.select(_nonzero(builder, condition), chosen, otherwise)
 
 
-@_operation(types.boolean, _LANES)
+@operation(types.boolean, _LANES)
 def any_lane(builder: Any, lanes: Any) -> Any:
     flags = builder.bitcast(_nonzero(builder, lanes), ir.IntType(WIDTH))
     return builder.icmp_unsigned("!=", flags, flags.type(0))
 
 
-@_operation(types.int64, _LANES)
+@operation(types.int64, _LANES)
 def largest(builder: Any, lanes: Any) -> Any:
-    return _call(builder, f"llvm.vector.reduce.smax.v{WIDTH}i64", _INT, lanes)
+    return call(builder, f"llvm.vector.reduce.smax.v{WIDTH}i64", _INT, lanes)
 
 
-@_operation(_LANES, _LANES, _LANES)
+@operation(_LANES, _LANES, _LANES)
 def larger(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.icmp_signed(">", left, right), left, right)
 
 
-@_operation(_LANES, _LANES)
+@operation(_LANES, _LANES)
 def bit_counts(builder: Any, lanes: Any) -> Any:
-    return _call(builder, f"llvm.ctpop.v{WIDTH}i64", _VECTOR, lanes)
+    return call(builder, f"llvm.ctpop.v{WIDTH}i64", _VECTOR, lanes)
 
 
-@_operation(types.none, types.Array, types.intp)
+@operation(types.none, types.Array, types.intp)
 def prefetch(builder: Any, array: Any, offset: Any) -> None:
     """Starts to bring a cache line in, and doesn't wait for it."""
-    address = _pointer(builder, array, offset, ir.IntType(8))
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(3), _INDEX(1))
+    address = pointer(builder, array, offset, ir.IntType(8))
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INDEX(0), _INDEX(3), _INDEX(1))
 
 
-@_operation(types.UniTuple(_LANES, 4), types.Array, _LANES)
+@operation(types.UniTuple(_LANES, 4), types.Array, _LANES)
 def gather_fours(builder: Any, array: Any, offsets: Any) -> Any:
     """Four neighbours from each lane's offset: all the firsts, all the seconds, and so on."""
     four = ir.VectorType(_INT, 4)
     parts = [
         builder.load(
-            _pointer(builder, array, builder.extract_element(offsets, _INDEX(i)), four), align=8
+            pointer(builder, array, builder.extract_element(offsets, _INDEX(i)), four), align=8
         )
         for i in range(WIDTH)
     ]
     while len(parts) > 2:
         both = range(2 * parts[0].type.count)
-        parts = [
-            _shuffle(builder, a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)
-        ]
-    columns = [_shuffle(builder, parts[0], parts[1], range(k, 4 * WIDTH, 4)) for k in range(4)]
+        parts = [shuffle(builder, a, b, both) for a, b in zip(parts[::2], parts[1::2], strict=True)]
+    columns = [shuffle(builder, parts[0], parts[1], range(k, 4 * WIDTH, 4)) for k in range(4)]
     return cgutils.pack_array(builder, columns)
 
 
-@_operation(types.int64, types.int64)
+@operation(types.int64, types.int64)
 def bit_length(builder: Any, number: Any) -> Any:
     return builder.sub(_INT(64), builder.ctlz(number, ir.IntType(1)(0)))

@@ -4,22 +4,34 @@ A question is a range, and its answer is the position's score clamped to that ra
 the outcome. Each null-window search from the root narrows the range, until one number is left.
 """
 
+from typing import Any
+
 from numba import njit
 
 from c4league.game import bitboard
-from c4league.game.bitboard import BOTTOM_ROW, CELLS, FULL_BOARD, ROWS, STRIDE, Ints
-from c4league.solver import book, table
+from c4league.game.bitboard import (
+    BOTTOM_ROW,
+    CELLS,
+    COLUMNS,
+    FULL_BOARD,
+    ROWS,
+    STRIDE,
+    Floats,
+    Ints,
+)
+from c4league.solver import book, guide, table
 from c4league.solver.lanes import inlined, lane, largest, load, spread, where
 from c4league.solver.node import OPEN, expand
 from c4league.solver.state import (
     BEST,
     BUCKETS,
+    CURSOR,
     DONE,
     ENTERED,
+    EXTRA,
     FIRST_KEYS,
     FRAME,
     HIGH,
-    HOPEFUL,
     HOSTILE_THREATS,
     KILLER,
     LOW,
@@ -34,30 +46,32 @@ from c4league.solver.state import (
     REPLIES,
     ROOT,
     SECOND_KEYS,
-    STATUS,
     TARGET,
     THREATS,
     TRIED,
-    WANTS_ADVICE,
-    WANTS_GUESS,
     frame_of,
 )
 
-ADVISED_PLIES = 14  # Later, the network costs more time than it saves. Measured.
-RESUME = -1  # In place of a mover.
+# These four were measured.
+_ADVISED_PLIES = 16  # Later, the network costs more time than it saves.
+_NEAR_PLIES = 12  # A search that can go no deeper than this is cheap, and needs no network.
+_LOGIT_WORTH = 2700  # Beside the features of `node`.
+_NETWORK_NODES = 60  # One run of the network takes about as long as this many nodes.
+
+_SLICE = 30_000  # The time after which a kernel returns, in nodes: about 5 ms.
 
 
 @inlined
-def _begin(state: Ints, opening: Ints, mover: int, occupied: int, low: int, high: int) -> int:
-    """Sets up a question, and narrows its range by what needs no search. Returns a status."""
+def _begin(state: Ints, opening: Ints, mover: int, occupied: int, low: int, high: int) -> bool:
+    """Sets up a question, and narrows it by what needs no search. False for a bad position."""
     floating = occupied & (occupied + BOTTOM_ROW)
     if floating or occupied & ~FULL_BOARD or mover & ~occupied or occupied == FULL_BOARD:
-        return REFUSED
+        return False
     if bitboard.cells_in_fours(mover) or bitboard.cells_in_fours(mover ^ occupied):
-        return REFUSED
+        return False
     ply = bitboard.count_bits(occupied)
     at = frame_of(ply)
-    state[ROOT], state[PLY], state[HOPEFUL] = ply, -1, 1
+    state[ROOT], state[PLY] = ply, -1
     state[at + MOVER], state[at + OCCUPIED] = mover, occupied
     state[at + HOSTILE_THREATS] = bitboard.threat_cells(mover ^ occupied, occupied)
     floor, ceiling = -((CELLS - 2 - ply) >> 1), (CELLS - 1 - ply) >> 1
@@ -71,17 +85,33 @@ def _begin(state: Ints, opening: Ints, mover: int, occupied: int, low: int, high
         known = book.tighten(opening, spread(mover + occupied), spread(floor), spread(ceiling))
         floor, ceiling = lane(known[0], 0), lane(known[1], 0)
     state[LOW], state[HIGH] = min(max(floor, low), high), max(min(ceiling, high), low)
-    return WANTS_GUESS if state[LOW] < 0 < state[HIGH] and ply < ADVISED_PLIES else PAUSED
+    return True
 
 
 @inlined
-def _next_target(state: Ints) -> int:
-    """The outcome first. Then a quarter of the way in from the slow end, where most scores are."""
-    low, high = state[LOW], state[HIGH]
+def _consult(state: Ints, network: Any, ply: int) -> None:
+    state[EXTRA] += _NETWORK_NODES
+    guide.consult(network, state[frame_of(ply) + MOVER], state[frame_of(ply) + OCCUPIED])
+
+
+@inlined
+def _next_target(state: Ints, network: Any) -> int:
+    """The outcome first, then whether the end is near, and then inwards from the slowest end."""
+    ply, low, high = state[ROOT], state[LOW], state[HIGH]
     if low < 0 < high:
-        return state[HOPEFUL]
-    step = (high - low - 1) >> 2
-    return low + 1 + step if low >= 0 else high - step
+        if ply >= _ADVISED_PLIES:
+            return 1
+        _consult(state, network, ply)
+        return 1 if guide.output(network, COLUMNS) > 0 else 0
+    slowest, fastest = (low, high) if low >= 0 else (-high, -low)  # As the winner counts.
+    near = (CELLS + 1 - ply - _NEAR_PLIES) >> 1
+    if slowest >= near:
+        target = (slowest + fastest + 1) >> 1
+    elif fastest >= near:
+        target = near
+    else:
+        target = slowest + 1 + ((fastest - slowest - 1) >> 3)
+    return target if low >= 0 else 1 - target
 
 
 @inlined
@@ -121,13 +151,26 @@ def _ascend(state: Ints, entries: Ints, ply: int, score: int, nodes: int) -> int
 
 
 @inlined
-def _has_a_choice(state: Ints, ply: int) -> bool:
-    ranks = load(state, frame_of(ply) + RANKS)
-    return largest(where(ranks < largest(ranks), ranks, NO_MOVE)) != NO_MOVE
+def _advise(state: Ints, network: Any, ply: int) -> None:
+    """Adds the network's logits to the ranks, if there is a choice and a deep search ahead."""
+    if CELLS - 2 * abs(state[frame_of(ply) + TARGET]) - ply <= _NEAR_PLIES:
+        return
+    at = frame_of(ply) + RANKS
+    ranks = load(state, at)
+    if largest(where(ranks < largest(ranks), ranks, NO_MOVE)) == NO_MOVE:
+        return
+    _consult(state, network, ply)
+    for action in range(COLUMNS):
+        if state[at + action] != NO_MOVE:
+            logit = guide.output(network, action)
+            if abs(logit) < 1e6:  # Not even NaN may spoil a rank.
+                state[at + action] += 8 * int(logit * _LOGIT_WORTH)
 
 
 @inlined
-def _search(state: Ints, entries: Ints, opening: Ints, stop: int) -> int:
+def _search(
+    state: Ints, entries: Ints, opening: Ints, network: Any, last_node: int, pause: int
+) -> int:
     ply = state[PLY]
     while state[LOW] < state[HIGH]:
         at, rank = frame_of(ply), 0
@@ -138,22 +181,21 @@ def _search(state: Ints, entries: Ints, opening: Ints, stop: int) -> int:
             nodes = state[NODES] - state[at + ENTERED]
             ply = _ascend(state, entries, ply, state[at + BEST], nodes)
             continue
-        if state[NODES] >= stop:
+        if state[NODES] >= last_node or state[NODES] + state[EXTRA] >= pause:
             state[PLY] = ply
             return PAUSED
         if ply >= 0:
             ply, moves = ply + 1, _descend(state, at, rank)
         else:
             ply, at = state[ROOT], frame_of(state[ROOT])
-            state[at + TARGET] = _next_target(state)
+            state[at + TARGET] = _next_target(state, network)
             moves = bitboard.safe_moves(state[at + MOVER], state[at + OCCUPIED])
         state[NODES] += 1
         score = expand(state, entries, opening, ply, moves)
         if score != OPEN:
             ply = _ascend(state, entries, ply, score, 0)
-        elif ply < ADVISED_PLIES and _has_a_choice(state, ply):
-            state[PLY] = ply
-            return WANTS_ADVICE
+        elif ply < _ADVISED_PLIES:
+            _advise(state, network, ply)
     return DONE
 
 
@@ -162,18 +204,35 @@ def advance(
     state: Ints,
     entries: Ints,
     opening: Ints,
-    mover: int,
-    occupied: int,
-    low: int,
-    high: int,
+    weights: guide.Weights,
+    scales: Floats,
+    rows: Ints,
+    floats: Floats,
+    questions: Ints,
+    count: int,
+    resume: bool,
     nodes: int,
 ) -> int:
-    """Works on a new question, or the last one if `mover` is RESUME, for at most this many nodes.
+    """Works through the first `count` questions for one slice of time, or at most this many nodes.
 
-    Returns a status. After DONE the answer is in LOW.
+    A question is four integers: mover, occupied, low and high. Its answer replaces `low`. With
+    `resume`, this goes on from the last PAUSED. REFUSED leaves CURSOR at a bad position.
     """
-    status = PAUSED if mover == RESUME else _begin(state, opening, mover, occupied, low, high)
-    if status == PAUSED:
-        status = _search(state, entries, opening, state[NODES] + nodes)
-    state[STATUS] = status
-    return status
+    network = weights, scales, rows, floats
+    last_node, pause = state[NODES] + nodes, state[NODES] + state[EXTRA] + _SLICE
+    if not resume:
+        state[CURSOR] = 0
+    while state[CURSOR] < count:
+        at = 4 * state[CURSOR]
+        mover, occupied = questions[at], questions[at + 1]
+        low, high = questions[at + 2], questions[at + 3]
+        if not resume and not _begin(state, opening, mover, occupied, low, high):
+            return REFUSED
+        state[EXTRA] += 1  # Even a batch that needs no search must pause.
+        if state[NODES] + state[EXTRA] >= pause:
+            return PAUSED
+        if _search(state, entries, opening, network, last_node, pause) == PAUSED:
+            return PAUSED
+        questions[at + 2], resume = state[LOW], False
+        state[CURSOR] += 1
+    return DONE

@@ -1,38 +1,26 @@
 """The solver as Python sees it."""
 
-import sys
+import functools
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from c4league.errors import BadPosition, GameOver
 from c4league.game import bitboard
-from c4league.game.bitboard import CELLS, COLUMNS, FULL_BOARD, Boards, Floats, Ints
+from c4league.game.bitboard import CELLS, COLUMNS, FULL_BOARD, Boards, Ints
 from c4league.solver import book as opening_book
 from c4league.solver import guide
 from c4league.solver.lanes import aligned_zeros
 from c4league.solver.search import advance
-from c4league.solver.state import (
-    CURSOR,
-    DONE,
-    ERA,
-    FRAME,
-    LOW,
-    NODES,
-    PAUSED,
-    REFUSED,
-    STATE_SIZE,
-    STATUS,
-)
+from c4league.solver.state import CURSOR, ERA, FRAME, LOW, NODES, PAUSED, REFUSED, STATE_SIZE
 from c4league.solver.table import BUCKET, ERAS
 
 Check: TypeAlias = Callable[[], None] | None
 
 MAX_SCORE = CELLS // 2  # No score is further from 0.
 MAX_TABLE_BYTES = 128 << 20
-_SLICE = 30_000  # Nodes between two checks: about 5 ms.
-_NOTHING, _NO_BOARDS = np.zeros(0, np.int64), np.zeros((0, 2), np.int64)
+_UNLIMITED = 1 << 60
 
 
 class Solver:
@@ -51,11 +39,12 @@ class Solver:
         if not 8 * BUCKET <= table_bytes <= MAX_TABLE_BYTES:
             raise ValueError(f"a table takes from {8 * BUCKET} to {MAX_TABLE_BYTES} bytes")
         self._words = 1 << (table_bytes // 8).bit_length() - 1
-        self._book = opening_book.shipped() if book else _NOTHING
-        self._table = _NOTHING
+        self._uses_book = book
         self._state: Ints = aligned_zeros(STATE_SIZE)
         self._state[ERA] = 1
-        self._registers = self._state.data  # Quicker to index than an array.
+        self._question = np.zeros(4, np.int64)
+        # These are quicker to index than arrays.
+        self._registers, self._slots = self._state.data, self._question.data
         self._unfinished: tuple[int, int, int, int] | None = None
 
     @property
@@ -69,10 +58,11 @@ class Solver:
         self._state[FRAME:] = 0
         self._registers[ERA] += 1
         if self._registers[ERA] == ERAS:
-            self._table[:], self._registers[ERA] = 0, 1
+            self._memory[1][:], self._registers[ERA] = 0, 1
 
     def outcome(self, mover: int, occupied: int, check: Check = None) -> int:
-        return self.clamped(mover, occupied, -1, 1, check)
+        self._work(mover, occupied, -1, 1, _UNLIMITED, check)
+        return self._registers[LOW]
 
     def score(self, mover: int, occupied: int, check: Check = None) -> int:
         return self.clamped(mover, occupied, -MAX_SCORE, MAX_SCORE, check)
@@ -82,7 +72,7 @@ class Solver:
 
     def clamped(self, mover: int, occupied: int, low: int, high: int, check: Check = None) -> int:
         """The score, or the nearer end of this range. A narrower range is quicker."""
-        self._work(mover, occupied, low, high, sys.maxsize, check)
+        self._work(mover, occupied, low, high, _UNLIMITED, check)
         return self._registers[LOW]
 
     def within(
@@ -127,58 +117,47 @@ class Solver:
         """[B], likewise."""
         return self._batch(boards, -MAX_SCORE, MAX_SCORE, check)
 
+    @functools.cached_property
+    def _memory(self) -> tuple[Any, ...]:
+        book = opening_book.shipped() if self._uses_book else np.zeros(0, np.int64)
+        return self._state, aligned_zeros(self._words), book, *guide.shipped(), *guide.workspace()
+
+    @functools.cached_property
+    def _advance(self) -> Callable[[bool, int], int]:
+        return functools.partial(advance, *self._memory, self._question, 1)
+
     def _work(
         self, mover: int, occupied: int, low: int, high: int, nodes: int, check: Check
     ) -> bool:
         """Returns whether the question was answered."""
-        if self._table is _NOTHING:
-            self._table = aligned_zeros(self._words)
-        if mover < 0:  # The kernel would take it for RESUME.
-            _require_live(mover, occupied)
         if low > high:
             raise ValueError(f"the range from {low} to {high} is empty")
-        question, start = (mover, occupied, low, high), self._registers[NODES]
-        if question != self._unfinished:
-            self._unfinished = None
-            first_slice = min(nodes, _SLICE)
-            status = advance(self._state, self._table, self._book, *question, first_slice)
-            if status == DONE:
-                return True
-            if status == REFUSED:
-                _require_live(mover, occupied)
-            self._unfinished, self._registers[CURSOR] = question, 0
-        while (left := nodes - (self._registers[NODES] - start)) > 0:
+        slots, last_node = self._slots, self._registers[NODES] + nodes
+        slots[0], slots[1], slots[2], slots[3] = question = mover, occupied, low, high
+        resume, self._unfinished = question == self._unfinished, None
+        while (status := self._advance(resume, nodes)) == PAUSED:
+            self._unfinished, resume, nodes = question, True, last_node - self.nodes
+            if nodes <= 0:
+                return False
             if check:
                 check()
-            if self._proceed(_NO_BOARDS, _NOTHING, low, high, min(left, _SLICE)) == DONE:
-                self._unfinished = None
-                return True
-        return False
+        self._unfinished = None
+        if status == REFUSED:
+            _require_live(mover, occupied)
+        return True
 
     def _batch(self, boards: Boards, low: int, high: int, check: Check) -> Ints:
-        boards = np.array(boards, np.int64, order="C").reshape(len(boards), 2)
-        for mover, occupied in boards[boards[:, 0] < 0]:
-            _require_live(mover, occupied)
-        if self._table is _NOTHING:
-            self._table = aligned_zeros(self._words)
-        answers = np.empty(len(boards), np.int64)
-        self._unfinished, self._registers[STATUS], self._registers[CURSOR] = None, DONE, 0
-        while (status := self._proceed(boards, answers, low, high, _SLICE)) == PAUSED:
+        questions = np.empty((len(boards), 4), np.int64)
+        questions[:, :2], questions[:, 2], questions[:, 3] = boards, low, high
+        self._unfinished, resume = None, False
+        work = *self._memory, questions.ravel(), len(boards)
+        while (status := advance(*work, resume, _UNLIMITED)) == PAUSED:
+            resume = True
             if check:
                 check()
         if status == REFUSED:
-            mover, occupied = boards[self._registers[CURSOR] - 1]
-            _require_live(mover, occupied)
-        return answers
-
-    def _proceed(self, boards: Boards, answers: Ints, low: int, high: int, nodes: int) -> int:
-        memory = self._state, self._table, self._book, guide.shipped().arrays
-        return guide.proceed(*memory, boards, answers, low, high, nodes)
-
-
-def preferences(boards: Boards) -> tuple[Floats, Floats]:
-    """The ordering network's guesses for B live games: logits [B, 7], the mover's values [B]."""
-    return guide.shipped()(boards)
+            _require_live(*boards[self._registers[CURSOR]])
+        return questions[:, 2].copy()
 
 
 def _require_live(mover: int, occupied: int) -> None:

@@ -13,12 +13,11 @@ ERA = 1  # Of the table's entries.
 LOW, HIGH = 2, 3  # The answer is in this range.
 ROOT = 4  # The ply of the position that was asked about.
 PLY = 5  # The ply whose next move is to be tried; -1 between null-window searches.
-HOPEFUL = 6  # Whether a win looks likelier than a loss.
-STATUS = 7  # Why the search last stopped.
-CURSOR = 8  # How many positions of a batch have been started.
+CURSOR = 6  # How many questions have been answered.
+EXTRA = 7  # The time spent on other things than nodes, counted in nodes.
 
 # Statuses.
-DONE, PAUSED, WANTS_GUESS, WANTS_ADVICE, REFUSED = range(5)
+DONE, PAUSED, REFUSED = range(3)
 
 # A frame.
 MOVER, OCCUPIED = 0, 1

@@ -24,8 +24,8 @@ _NO_BOUNDS = 63 << 6
 # Both measured. Deep positions recur soon or never, so they keep to the table's start, which stays
 # in the processor's cache. Mirror images seldom meet after the opening.
 _MIRROR_PLIES = 14
-_MIDDLE_PLY, _MIDDLE_BUCKETS = 17, 1 << 16
-_LATE_PLY, _LATE_BUCKETS = 22, 1 << 13
+_MIDDLE_PLY, _MIDDLE_BUCKETS = 17, 1 << 15
+_LATE_PLY, _LATE_BUCKETS = 20, 1 << 13
 
 
 @inlined

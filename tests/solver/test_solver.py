@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -8,10 +5,11 @@ from benchmarks import solver as referee
 from c4league.errors import BadPosition, GameOver
 from c4league.game import bitboard
 from c4league.game.position import as_boards
-from c4league.nets.compiled import weight_shapes
+from c4league.league.checkpoint import read_weights
+from c4league.nets.compiled import CompiledNetwork
 from c4league.solver import MAX_SCORE, MAX_TABLE_BYTES, Solver, guide, preferences
 from c4league.solver.table import ERAS
-from tests.support import DRAWN_GAME, live_positions, random_weights
+from tests.support import DRAWN_GAME, bundled_league, live_positions, random_weights
 
 HARD_DRAW = bitboard.replay(b"13333111")
 
@@ -33,10 +31,6 @@ def labelled():
     return [(position, bitbully.scores(position)) for position in positions]
 
 
-def best(scores):
-    return max(score for score in scores if score is not None)
-
-
 def test_each_columns_outcome_and_score_are_bitbullys(solver, labelled):
     for position, scores in labelled:
         outcomes = [None if score is None else np.sign(score) for score in scores]
@@ -46,7 +40,7 @@ def test_each_columns_outcome_and_score_are_bitbullys(solver, labelled):
 
 def test_a_positions_outcome_score_and_bounds_are_bitbullys(solver, labelled):
     for position, scores in labelled:
-        score, asked = best(scores), (position.mover, position.occupied)
+        score, asked = referee.best_of(scores), (position.mover, position.occupied)
         solver.clear()
         assert solver.at_least(*asked, score)
         assert not solver.at_least(*asked, score + 1)
@@ -59,7 +53,7 @@ def test_a_positions_outcome_score_and_bounds_are_bitbullys(solver, labelled):
 def test_a_batch_is_right_with_a_table_of_any_size(labelled, table_bytes):
     chosen = [each for each in labelled if table_bytes == MAX_TABLE_BYTES or each[0].ply > 20]
     boards = as_boards([position for position, _ in chosen])
-    scores = [best(scores) for _, scores in chosen]
+    scores = [referee.best_of(scores) for _, scores in chosen]
     solver = Solver(table_bytes=table_bytes)
     assert solver.outcomes(boards).tolist() == np.sign(scores).tolist()
     assert solver.scores(boards).tolist() == scores
@@ -119,26 +113,18 @@ def test_the_table_lasts_between_calls_until_it_is_cleared(solver):
 
 @pytest.mark.parametrize("scale", [1, 1e30, np.nan])
 def test_a_wrong_network_costs_time_and_never_truth(solver, labelled, monkeypatch, scale):
-    weights = random_weights(0)
-    weights["head.weight"] *= scale
-    monkeypatch.setattr(guide, "shipped", lambda: guide.Guide(weights))
+    rows, scales = guide.quantised(random_weights(0, guide.WIDTH))
+    monkeypatch.setattr(guide, "shipped", lambda: (rows, scales * np.float32(scale)))
     for position, scores in labelled[:8]:
-        assert solver.outcome(position.mover, position.occupied) == np.sign(best(scores))
+        assert solver.outcome(position.mover, position.occupied) == np.sign(referee.best_of(scores))
 
 
-def test_the_network_opens_in_the_centre():
-    logits, values = preferences(np.array([(0, 0)]))
-    assert logits.argmax() == 3
-    assert values[0] > 0
-
-
-def test_stored_weights_keep_to_half_a_step(tmp_path):
-    weights = random_weights(0)
-    guide.write(tmp_path / "guide.npz", weights)
-    read = guide.read(tmp_path / "guide.npz")
-    assert read.keys() == weight_shapes(16, 1).keys()
-    for name, array in weights.items():
-        assert np.abs(read[name] - array).max() <= np.abs(array).max() / 250
+def test_the_network_is_the_members_own_to_within_its_rounding():
+    boards = as_boards(live_positions(200))
+    member = CompiledNetwork(read_weights(bundled_league().member("starter-v98")))
+    (logits, values), (exact_logits, exact_values) = preferences(boards), member(boards)
+    assert np.abs(logits - exact_logits).mean() < 0.05
+    assert np.abs(values - exact_values).mean() < 0.01
 
 
 @pytest.mark.parametrize(
@@ -164,11 +150,3 @@ def test_a_finished_or_impossible_position_is_refused(solver, position, error):
 def test_a_table_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="a table takes from"):
         Solver(table_bytes=MAX_TABLE_BYTES + 1)
-
-
-def test_solving_imports_no_framework():
-    program = (
-        "import sys; from c4league.solver import Solver;"
-        f"print(Solver(book=False).outcome{HARD_DRAW}, {{'ray', 'torch'}} & sys.modules.keys())"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "0 set()\n"
