@@ -52,9 +52,9 @@ def test_levels_rise_from_one_that_a_child_can_beat_and_their_games_differ(clien
     assert 0 < levels[0]["elo"] < 400
     for level in levels:
         games = set()
-        for seed in range(20):
+        for seed in range(60):
             reply = {"moves": "", "status": "playing"}
-            while reply["status"] == "playing":
+            while reply["status"] == "playing" and len(reply["moves"]) < 10:
                 body = {"agent": level["agent"], "moves": reply["moves"], "seed": seed}
                 reply = client.post("/v1/move", json=body).json()
             games.add(reply["moves"])

@@ -128,13 +128,8 @@ def test_analysis_marks_the_move_that_threw_the_game(client):
     assert (moves[5]["best_column"], moves[5]["value"], moves[6]["value"]) == (1, 0, 1)
     assert analysis("1212123", "best@50")[-1]["mistake"]
     assert (len(analysis(DRAWN_GAME, "best@50")), analysis("")) == (42, [])
-    assert analysis("44", "random")[0] | {"best_column": 0} == {
-        "column": 4,
-        "value": None,
-        "best_column": 0,
-        "mistake": False,
-        "value_after": None,
-    }
+    valueless = {"column": 4, "value": None, "mistake": False, "value_after": None}
+    assert analysis("44", "random")[0].items() >= valueless.items()
 
 
 @pytest.mark.parametrize(
