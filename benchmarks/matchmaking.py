@@ -1,25 +1,25 @@
 """Uniform matchmaking, PFSP, and PFSP with exploiters: the Elo and exploitability that each gives.
 
-Takes a folder to work in, and goes on from the runs that are finished there. Further flags are
-passed on to `c4league train league`. It needs a little over an hour of one core.
+Takes a folder to work in, and goes on from what is finished there. It needs a little over an hour
+of one core. One experiment trains the runs, and a second an exploiter of each last member.
 """
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy import stats
+from c4train.experiment.statistics import mean
+from c4train.runs.folder import RunFolder
+from c4train.runs.settings_file import as_toml
 
 WAYS = {
-    "uniform": ["--matchmaking", "uniform"],
-    "pfsp": ["--matchmaking", "pfsp"],
-    "exploiters": ["--matchmaking", "pfsp", "--exploiters", "2"],
+    "uniform": {"matchmaking": "uniform"},
+    "pfsp": {"matchmaking": "pfsp"},
+    "exploiters": {"matchmaking": "pfsp", "exploiters": 2},
 }
-SEEDS = (1, 2, 3)
+SEEDS = 3
 RUN_CPU_MINUTES, EXPLOITER_CPU_MINUTES = 5, 2
 GAMES = 2000
 
@@ -29,41 +29,44 @@ def command(folder: Path, *arguments: object) -> Any:
     return json.loads(subprocess.run(words, cwd=folder, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def train(folder: Path, name: str, *flags: object) -> Any:
-    """Each run has a league of its own, so that none spends its time rating against the others."""
-    place, result = folder / name, folder / f"{name}.json"
-    if not result.exists():
-        shutil.rmtree(place, ignore_errors=True)
-        place.mkdir(parents=True)
-        run = command(place, "train", "league", "--name", name, "--workers", 0, *flags)
-        result.write_text(json.dumps(run | {"last": f"{place}/checkpoints/{run['members'][-1]}"}))
-    return json.loads(result.read_text())
+def last_members(
+    file: Path, variants: dict[str, Any], seeds: int, cpu_minutes: float
+) -> dict[str, list[Path]]:
+    # Only the win rate adds to the pool, as in a default run.
+    tables = {"shared": {"snapshot_every": 2 * cpu_minutes}}
+    tables |= {f"variants.{name}": flags for name, flags in variants.items()}
+    text = "".join(f"[{heading}]\n{as_toml(flags)}" for heading, flags in tables.items())
+    file.write_text(as_toml({"seeds": seeds, "cpu_minutes": cpu_minutes}) + text, encoding="utf-8")
+    reply = command(file.parent, "experiment", file)
+    return {v["name"]: [Path(run["member"]) for run in v["seeds"]] for v in reply["variants"]}
 
 
 def over_seeds(values: list[float]) -> str:
-    margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-    return f"{np.mean(values):.0f} ± {margin:.0f} ({', '.join(f'{v:.0f}' for v in values)})"
+    estimate = mean(values, noise=1)
+    each = ", ".join(f"{value:.0f}" for value in values)
+    return f"{estimate.value:.0f} ± {estimate.high - estimate.value:.0f} ({each})"
 
 
-def main(folder: Path, flags: list[str]) -> None:
-    runs, exploits = {}, {}
-    for seed in SEEDS:
-        for way, own in WAYS.items():
-            name, common = f"{way}{seed}", ["--seed", seed, *flags]
-            run = train(folder, name, "--cpu-minutes", RUN_CPU_MINUTES, *own, *common)
-            limit = ["--cpu-minutes", EXPLOITER_CPU_MINUTES]
-            exploiter = train(folder, f"against-{name}", "--exploit", run["last"], *limit, *common)
-            runs[way, seed], exploits[way, seed] = run, exploiter["exploitability"]["elo"]
+def lead_of(exploiter: Path) -> float:
+    return list(RunFolder(exploiter.parents[1]).lines())[-1]["exploitability"]["elo"]
 
-    entrants = [run["last"] for run in runs.values()]
+
+def main(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    ways = last_members(folder / "ways.toml", WAYS, SEEDS, RUN_CPU_MINUTES)
+    members = [member for each in ways.values() for member in each]
+    targets = {member.name: {"exploit": str(member)} for member in members}
+    exploiters = last_members(folder / "exploiters.toml", targets, 1, EXPLOITER_CPU_MINUTES)
+
     baselines = ["random", "negamax-2", "negamax-4", "negamax-8"]
-    ratings = command(folder, "tournament", *entrants, *baselines, "--games", GAMES)["ratings"]
+    ratings = command(folder, "tournament", *members, *baselines, "--games", GAMES)["ratings"]
     elo = {standing["agent"].removesuffix("@0"): standing["elo"] for standing in ratings}
     print("| Matchmaking | Elo of the last member | Its exploiter's lead, in Elo |\n|---|---|---|")
-    for way in WAYS:
-        strength = over_seeds([elo[runs[way, seed]["members"][-1]] for seed in SEEDS])
-        print(f"| {way} | {strength} | {over_seeds([exploits[way, seed] for seed in SEEDS])} |")
+    for way, own in ways.items():
+        strength = over_seeds([elo[member.name] for member in own])
+        leads = over_seeds([lead_of(exploiters[member.name][0]) for member in own])
+        print(f"| {way} | {strength} | {leads} |")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:])
+    main(Path(sys.argv[1]).resolve())

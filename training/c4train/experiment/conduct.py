@@ -35,19 +35,12 @@ class Request:
 
 def conduct(request: Request, json: bool) -> None:
     design, variants = _checked(request)
-    # The stack keeps the training's Ray for the measuring.
-    with RunFolder(request.folder).claim(), contextlib.ExitStack() as stack:
+    with RunFolder(request.folder).claim():
         for variant in variants:
             _require_unchanged(variant, request)
-        failed: dict[SeedRun, str] = {}
         try:
-            if not request.report_only:
-                failed = _train(variants, request, stack)
-            if not any(run.finished for run in variants[0].runs):
-                raise _nothing_to_measure_from(variants[0], failed)
-            finished = [run for variant in variants for run in variant.runs if run.finished]
-            kept = request.folder / ".measured"
-            measured = measure(finished, design, kept, request.address, request.parallel)
+            with contextlib.redirect_stdout(sys.stderr):  # Ray reports a lost process on stdout.
+                measured, failed = _train_and_measure(design, variants, request)
         except KeyboardInterrupt:
             print(
                 "Stopped. The same command goes on from here, and --report-only reports on the "
@@ -85,6 +78,18 @@ def _require_unchanged(variant: Variant, request: Request) -> None:
         )
 
 
+def _train_and_measure(
+    design: Design, variants: list[Variant], request: Request
+) -> tuple[Measurements, dict[SeedRun, str]]:
+    with contextlib.ExitStack() as stack:  # It keeps the training's Ray for the measuring.
+        failed = {} if request.report_only else _train(variants, request, stack)
+        if not any(run.finished for run in variants[0].runs):
+            raise _nothing_to_measure_from(variants[0], failed)
+        finished = [run for variant in variants for run in variant.runs if run.finished]
+        kept = request.folder / ".measured"
+        return measure(finished, design, kept, request.address, request.parallel), failed
+
+
 def _train(
     variants: list[Variant], request: Request, stack: contextlib.ExitStack
 ) -> dict[SeedRun, str]:
@@ -99,7 +104,8 @@ def _train(
     frameworks.import_rllib(any(kind.tensorflow for kind in kinds))
     from c4train.experiment.trials import train_all
 
-    cpus, tensorflow = 1 + max(kind.workers for kind in kinds), frameworks.rllib_has_tensorflow()
+    cpus = max(kind.learner_cores + kind.workers for kind in kinds)
+    tensorflow = frameworks.rllib_has_tensorflow()
     stack.enter_context(cluster.connect(request.address, cpus=cpus, tensorflow=tensorflow))
     return train_all(waiting, request.parallel)
 

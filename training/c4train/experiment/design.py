@@ -73,9 +73,9 @@ def read_design(path: Path, league: League) -> Design:
     if (count := len(named) * budget.seeds) > MOST_RUNS:
         raise BadRequest(f"{path} asks for {count:,} runs, and the limit is {MOST_RUNS:,}")
 
-    usual = {"workers": "0"}  # Runs side by side use the cores better than workers do.
-    if "snapshot_every" in LeagueSettings.model_fields:
-        usual["snapshot-every"] = str(budget.cpu_minutes / SNAPSHOTS_A_RUN)
+    # Runs side by side use the cores better than one run's workers or threads do.
+    every = budget.cpu_minutes / SNAPSHOTS_A_RUN
+    usual = {"workers": "0", "learner-cores": "1", "snapshot-every": str(every)}
     shared = usual | _flags(tables.get("shared", {}), f"{path}: [shared]")
     variants = {}
     for name, table in named.items():

@@ -21,10 +21,11 @@ def train_all(runs: list[SeedRun], parallel: int | None) -> dict[SeedRun, str]:
     os.environ.update(TUNE_ENVIRONMENT)
     kinds = {run.variant.name: run.variant.example for run in runs}
     for name, kind in kinds.items():
-        bundles = [{"CPU": 1, "GPU": kind.settings.gpus}] + [{"CPU": 1.0}] * kind.workers
-        cluster.require_room(bundles, f"lower the workers or gpus of the variant {name}")
+        learner, worker = {"CPU": kind.learner_cores, "GPU": kind.settings.gpus}, {"CPU": 1.0}
+        advice = f"lower the workers, learner-cores or gpus of the variant {name}"
+        cluster.require_room([learner] + [worker] * kind.workers, advice)
     # Tune would queue them all, and Ray keeps no order among those that wait.
-    room = cluster.total_cpus() // min(1 + kind.workers for kind in kinds.values())
+    room = cluster.total_cpus() // min(kind.learner_cores + kind.workers for kind in kinds.values())
     begun = {run: run.begin() for run in runs}
     with (
         errors_of_trials("run the same command again") as errors,

@@ -49,7 +49,7 @@ class Variant:
         self.folder = root / _folder_name(name)
         self.runs = [SeedRun(self, seed) for seed in range(1, budget.seeds + 1)]
         self.example = SeedRun(self, 0).league_run(cpu_minutes=budget.cpu_minutes)
-        settings = self.example.record.settings | {"cpu_minutes": budget.cpu_minutes}
+        settings = {"cpu_minutes": budget.cpu_minutes} | self.example.record.settings
         del settings["name"], settings["seed"]
         record = VariantRecord(given=sorted(flags.given()), settings=settings)
         self._record = VariantRecord.model_validate_json(record.model_dump_json())
