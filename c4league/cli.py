@@ -9,7 +9,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError
 
-from c4league.commands import arena, league, play, solve
+from c4league.commands import arena, league, play, review, solve
 from c4league.errors import LeagueError
 from c4league.files import file_and_cause
 from c4league.printable import printable
@@ -25,7 +25,8 @@ app = App(
     result_action="return_none",
 )
 COMMANDS = (
-    *(serve, play.move, play.play, solve.solve, train, experiment),
+    *(serve, play.move, play.play, play.levels, solve.solve, review.review),
+    *(train, experiment),
     *(arena.match, arena.tournament, arena.accuracy),
     *(league.members, league.retire, league.import_),
 )

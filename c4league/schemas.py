@@ -69,6 +69,7 @@ class PositionReply(BaseModel):
     warnings: Warnings = []
 
 
+Severity = Literal["mistake", "blunder", "inaccuracy"]
 LessonKind = Literal[
     "missed_four",  # Four in a row was there to be played.
     "missed_block",  # The opponent had three, and the fourth cell was left open.
@@ -87,7 +88,7 @@ class Lesson(BaseModel):
     """What was wrong with a move. All of it is proven."""
 
     kind: LessonKind = Field(description="The plainest thing that is wrong with the move.")
-    severity: Literal["mistake", "blunder", "inaccuracy"] = Field(
+    severity: Severity = Field(
         description="A mistake changes the outcome. A blunder keeps it, but loses much sooner or "
         "misses a short win. An inaccuracy is the worst move of a loser who made neither."
     )
@@ -136,6 +137,7 @@ class AnalysisReply(BaseModel):
         description="With `perfect`: the number, from 1, of the move that decided a finished game. "
         "It has a lesson, and is the loser's; in a draw, it is the last to give up a win.",
     )
+    opening: int = Field(default=0, description="How many of the first moves were not judged.")
     warnings: Warnings = []
 
 

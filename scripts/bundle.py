@@ -1,18 +1,16 @@
-"""Make these members the bundled league: `python scripts/bundle.py FOLDER... --levels AGENT...`.
+"""Make these members the bundled league: `python scripts/bundle.py FOLDER...`.
 
 It rates them in a league of their own, copies that into checkpoints/, lists it in bundled.json and
 adds it to git. Name the members that are already bundled too: a released one must stay.
 """
 
-import itertools
 import json
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter, run
+from cyclopts import run
 
 from c4league.agents.spec import resolve
 from c4league.arena.ladder import rate_newcomer
@@ -32,23 +30,14 @@ def rated_league(folders: list[Path], league: League) -> None:
     Tournament(league, [resolve(name, league) for name in (*league.ids(), *BASELINES)]).play()
 
 
-def rate_levels(levels: list[str], league: League) -> None:
-    """Each plays its neighbours on the ladder, and its own member at @0."""
-    anchors = [(level, level.partition("@")[0]) for level in levels]
-    for names in [*itertools.pairwise(["random", *levels]), *anchors]:
-        Tournament(league, [resolve(name, league) for name in names]).play()
-
-
 def git(*arguments: str | Path) -> None:
     subprocess.run(["git", *arguments], cwd=BUNDLED_FOLDER, check=True)
 
 
-def main(*folders: Path, levels: Annotated[list[str], Parameter(consume_multiple=True)]) -> None:
-    """LEVELS are agents with a temperature, easiest first, for the board to offer."""
+def main(*folders: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         league = League.open(scratch, bundled=False)
         rated_league(list(folders), league)
-        rate_levels(levels, league)
         records = [*league.entries(MATCHES), *league.entries(TITLES)]
         paths = league.ids() + [str(path.relative_to(league.folder)) for path in records]
         if bundled_paths():

@@ -37,3 +37,12 @@ def test_a_full_column_asks_again_and_the_end_of_input_is_clean(play):
     assert "unfinished" in out
     assert moves.startswith("44")
     assert moves.count("4") == 6
+
+
+def test_a_level_plays_and_hints_come_with_their_proof(play, cli):
+    out, _ = play("h,4,h,q", "--level", "Perfect")
+    assert "against perfect~1" in out
+    assert out.count("It wins") == 2
+    assert "With best play you lose." in play("h,q", "--level", "perfect", "--second")[0]
+    assert "against beginner" in play("q", "--level", "BEGINNER")[0]
+    assert "not both" in cli("play", "--level", "club", "--agent", "random").refusal

@@ -3,13 +3,12 @@
 import numpy as np
 
 from c4league.agents.kinds import PerfectSpec
-from c4league.agents.perfect import Question
 from c4league.agents.player import Player, seeds_for
 from c4league.agents.replies import known
-from c4league.agents.solvers import borrowed_solver
+from c4league.agents.review import review
 from c4league.errors import BadRequest
 from c4league.game.position import Position, as_boards
-from c4league.schemas import OUTCOMES, AnalysedMove, AnalysisReply
+from c4league.schemas import AnalysedMove, AnalysisReply
 
 # Values nearer to a win or a loss than to a draw count as one. The least drop keeps a wobble
 # across that line from being called a mistake.
@@ -23,39 +22,29 @@ def moves_of(game: Position) -> str:
     return game.moves
 
 
-def analyse(player: Player, game: Position, seed: int | None = None) -> AnalysisReply:
+def analyse(
+    player: Player, game: Position, seed: int | None = None, *, opening: int = 0
+) -> AnalysisReply:
+    """The first `opening` moves were nobody's choice, so none of them is a fault."""
     columns, positions = [int(column) for column in moves_of(game)], [Position()]
+    if not 0 <= opening <= len(columns):
+        raise BadRequest(f"opening must be from 0 to the game's {len(columns)} moves", "opening")
     for column in columns:
         positions.append(positions[-1].play(column - 1))
     if isinstance(player.spec, PerfectSpec):
-        moves = _proven(positions, columns)
+        moves, deciding_move = review(positions, opening)
     else:
-        moves = _judged(player, positions, columns, seed)
+        moves, deciding_move = _judged(player, positions, columns, seed), None
+        for move in moves[:opening]:
+            move.mistake = False
     return AnalysisReply(
-        agent=player.name, moves=moves, status=game.status, warnings=list(game.warnings)
+        agent=player.name,
+        moves=moves,
+        status=game.status,
+        deciding_move=deciding_move,
+        opening=opening,
+        warnings=list(game.warnings),
     )
-
-
-def _proven(positions: list[Position], columns: list[int]) -> list[AnalysedMove]:
-    """From the last move back, since each proof then shortens the next."""
-    moves = []
-    with borrowed_solver() as solver:
-        for position, column in reversed(list(zip(positions, columns, strict=False))):
-            outcomes = (question := Question(solver, position)).column_outcomes()
-            before, afterwards = max(outcomes.values()), outcomes[column - 1]
-            moves.append(
-                AnalysedMove(
-                    column=column,
-                    value=before,
-                    best_column=question.best_move() + 1,
-                    mistake=afterwards < before,
-                    value_after=afterwards,
-                    outcome_before=OUTCOMES[before],
-                    outcome_after=OUTCOMES[afterwards],
-                    keeping_columns=[a + 1 for a, each in outcomes.items() if each == before],
-                )
-            )
-    return moves[::-1]
 
 
 def _judged(

@@ -9,7 +9,9 @@ from c4league.agents.connectx import ConnectXAgent, connect, parse_address
 from c4league.agents.member import PolicyAgent, SearchAgent, timed_agent
 from c4league.agents.negamax import NegamaxAgent
 from c4league.agents.networks import network_of
+from c4league.agents.styles import LevelAgent, Style
 from c4league.errors import AgentFailed, BadRequest
+from c4league.game.bitboard import CELLS
 from c4league.league.card import Member
 from c4league.league.matches import Side
 from c4league.nets.compiled import Network
@@ -17,6 +19,7 @@ from c4league.nets.compiled import Network
 MOVE_SECONDS = 10.0
 SIMULATIONS_A_MILLISECOND = 50  # Of the best member on a laptop's core, roughly.
 SIMULATIONS_A_PERFECT_MOVE = 500  # Over a whole game; one early move may take far longer.
+LEVEL_PREFIX = "level:"  # No id has a colon, so this names a level whatever the members are called.
 
 
 class _PicksKind(type):
@@ -138,6 +141,35 @@ class TimedSpec(MemberSpec):
 
     def around(self, network: Network) -> Agent:
         return timed_agent(network, self.milliseconds / 1000)
+
+
+@dataclass(frozen=True)
+class LevelSpec(AgentSpec):
+    """A level of fixed strength. Its games are stored as a baseline's are, under its name alone."""
+
+    level: str
+    style: Style
+    member: Member
+    prefixed: bool = False  # Because a member has the plain name.
+    temperature = 1.0
+
+    @property
+    def name(self) -> str:
+        return LEVEL_PREFIX * self.prefixed + self.level
+
+    @property
+    def simulations(self) -> int:
+        solves = self.style.exact_from < CELLS
+        return int(2**self.style.sight) + SIMULATIONS_A_PERFECT_MOVE * solves
+
+    def require_ready(self) -> None:
+        self.member.verify()
+
+    def around(self, network: Network) -> Agent:
+        return LevelAgent(network, self.style)
+
+    def load(self) -> Agent:
+        return self.around(network_of(self.member))
 
 
 @dataclass(frozen=True)

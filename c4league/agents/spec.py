@@ -8,8 +8,8 @@ from pathlib import Path
 
 from c4league import limits
 from c4league.agents.connectx import parse_address
-from c4league.agents.kinds import MOVE_SECONDS as MOVE_SECONDS
 from c4league.agents.kinds import (
+    LEVEL_PREFIX,
     AddressSpec,
     MctsSpec,
     MemberSpec,
@@ -18,7 +18,9 @@ from c4league.agents.kinds import (
     RandomSpec,
     TimedSpec,
 )
+from c4league.agents.kinds import MOVE_SECONDS as MOVE_SECONDS
 from c4league.agents.kinds import AgentSpec as AgentSpec  # Stored runs name it by this path.
+from c4league.agents.levels import is_level, level_named, require_plain
 from c4league.errors import BadRequest, UnknownAgent, quoted
 from c4league.league.card import CARD_FILE, Member
 from c4league.league.store import League
@@ -59,6 +61,10 @@ def resolve(
             raise BadRequest(f"{name} is a baseline; only members take @N and ~T", field)
         return _baseline(baseline[1] or name, baseline[2], field)
 
+    if name.startswith(LEVEL_PREFIX):
+        require_plain(effort, temperature, field)
+        return level_named(base[len(LEVEL_PREFIX) :], league, resolve, field)
+
     kind = _searching(effort, BEST_SIMULATIONS if name == "best" else 0, field)
     drawn_at = 0.0 if temperature is None else _temperature(temperature, field)
     try:
@@ -74,6 +80,9 @@ def resolve(
                     "perfect needs no search, so it takes ~T but no @", field
                 ) from None
             return PerfectSpec(drawn_at)
+        if outside is None and is_level(name):
+            require_plain(effort, temperature, field)
+            return level_named(base, league, resolve, field)
         if outside is None:
             raise
         known = outside in league.members(with_retired=True)

@@ -10,9 +10,14 @@ from c4league.game.position import COLUMN_LETTERS, Position
 DISCS = [(".", "dim"), ("X", "bold red"), ("O", "bold yellow")]
 
 
-def drawn(position: Position, width: int = 3, notes: Sequence[Sequence[Text]] = ()) -> Text:
-    """The last move, or the winning line, is in brackets. Each row of notes goes under it."""
-    marked = position.winning_cells
+def drawn(
+    position: Position,
+    width: int = 3,
+    notes: Sequence[Sequence[Text]] = (),
+    marked: Sequence[str] | None = None,
+) -> Text:
+    """Brackets go round `marked`, or the winning line, or the last move. Notes go underneath."""
+    marked = marked or position.winning_cells
     if position.moves and not marked:
         action = int(position.moves[-1]) - 1
         marked = [f"{COLUMN_LETTERS[action]}{position.height(action)}"]

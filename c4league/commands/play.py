@@ -1,10 +1,11 @@
-"""`move` and `play`."""
+"""`move`, `play` and `levels`."""
 
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from c4league.commands.reading import Actions, Board, Moves, live_position
+from c4league.errors import BadRequest
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
 from c4league.printable import as_json
 
@@ -56,6 +57,7 @@ def play(
     *,
     agent: str = "best",
     second: Annotated[bool, Parameter(negative=())] = False,
+    level: str | None = None,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
     """Play a game in the terminal.
@@ -66,9 +68,32 @@ def play(
         ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
     second
         Let the agent move first.
+    level
+        A level such as Club, in place of --agent. c4league levels lists them.
     """
+    from c4league.agents.kinds import LEVEL_PREFIX, PerfectSpec
     from c4league.agents.player import load_player
     from c4league.commands.terminal_game import TerminalGame
 
-    opponent = load_player(options.resolve(agent))
-    TerminalGame(opponent, lambda: load_player(options.resolve("best")), side=1 + second).play()
+    if level is not None and agent != "best":
+        raise BadRequest("give --level or --agent, not both")
+    opponent = load_player(options.resolve(agent if level is None else LEVEL_PREFIX + level))
+    TerminalGame(opponent, lambda: load_player(PerfectSpec()), side=1 + second).play()
+
+
+def levels(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
+    """List the levels, easiest first. A level's name works as an agent."""
+    from c4league.arena.levels import list_levels
+    from c4league.commands.output import say
+
+    reply = list_levels(options.open())
+    if json:
+        print(as_json(reply))
+        return
+    if not reply.levels:
+        say("This league has no rated members, so it has no levels.")
+        return
+    width = max(len(level.agent) for level in reply.levels)
+    say(f"{'level':8}  {'Elo':>5}  {'agent':{width}}  how it plays")
+    for level in reply.levels:
+        say(f"{level.name:8}  {level.elo:5.0f}  {level.agent:{width}}  {level.description}")

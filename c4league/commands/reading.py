@@ -41,22 +41,35 @@ def live_position(
     command: str, words: Sequence[str], actions: list[str] | None, board: list[str] | None
 ) -> "Position":
     """Its warnings go to stderr."""
+    return any_position(command, words, actions, board, live=True)
+
+
+def any_position(
+    command: str,
+    words: Sequence[str],
+    actions: list[str] | None,
+    board: list[str] | None,
+    *,
+    live: bool = False,
+) -> "Position":
+    """Likewise, but the game may be over."""
     from c4league.game.notation import read_unnamed
 
     if flag := next((word for word in words if re.match("--?[a-z]{2}", word)), None):
         raise BadRequest(
             f"{quoted(flag)} is not a flag of {command}; see c4league {command} --help"
         )
-    game = read_unnamed(_text_of(words), _text_of(actions), _text_of(board))
+    game = read_unnamed(text_of(words), text_of(actions), text_of(board))
     if not game.ply and ["-"] in (list(words), actions) and game.moves is not None:
         game = replace(game, warnings=(EMPTY_STDIN,))
-    game.require_playing()
+    if live:
+        game.require_playing()
     for warning in game.warnings:
         logger.warning(warning)
     return game
 
 
-def _text_of(words: Sequence[str] | None) -> str | None:
+def text_of(words: Sequence[str] | None) -> str | None:
     if list(words or ()) != ["-"]:
         return " ".join(words) if words else None
     return as_text(sys.stdin.buffer.read(MOST_BYTES_READ)) if sys.stdin else ""

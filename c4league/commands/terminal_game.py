@@ -7,7 +7,10 @@ from collections.abc import Callable
 
 from rich.console import Console
 
+from c4league.agents.perfect import Question
 from c4league.agents.player import Player
+from c4league.agents.review import prospect
+from c4league.agents.solvers import borrowed_solver
 from c4league.commands.drawing import DISCS, drawn
 from c4league.errors import LeagueError, quoted
 from c4league.game.position import Position
@@ -81,9 +84,17 @@ class TerminalGame:
 
     def _hint(self) -> str:
         try:
-            return f"Hint: column {self._adviser().answer([self._position])[0].column}."
+            (reply,) = self._adviser().answer([self._position])
         except LeagueError as error:
             return f"No hint: {error.message}."
+        if not reply.proven:
+            return f"Hint: column {reply.column}. That is an estimate, not a proof."
+        with borrowed_solver() as solver:
+            question = Question(solver, self._position)
+            outcome, ends_in = prospect(question, question.outcome())
+        soon = f" in {ends_in}" if ends_in else ""
+        verdicts = {1: f"It wins{soon}", 0: "It draws", -1: f"With best play you lose{soon}"}
+        return f"Hint: column {reply.column}. {verdicts[outcome]}."
 
     def _draw(self) -> None:
         self._console.print(drawn(self._position))

@@ -28,7 +28,9 @@ def outcome(position):
     return np.sign(REFEREE.score(position))
 
 
-@pytest.fixture(params=[*KINDS, "best@100", "best@30~0.5", "perfect", "perfect~1"])
+@pytest.fixture(
+    params=[*KINDS, "best@100", "best@30~0.5", "perfect", "perfect~1", "novice", "master"]
+)
 def player(request, tmp_path):
     return c4league.load_agent(request.param, tmp_path)
 

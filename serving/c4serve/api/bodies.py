@@ -73,6 +73,8 @@ class MoveBody(ChoiceBody, PositionBody):
 class AnalysisBody(AgentBody, PositionBody):
     model_config = _example(moves="4453621", agent="best@200")
 
+    opening: Whole | None = Field(None, description="How many first moves are nobody's mistakes.")
+
 
 class SolveBody(PositionBody):
     model_config = _example(moves="4453621", scores=True)

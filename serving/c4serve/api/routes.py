@@ -158,7 +158,7 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
     async def analysis(request: Request) -> Response:
         """Each move of a game, in one agent's judgement."""
         body, game = await read(request, AnalysisBody)
-        return _json(await moves.analysis(game, body.agent, body.seed))
+        return _json(await moves.analysis(game, body.agent, body.seed, body.opening or 0))
 
     @route("GET", "/v1/solve", SolveBody, SolveReply)
     @route("POST", "/v1/solve", SolveBody, SolveReply)

@@ -8,7 +8,7 @@ import ray
 from cachetools import TTLCache
 
 from c4league.agents.base import Agent, Evaluation
-from c4league.agents.kinds import AgentSpec, MctsSpec, MemberSpec
+from c4league.agents.kinds import AgentSpec, MctsSpec
 from c4league.agents.networks import cached_network, network_of
 from c4league.agents.player import Player, load_player, player_of
 from c4league.agents.stopping import check_stop
@@ -49,14 +49,14 @@ class Loader:
     async def player(self, spec: AgentSpec) -> Player:
         if isinstance(spec, MctsSpec):
             return Player(spec, _Mcts(spec.load(), spec.simulations))
-        if not isinstance(spec, MemberSpec):
+        if spec.member is None:
             return load_player(spec)
         if (network := cached_network(spec.member)) is not None:
             return player_of(spec, network)
         return await self._loading.run(lambda: self.load(spec))
 
     def load(self, spec: AgentSpec) -> Player:
-        if not isinstance(spec, MemberSpec):
+        if spec.member is None:
             return load_player(spec)
         return player_of(spec, network_of(spec.member, self._load_and_count))
 

@@ -60,10 +60,13 @@ class Moves:
             agent, 1, lambda player: player.answer_plainly([position], temperature, [seed])[0]
         )
 
-    async def analysis(self, game: Position, agent: str | None, seed: int | None) -> str:
-        return await self.in_lane(
-            agent, len(moves_of(game)) + 1, lambda p: analyse(p, game, seed).model_dump_json()
-        )
+    async def analysis(
+        self, game: Position, agent: str | None, seed: int | None, opening: int = 0
+    ) -> str:
+        def work(player: Player) -> str:
+            return analyse(player, game, seed, opening=opening).model_dump_json()
+
+        return await self.in_lane(agent, len(moves_of(game)) + 1, work)
 
     async def in_lane(
         self, agent: str | None, positions: int, work: Callable[[Player], T], unread: int = 0

@@ -1,0 +1,112 @@
+"""`review`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from c4league.commands.reading import Actions, any_position, text_of
+from c4league.errors import BadRequest, quoted
+from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.printable import as_json, printable
+
+if TYPE_CHECKING:
+    from c4league.game.position import Position
+    from c4league.schemas import AnalysisReply, GameRecord
+
+Game = Annotated[
+    str,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="Its moves, as in 4453 or d1 d2, or a line of a match's --records; - reads stdin.",
+    ),
+]
+
+
+def review(
+    *game: Game,
+    actions: Actions = None,
+    json: Json = False,
+    options: Annotated[LeagueOptions, Parameter(show=False)] = DEFAULT_LEAGUE,
+) -> None:
+    """Show a game's mistakes and blunders, each with the reason and a better column."""
+    from c4league.agents.analysis import analyse
+    from c4league.agents.kinds import PerfectSpec
+    from c4league.agents.player import load_player
+
+    record = None
+    if (text := text_of(game)) and text.strip().strip("'").startswith("{"):
+        record = _record(text.strip().strip("'"))
+    words = [record.moves] if record else [text] if list(game) == ["-"] else game
+    position = any_position("review", [word for word in words if word], actions, None)
+    if not position.ply and position.moves is not None:
+        raise BadRequest("there are no moves to review; give a game, as in c4league review 4141414")
+    opening = (record.opening or 0) if record else 0
+    reply = analyse(load_player(PerfectSpec()), position, opening=opening)
+    if json:
+        print(as_json(reply))
+    else:
+        print_review(position, reply, record)
+
+
+def _record(text: str) -> "GameRecord":
+    from pydantic import ValidationError
+
+    from c4league.schemas import GameRecord
+
+    if sum(line.lstrip().startswith("{") for line in text.splitlines()) > 1:
+        raise BadRequest("that is several games; give one line of the records, as head -1 does")
+    try:
+        return GameRecord.model_validate_json(text.encode(errors="replace"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = ": ".join([*map(str, problem["loc"]), problem["msg"].lower()])
+        raise BadRequest(f"{quoted(text)} is not a line of a match's records ({cause})") from None
+
+
+def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord | None") -> None:
+    """The board is drawn as it was before the deciding move."""
+    from rich.console import Console
+
+    from c4league.coach.lessons import PLAYERS
+    from c4league.commands.drawing import DISCS, drawn
+    from c4league.game.position import Position
+
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    for line in _headline(game, reply, record):
+        console.print(printable(line))
+    for number, move in enumerate(reply.moves, start=1):
+        if (lesson := move.lesson) is None:
+            continue
+        decided = " that decided the game" if number == reply.deciding_move else ""
+        fault = f"{'an' if lesson.severity == 'inaccuracy' else 'a'} {lesson.severity}{decided}"
+        mover, reason = DISCS[2 - number % 2][0], lesson.reason
+        for player, name in PLAYERS.items():
+            reason = reason.replace(name, DISCS[player][0])
+        console.print(
+            f"\nMove {number}, {mover} in column {move.column}: {fault}. "
+            f"Column {lesson.better_column} was better.",
+            style="bold",
+        )
+        console.print(f"  {reason}")
+        if decided:
+            before = Position.from_actions(m.column - 1 for m in reply.moves[: number - 1])
+            console.print(drawn(before, marked=lesson.cells + lesson.threats))
+    if not any(move.lesson for move in reply.moves):
+        console.print("No move was a mistake or a blunder.")
+
+
+def _headline(game: "Position", reply: "AnalysisReply", record: "GameRecord | None") -> list[str]:
+    endings = {
+        "playing": "The game is unfinished",
+        "first_wins": "X won",
+        "second_wins": "O won",
+        "draw": "It was a draw",
+    }
+    lines = [f"X is {record.first}, and O is {record.second}."] if record else []
+    ending = endings[game.status]
+    if record and record.forfeit:
+        ending = f"{endings[record.status]} by forfeit"
+    lines.append(f"{ending} after {game.ply} move{'s' * (game.ply != 1)}.")
+    if reply.opening:
+        lines.append(f"The opening, to move {reply.opening}, was random and is nobody's mistake.")
+    return lines

@@ -1,0 +1,105 @@
+import shutil
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+import c4league
+from benchmarks.levels import different_games, success, tactics
+from c4league.agents.levels import STYLES
+from c4league.arena.ladder import rate_newcomer
+from c4league.arena.levels import list_levels
+from c4league.errors import BadRequest, UnknownAgent
+from c4league.league.store import League
+from tests.support import bundled_league, live_positions, publish_copy
+
+LEVELS = list_levels(bundled_league()).levels
+
+
+def member_named(league, member_id, source):
+    copy = publish_copy(league, "copy", bundled_league().member(source))
+    card = copy.card.model_copy(update={"id": member_id})
+    folder = copy.folder.rename(league.folder / member_id)
+    (folder / "member.json").write_text(card.model_dump_json())
+
+
+def test_the_ladder_rises_evenly_to_perfect(cli):
+    assert [level.name for level in LEVELS] == list(STYLES)
+    assert (LEVELS[-1].name, LEVELS[-1].agent) == ("Perfect", "perfect~1")
+    assert all(90 < b.elo - a.elo < 180 for a, b in pairwise(LEVELS))
+    assert cli("levels", "--json").json["levels"] == [level.model_dump() for level in LEVELS]
+    assert len(cli("levels").out.splitlines()) == 1 + len(LEVELS)
+
+
+def test_no_level_is_worse_at_a_tactic_than_a_lower_one():
+    players, tests = [c4league.load_agent(level.agent) for level in LEVELS[:-1]], tactics(16)
+    rates = {name: [success(player, *test) for player in players] for name, test in tests.items()}
+    for name in ("win in 1", "block", "win in 2", "stop a win in 2"):
+        assert (np.diff(rates[name]) > -1e-6).all(), name
+    assert min(rates["win in 1"] + rates["block"][2:]) == pytest.approx(1)
+    assert rates["block"][0] < 0.7
+
+
+@pytest.mark.parametrize("level", LEVELS, ids=lambda level: level.name)
+def test_each_takes_the_win_and_from_the_third_each_blocks(level):
+    player = c4league.load_agent(level.agent)
+    assert {player.move("172737", seed=seed).column for seed in range(30)} == {4}
+    blocks = {player.move("41424", seed=seed).column for seed in range(60)} == {4}
+    assert blocks == (level not in LEVELS[:2])
+
+
+def test_the_sharpest_level_plays_many_different_games():
+    level, opponent = c4league.load_agent("champion"), c4league.load_agent("starter-v1@0")
+    assert min(different_games(level, opponent, 30)) >= 24
+
+
+def test_the_champion_keeps_each_outcome_in_the_ending():
+    positions = live_positions(40, seed=2, plies=range(STYLES["Champion"].exact_from, 36))
+    for position, reply in zip(
+        positions, c4league.load_agent("champion").answer(positions, seed=1), strict=True
+    ):
+        solved = c4league.solve(position.moves)
+        assert reply.proven == solved.outcome == solved.columns[reply.action].outcome
+
+
+def test_a_name_works_in_any_case_and_takes_no_search():
+    assert c4league.load_agent(" CLUB ").name == c4league.load_agent("Level:club").name == "club"
+    with pytest.raises(BadRequest, match="fixed strength"):
+        c4league.load_agent("club@100")
+    with pytest.raises(UnknownAgent, match="Beginner, Novice"):
+        c4league.load_agent("level:clob")
+
+
+def test_nothing_in_a_league_changes_a_level(league, cli):
+    member_named(league, "starter-v1", "starter-v98")
+    cli("retire", "starter-v3", "--league", league.folder)
+    result = cli("match", "Club", "random", "--games", 200, "--league", league.folder, "--json")
+    assert (result.json["a"], len(league.entries("matches"))) == ("club", 1)
+    assert list_levels(League.open(league.folder)).levels == LEVELS
+    here, anywhere = c4league.load_agent("club", league.folder), c4league.load_agent("club")
+    assert here.move("44", seed=1) == anywhere.move("44", seed=1)
+
+
+def test_a_member_of_that_id_wins_the_name_and_the_level_stays_in_reach(league):
+    member_named(league, "club", "starter-v98")
+    assert c4league.load_agent("Club", league.folder).name == "club@0"
+    listed = {level.name: level.agent for level in list_levels(League.open(league.folder)).levels}
+    assert c4league.load_agent(listed["Club"], league.folder).name == "level:club"
+
+
+def test_a_league_of_its_own_gains_levels_but_none_drifts(league, cli):
+    flags = "--league", league.folder, "--no-bundled"
+    assert "no levels" in cli("levels", *flags).out
+    assert "no member is rated" in cli("move", "--agent", "club", *flags).refusal
+    weak = publish_copy(league, "weak", bundled_league().member("ppo-v1"))
+    rate_newcomer(league, weak)
+    (first,) = list_levels(league).levels
+    assert (first.name, first.agent) == ("Beginner", "weak-v1@0~0.5")
+    assert c4league.load_agent("beginner", league.folder, bundled=False).name == first.agent
+
+    cli("match", first.agent, "random", "--games", 400, *flags)
+    rate_newcomer(league, publish_copy(league, "strong", bundled_league().member("starter-v98")))
+    kept, added = list_levels(league).levels
+    assert (kept, added.agent) == (first, "strong-v1@0~0.5")
+    shutil.rmtree(weak.folder)
+    assert list_levels(league).levels == [added]

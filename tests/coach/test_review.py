@@ -1,0 +1,234 @@
+"""Every word of a review is held to BitBully, and to the rules spelt out on a grid."""
+
+import functools
+import io
+import json
+import random
+import re
+from collections import Counter
+from itertools import combinations, pairwise
+from typing import get_args
+
+import numpy as np
+import pytest
+
+import c4league
+from benchmarks.solver import Solver as Referee
+from c4league.agents.analysis import analyse
+from c4league.game.notation import read_position
+from c4league.schemas import LessonKind
+from tests.support import DRAWN_GAME, live_positions
+
+REFEREE = Referee()
+NAMES = {1: "Red", 2: "Yellow"}
+
+
+def reviewed(moves, opening=0):
+    return analyse(c4league.load_agent("perfect"), read_position(moves), opening=opening)
+
+
+@functools.cache
+def scores(position):
+    return REFEREE.scores(position)
+
+
+def length(position, score):
+    """The winner's moves, by the definition of a score."""
+    winner_discs = (position.ply + (score < 0)) // 2
+    return 22 - abs(score) - winner_discs if score else None
+
+
+def after(position, line):
+    return read_position(position.moves + line)
+
+
+def games(count, seed):
+    """From random openings, between players who see a little way ahead and sometimes nothing."""
+    generator = random.Random(seed)
+    players = [c4league.load_agent(f"negamax-{depth}") for depth in (1, 2, 4, 6, 6, 6)]
+    for position in live_positions(count, seed, plies=range(10, 13)):
+        opening = position.ply
+        while position.status == "playing":
+            player = generator.choice([*players, c4league.load_agent("random")])
+            position = position.play(player.answer([position], seed=seed)[0].action)
+        yield position, opening
+
+
+def place_of(squares):
+    """The words for four squares, if they are in a line."""
+    points = sorted((ord(square[0]) - 96, int(square[1])) for square in squares)
+    steps = {(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(points)}
+    places = {(0, 1): f"in column {points[0][0]}", (1, 0): f"in row {points[0][1]}"}
+    places |= dict.fromkeys([(1, 1), (1, -1)], "on a diagonal")
+    return places.get(steps.pop()) if len(steps) == 1 else None
+
+
+def check_marks(lesson, board, owner):
+    """Each threat completes a four of the owner's marked discs, and no mark is spare."""
+
+    def disc(square):
+        return board.rows[6 - int(square[1])][ord(square[0]) - 97]
+
+    assert {disc(square) for square in lesson.cells} == {owner}
+    assert {disc(square) for square in lesson.threats} == {0}
+    fours = [(*three, t) for three in combinations(lesson.cells, 3) for t in lesson.threats]
+    fours = [four for four in fours if place_of(four)]
+    assert {square for four in fours for square in four} == {*lesson.cells, *lesson.threats}
+    if said := re.search(r"(?:three|four) (in \w+ \d|on a diagonal)", lesson.reason):
+        assert said[1] in map(place_of, fours)
+
+
+def check_lesson(position, move):
+    lesson, kind = move.lesson, move.lesson.kind
+    played, better = (scores(position)[c - 1] for c in (move.column, lesson.better_column))
+    mover, other = position.to_move, 3 - position.to_move
+    assert better > played
+    assert (lesson.severity == "mistake") == move.mistake
+    now, then = length(position, better), length(position, played)
+    claims = {
+        rf"{NAMES[mover]} had three .*, and column {lesson.better_column} would have won": (
+            better > 0 and now == 1
+        ),
+        rf"{NAMES[other]} had three .*, and this doesn't block it": played < 0 and then == 1,
+        rf"This lets {NAMES[other]} play on top and win, .*": lesson.line == f"{move.column}" * 2,
+        rf"Column {lesson.better_column} would have given {NAMES[mover]} \w+ threats at once.*": (
+            better > 0 and now == 2
+        ),
+        rf"This lets {NAMES[other]} play column {lesson.line[1:2]} and make \w+ threats.*": (
+            played < 0 and then == 2
+        ),
+        rf"{NAMES[mover]} could have forced a win in {now} with column {lesson.better_column}": (
+            better > 0
+        ),
+        rf"This lets {NAMES[other]} force a win in {then}, starting in column {lesson.line[1:2]}": (
+            played < 0
+        ),
+        "This gives up the win": better > 0 >= played,
+        "This gives up the draw": better == 0 > played,
+        "The game was lost already, but this shortens it": better < 0,
+        "best play is a draw": played == 0,
+        rf"{NAMES[other]} can force a win( in {then})?": played < 0,
+        rf"{NAMES[mover]} still wins, but needs {then and then - 1} more moves?": played > 0,
+        rf"{NAMES[mover]} still wins, but needs far longer": played > 0 and then >= 8,
+        rf"COLUMN (wins in {now}|keeps the win)": better > 0,
+        "COLUMN keeps the draw": better == 0,
+        rf"COLUMN holds out (for {now} moves|longer)": better < 0,
+    }
+    text = lesson.reason.replace(f"After column {move.column}, ", "").removesuffix(".")
+    text = re.sub(rf"(?<=\. )Column {lesson.better_column}( blocks, and)?", "COLUMN", text)
+    for sentence in re.split(r"\. |: ", text):
+        assert [true for words, true in claims.items() if re.fullmatch(words, sentence)] == [True]
+
+    missed = kind.startswith("missed") and kind != "missed_block"
+    assert int(lesson.line[0]) == (lesson.better_column if missed else move.column)
+    winner, moves = (mover, now) if missed else (other, then)
+    if lesson.cells or len(lesson.line) > 1:
+        assert after(position, lesson.line).status == ("first_wins", "second_wins")[winner - 1]
+        assert len(lesson.line) == 2 * moves - missed
+    if kind.endswith("double_threat"):
+        check_marks(lesson, after(position, lesson.line[:-2]), winner)
+        columns = {str(ord(square[0]) - 96) for square in lesson.threats}
+        assert set(re.findall(r"\d", lesson.reason.split("at once")[1].split(".")[0])) == columns
+        assert len(lesson.threats) > 1
+    elif kind == "missed_block":
+        check_marks(lesson, position, winner)
+        row = position.height(lesson.better_column - 1) + 1
+        assert lesson.threats == [f"{chr(96 + lesson.better_column)}{row}"]
+    elif lesson.cells:
+        check_marks(lesson, after(position, lesson.line[:-1]), winner)
+
+
+def check_review(game, opening):
+    """Returns the kinds of its lessons."""
+    reply, flawed = reviewed(game.moves, opening), set()
+    assert not any(move.lesson or move.mistake for move in reply.moves[:opening])
+    for ply, move in list(enumerate(reply.moves))[opening:]:
+        position = read_position(game.moves[:ply])
+        played = scores(position)[move.column - 1]
+        best = max(score for score in scores(position) if score is not None)
+        assert move.mistake == (np.sign(played) < np.sign(best))
+        for told, score in ((move.ends_in_before, best), (move.ends_in_after, played)):
+            assert told == length(position, score) or (not told and length(position, score) >= 8)
+        if played < best:
+            flawed.add(position.to_move)
+            at_once = length(position, best if best > 0 else played) == 1
+            assert move.lesson or not (move.mistake or at_once)
+        if move.lesson:
+            check_lesson(position, move)
+    if game.status != "draw" and game.to_move in flawed:
+        assert reply.moves[reply.deciding_move - 1].lesson
+        assert reply.deciding_move % 2 == game.to_move % 2
+    return [move.lesson.kind for move in reply.moves if move.lesson]
+
+
+def test_every_reason_is_true_and_each_loser_learns_something():
+    kinds = Counter(kind for game in games(30, seed=1) for kind in check_review(*game))
+    assert set(kinds) >= set(get_args(LessonKind)) - {"weaker_defence"}
+
+
+def test_a_second_player_who_was_always_lost_is_shown_the_missed_block():
+    reply = reviewed("4141414")
+    lesson = reply.moves[5].lesson
+    assert (reply.deciding_move, lesson.kind, lesson.better_column) == (6, "missed_block", 4)
+    assert (lesson.cells, lesson.threats, lesson.line) == (["d1", "d2", "d3"], ["d4"], "14")
+    assert lesson.reason.startswith("Red had three in column 4")
+
+
+def test_an_open_three_is_two_threats_and_what_follows_it_is_no_fault():
+    reply = reviewed("4455376")
+    lesson = reply.moves[3].lesson
+    assert (reply.deciding_move, lesson.kind) == (4, "allowed_double_threat")
+    assert lesson.better_column in (3, 6)
+    assert reply.moves[5].lesson is None
+
+
+def test_a_draw_is_decided_by_the_last_win_given_up_and_a_live_game_by_nothing():
+    reply = reviewed(DRAWN_GAME)
+    last = max(number for number, move in enumerate(reply.moves, start=1) if move.mistake)
+    assert (reply.deciding_move, reply.moves[last - 1].outcome_before) == (last, "win")
+    assert reviewed("414141").deciding_move is None
+
+
+def test_the_command_names_x_and_o_and_marks_the_board(cli):
+    out = cli("review", "d1", "a1", "d2", "a2", "d3", "a3", "d4").out
+    assert "X won after 7 moves." in out
+    assert re.search(r"Move 6, O in column 1: a \w+ that decided the game. Column 4 was bet", out)
+    assert "X had three in column 4" in out
+    assert (out.count("[X]"), out.count("[.]"), out.count("Red")) == (3, 1, 0)
+    assert cli("review", "4141414", "--json").json == reviewed("4141414").model_dump()
+
+
+def test_the_command_takes_a_line_of_records_and_spares_its_opening(cli, tmp_path, monkeypatch):
+    cli("match", "negamax-2", "random", "--games", 2, "--records", "games.jsonl")
+    first, second = (tmp_path / "games.jsonl").read_text().splitlines()
+    record = json.loads(first)
+    reply = cli("review", first, "--json").json
+    assert reply == reviewed(record["moves"], record["opening"]).model_dump()
+    assert any(move.mistake for move in reviewed(record["moves"]).moves[: record["opening"]])
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"{first}\r\n".encode("utf-16"))))
+    assert "X is negamax-2, and O is random." in cli("review", "-").out
+    assert "several games" in cli("review", f"{first}\n{second}").refusal
+    assert "opening must be" in cli("review", json.dumps(record | {"opening": 43})).refusal
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ((), "no moves to review"),
+        (("4444444",), "which is full"),
+        (('{"first": "a"',), "not a line of a match's records"),
+        (("44", "--agnet"), "not a flag of review"),
+        (("\n".join(["." * 7] * 5 + ["...x..."]),), "order of the moves"),
+    ],
+)
+def test_the_command_refuses_what_is_not_a_game(cli, words, cause):
+    assert cause in cli("review", *words).refusal
+
+
+def test_a_defence_that_is_faultless_within_sight_is_searched_further_back():
+    game = "4444466666215333234332222767715117555"
+    reply = reviewed(game)
+    ((ply, move),) = [(ply, move) for ply, move in enumerate(reply.moves) if move.lesson]
+    assert (reply.deciding_move, move.lesson.severity) == (ply + 1, "inaccuracy")
+    assert move.ends_in_after is None
+    check_lesson(read_position(game[:ply]), move)
