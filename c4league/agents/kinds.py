@@ -13,7 +13,7 @@ from c4league.agents.styles import LevelAgent, Style
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game.bitboard import CELLS
 from c4league.league.card import Member
-from c4league.league.matches import Side
+from c4league.league.matches import SEARCH_VERSION, Side
 from c4league.nets.compiled import Network
 
 MOVE_SECONDS = 10.0
@@ -114,7 +114,8 @@ class MemberSpec(AgentSpec):
 
     @property
     def side(self) -> Side:
-        return Side(name=self.name, fingerprint=self.member.card.fingerprint)
+        search = SEARCH_VERSION if self.simulations else 1
+        return Side(name=self.name, fingerprint=self.member.card.fingerprint, search=search)
 
     def require_ready(self) -> None:
         self.member.verify()

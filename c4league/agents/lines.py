@@ -81,7 +81,8 @@ def _best_action(node: Record) -> int:
     for action in range(COLUMNS):
         if node.score != UNPROVEN and node.scores[action] == node.score:
             return action
-        if node.scores[action] >= 0 and node.visits[action] > most:
+        is_open = node.score == UNPROVEN and node.scores[action] >= 0
+        if is_open and node.visits[action] > most:
             best, most = action, node.visits[action]
     return best
 

@@ -8,7 +8,7 @@ from c4league.agents.tree import Tuning
 from c4league.game.bitboard import Boards, Ints
 from c4league.nets.compiled import Network
 
-NODES_AT_ONCE = 200_000  # About 25 MB of trees; a larger batch goes in parts.
+NODES_AT_ONCE = 50_000  # About 20 MB of trees and their tables; a larger batch goes in parts.
 MOST_TIMED_SIMULATIONS = 1_000_000  # Memory is taken only as the tree grows.
 
 

@@ -4,6 +4,10 @@ Each position has a tree of its own, and move orders that meet share one node. S
 worked out afresh from its children at each visit, not kept as a running mean. Forced moves get no
 node: an edge leads to the next position in which somebody has a choice.
 
+A node also gets short exact searches, each longer than the last as its visits grow. They prove its
+outcome, or that it is no worse or no better than a draw. So a wrong value can mislead the search
+only for a while, and enough simulations always find the truth.
+
 Values and scores are for the player to move at the node that holds them.
 """
 
@@ -26,9 +30,12 @@ from c4league.game.bitboard import (
     safe_moves,
 )
 from c4league.game.tactics import UNPROVEN, follow_move, move_score, new_queue, win_score
+from c4league.solver.brief import UNKNOWN, YES, reaches
+from c4league.solver.state import NODES
 
 FULL_COLUMN = -128  # An edge's score, below every loss.
 NO_CHILD = 0  # The root is node 0, and nobody's child.
+MOST_EXACT_NODES = 1 << 18  # In one go: some tens of milliseconds, in which nothing can stop it.
 
 NODE = np.dtype(
     [
@@ -39,6 +46,9 @@ NODE = np.dtype(
         ("score", np.int8),  # Proven, as in `tactics`, or UNPROVEN.
         ("waiting", np.bool_),  # For the network.
         ("ply", np.int8),
+        ("floor", np.int8),  # Its outcome is proven to lie between these two.
+        ("ceiling", np.int8),
+        ("next_proof", np.int32),  # The visits at which it gets another exact search.
         ("scores", np.int8, (COLUMNS,)),
         ("in_flight", np.int8, (COLUMNS,)),  # Simulations below that wait for the network.
         ("priors", np.float32, (COLUMNS,)),
@@ -57,11 +67,14 @@ PATH = np.dtype(
     ],
     align=True,
 )
-TREE = np.dtype([("size", np.int32), ("simulations", np.int32)])
+TREE = np.dtype([("size", np.int32), ("simulations", np.int32), ("allowance", np.int64)])
 
 Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
+Proofs: TypeAlias = tuple[Ints, Ints]  # The exact search's state and table.
 
+# By ply: with fewer nodes than this, an exact search so seldom ends that it isn't begun. Measured.
+_FEWEST_NODES = 2 ** (0.6 * (34 - np.arange(CELLS + 1)))
 _PROVEN, _NEW_LEAF, _BLOCKED = range(3)
 
 
@@ -70,7 +83,8 @@ class Tuning(NamedTuple):
     first_play_penalty: float  # How much worse than its parent an untried move is taken to be.
     prior_temperature: float
     sharpness: float  # 0 averages the children by visits; more leans toward the most visited.
-    exact_nodes: int = 0  # Of exact search, for each simulation.
+    exact_nodes: int = 0  # An exact search gets this many a visit; all of them, this a simulation.
+    exploration_growth: float = 0.0  # Added to `exploration` for each doubling past 64 visits.
 
 
 @njit(cache=True, inline="always")
@@ -90,7 +104,7 @@ def edge_value(nodes: Records, node: Record, action: int) -> float:
 @njit(cache=True)
 def _start_node(node: Record, mover: int, occupied: int) -> None:
     node.mover, node.occupied, node.ply = mover, occupied, count_bits(occupied)
-    node.score, node.waiting = UNPROVEN, True
+    node.score, node.waiting, node.floor, node.ceiling = UNPROVEN, True, -1, 1
     playable, safe = playable_cells(occupied), safe_moves(mover, occupied)
     for action in range(COLUMNS):
         if safe & column_bits(action):
@@ -103,7 +117,7 @@ def _start_node(node: Record, mover: int, occupied: int) -> None:
 
 @njit(cache=True, inline="always")
 def _select(nodes: Records, node: Record, tuning: Tuning) -> int:
-    """PUCT among the moves not proven lost; -1 if all of them wait for the network."""
+    """PUCT among the unproven moves; -1 if all of them wait for the network."""
     visits, prior_total, prior_tried = 1, 1e-30, 0.0
     for action in range(COLUMNS):
         if node.scores[action] >= 0:
@@ -112,11 +126,12 @@ def _select(nodes: Records, node: Record, tuning: Tuning) -> int:
             prior_total += node.priors[action]
             prior_tried += node.priors[action] if tries else 0.0
     untried = node.value - tuning.first_play_penalty * np.sqrt(prior_tried / prior_total)
-    bonus = tuning.exploration * np.sqrt(visits) / prior_total
+    growth = tuning.exploration_growth * np.log2(visits / 64) if visits > 64 else 0.0
+    bonus = (tuning.exploration + growth) * np.sqrt(visits) / prior_total
 
     best, best_priority = -1, -np.inf
     for action in range(COLUMNS):
-        if node.scores[action] < 0:
+        if node.scores[action] != UNPROVEN:  # More visits to a proven draw would teach nothing.
             continue
         value = edge_value(nodes, node, action)
         if np.isnan(value):
@@ -152,7 +167,36 @@ def _refresh(nodes: Records, node: Record, tuning: Tuning) -> None:
     if best_score > 0 or all_proven:
         node.score, node.value = best_score, np.sign(best_score)
     else:
-        node.value = max(total / weight, 0.0) if best_score == 0 else total / weight
+        node.value = min(max(total / weight, 0 if best_score == 0 else node.floor), node.ceiling)
+
+
+@njit(cache=True)
+def _try_to_prove(node: Record, tree: Record, guess: float, proofs: Proofs, tuning: Tuning) -> None:
+    """Search exactly, if the node is due for it and the search has a fair chance of ending."""
+    visits = 0
+    for action in range(COLUMNS):
+        visits += node.visits[action]
+    if visits < node.next_proof:
+        return
+    node.next_proof = 2 * max(visits, 1)
+    nodes = min(tuning.exact_nodes * max(visits, 1), MOST_EXACT_NODES, tree.allowance)
+    if nodes < _FEWEST_NODES[node.ply]:
+        return
+    state, entries = proofs
+    while node.floor < node.ceiling:
+        # "Does it win?" or "at least a draw?": first the one that would settle the guess.
+        target = 1 if node.floor == 0 or (node.ceiling == 1 and guess > 0) else 0
+        answer = reaches(state, entries, node.mover, node.occupied, target, nodes)
+        tree.allowance -= state[NODES]
+        if answer == UNKNOWN:
+            node.value = min(max(node.value, node.floor), node.ceiling)
+            return
+        if answer == YES:
+            node.floor = target
+        else:
+            node.ceiling = target - 1
+    # As a score, 1 is the slowest win. How soon it really ends is not known.
+    node.score, node.value, node.waiting = node.floor, node.floor, False
 
 
 @njit(cache=True, inline="always")
@@ -171,12 +215,20 @@ def _child_for(nodes: Records, table: Ints, tree: Record, mover: int, occupied: 
 
 @njit(cache=True, inline="always")
 def _descend(
-    nodes: Records, table: Ints, tree: Record, path: Record, tuning: Tuning, queue: Boards
+    nodes: Records,
+    table: Ints,
+    tree: Record,
+    path: Record,
+    tuning: Tuning,
+    queue: Boards,
+    proofs: Proofs,
 ) -> int:
     """One simulation's way down, which adds at most one node."""
     path.length = index = 0
     while True:
         node = nodes[index]
+        if index and tuning.exact_nodes and node.score == UNPROVEN and not node.waiting:
+            _try_to_prove(node, tree, node.value, proofs, tuning)
         if node.score != UNPROVEN:
             return _PROVEN
         action = -1 if node.waiting else _select(nodes, node, tuning)
@@ -184,8 +236,6 @@ def _descend(
             return _BLOCKED
         path.nodes[path.length], path.actions[path.length] = index, action
         path.length += 1
-        if node.scores[action] != UNPROVEN:
-            return _PROVEN
         if node.children[action] == NO_CHILD:
             cell = playable_cells(node.occupied) & column_bits(action)
             node.scores[action], mover, occupied = follow_move(
@@ -196,8 +246,11 @@ def _descend(
             size = tree.size
             node.children[action] = _child_for(nodes, table, tree, mover, occupied)
             if tree.size > size:
-                path.nodes[path.length] = size
-                return _NEW_LEAF
+                path.nodes[path.length], leaf = size, nodes[size]
+                if tuning.exact_nodes:  # A proof saves asking the network.
+                    guess = -node.value if (leaf.ply - node.ply) % 2 else node.value
+                    _try_to_prove(leaf, tree, guess, proofs, tuning)
+                return _NEW_LEAF if leaf.score == UNPROVEN else _PROVEN
         index = node.children[action]
 
 
@@ -237,10 +290,13 @@ def collect_leaves(
     paths: Records,
     simulations: int,
     tuning: Tuning,
+    state: Ints,
+    entries: Ints,
 ) -> Boards:
     """Run simulations until each tree has filled its share of `paths`, or is done.
 
     Returns the positions that need the network, in the order of `paths`; none when all are done.
+    The exact searches work in `state`, and each tree has its row of `entries` as their table.
     """
     leaves = np.empty((len(paths), 2), np.int64)
     queue = new_queue()
@@ -250,7 +306,7 @@ def collect_leaves(
         limit = count + len(paths) // len(trees)
         while count < limit and tree.simulations < simulations and nodes[0].score == UNPROVEN:
             path = paths[count]
-            outcome = _descend(nodes, table, tree, path, tuning, queue)
+            outcome = _descend(nodes, table, tree, path, tuning, queue, (state, entries[index]))
             if outcome == _BLOCKED:
                 break
             tree.simulations += 1
@@ -282,7 +338,7 @@ def expand_leaves(
         for action in range(COLUMNS):  # `_select` divides by their sum.
             logit = min(logits[index, action] - highest, 0.0)
             leaf.priors[action] = np.exp(np.float32(logit / tuning.prior_temperature))
-        leaf.estimate = leaf.value = values[index]
+        leaf.estimate = leaf.value = min(max(values[index], leaf.floor), leaf.ceiling)
         leaf.waiting = False
         _back_up(nodes, path, tuning, 1)
 

@@ -1,6 +1,7 @@
 """Finished matches: one file each, which never changes."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypeAlias
@@ -11,6 +12,8 @@ from c4league.files import as_text, write_atomically
 from c4league.league.store import MATCHES, League, warn_once
 
 HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]
+# Raise this with any change that makes `ID@N` play more strongly or more weakly.
+SEARCH_VERSION = 2
 
 
 class Pair(NamedTuple):
@@ -37,6 +40,14 @@ class Pair(NamedTuple):
 class Side(BaseModel, frozen=True):
     name: str
     fingerprint: str | None = None  # A member's; a baseline has none.
+    search: int = Field(default=1, exclude_if=lambda version: version == 1)
+
+    @property
+    def rated_as(self) -> str:
+        """Games of an earlier search still count, but for an agent of their own."""
+        searches = self.fingerprint is not None and not re.search("@0(~|$)", self.name)
+        outdated = searches and self.search != SEARCH_VERSION
+        return f"{self.name} (search {self.search})" if outdated else self.name
 
     @property
     def member_id(self) -> str | None:
@@ -44,7 +55,7 @@ class Side(BaseModel, frozen=True):
 
 
 class Match(BaseModel, frozen=True):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1  # 2 where a side has `search`, which older readers would ignore.
     a: Side
     b: Side
     seed: int
@@ -63,6 +74,7 @@ def pair_counts(pairs: Iterable[Pair]) -> list[int]:
 
 def store_match(league: League, match: Match) -> Path:
     """The file is named by its content, so a repeat adds nothing."""
+    match = match.model_copy(update={"format": 1 if match.a.search == match.b.search == 1 else 2})
     text = (match if match.a.name < match.b.name else match.for_b()).model_dump_json() + "\n"
     name = f"{_pairing_key(match.a, match.b)}-{_digest(text)}.json"
     path = league.folder / MATCHES / name
@@ -97,7 +109,10 @@ def warn_unreadable(path: Path) -> None:
 
 
 def _pairing_key(a: Side, b: Side) -> str:
-    return _digest(" ".join(sorted(f"{side.name}/{side.fingerprint}" for side in (a, b))))
+    def key(side: Side) -> str:
+        return f"{side.name}/{side.fingerprint}" + (f"/{side.search}" if side.search > 1 else "")
+
+    return _digest(" ".join(sorted(map(key, (a, b)))))
 
 
 def _digest(text: str) -> str:

@@ -27,7 +27,7 @@ FILES_REMEMBERED = 100_000
 class _PlainMatch(BaseModel):
     """A match file with plain tuples, which are read several times faster than `Pair`s."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     a: Side
     b: Side
     pairs: list[tuple[str, str, HalfPoints, HalfPoints]] = Field(min_length=1)
@@ -48,7 +48,7 @@ def stored_results(league: League, members: list[Member] | None = None) -> Resul
             warn_unreadable(path)
             continue
         if all((side.member_id, side.fingerprint) in present for side in (a, b)):
-            files[a.name, b.name].append(path)
+            files[a.rated_as, b.rated_as].append(path)
     return {
         names: _summary_of(paths[0])[2] if len(paths) == 1 else _counts_without_repeats(*paths)
         for names, paths in files.items()

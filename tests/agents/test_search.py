@@ -10,9 +10,11 @@ from benchmarks.solver import Solver
 from c4league.agents.member import SearchAgent
 from c4league.agents.negamax import action_scores
 from c4league.agents.search import search
+from c4league.agents.tree import Tuning
 from c4league.game.notation import read_position
 from c4league.game.position import as_boards
 from c4league.nets.compiled import CompiledNetwork
+from c4league.solver import Solver as OurSolver
 from tests.support import live_positions, random_weights
 
 NETWORK = CompiledNetwork(random_weights(0))
@@ -95,3 +97,22 @@ def test_a_timed_search_uses_its_time_and_its_games_are_not_stored(cli, tmp_path
     assert time.monotonic() - started >= 0.05
     assert cli("match", "best@1ms", "random", "--games", 2, "--json").json["a"].endswith("@1ms")
     assert not (tmp_path / "checkpoints" / "matches").exists()
+
+
+def test_a_longer_search_keeps_the_draw_that_a_wrong_value_hid(tmp_path):
+    for simulations in (1000, 20_000):
+        reply = c4league.load_agent(f"starter-v98@{simulations}", tmp_path).move("13333111")
+        assert c4league.solve(reply.moves, columns=False).outcome == "draw"
+
+
+def test_exact_searches_prove_only_what_is_true_whatever_the_network_says():
+    boards = as_boards(live_positions(1500, seed=2, plies=range(12, 42)))
+    result = search(CompiledNetwork(random_weights(1)), boards, 100)
+    tactics = search(CompiledNetwork(random_weights(1)), boards, 100, tuning=Tuning(1.5, 0.2, 1, 0))
+    assert (~result.proven).sum() < (~tactics.proven).sum() / 3
+    solver, proven = OurSolver(), result.proven
+    assert np.array_equal(result.values[proven], solver.outcomes(boards[proven]))
+    for (mover, occupied), action, value in zip(
+        boards[proven].tolist(), result.best[proven], result.values[proven], strict=True
+    ):
+        assert solver.column(mover, occupied, action, -1, 1) == value

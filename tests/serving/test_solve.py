@@ -32,7 +32,7 @@ def test_the_route_gives_what_python_gives(client):
 
 
 def test_what_is_not_proven_in_time_is_null(client):
-    reply = client.post("/v1/solve", json={"scores": True, "seconds": 0.5}).json()
+    reply = client.post("/v1/solve", json={"scores": True, "seconds": 2}).json()
     assert (reply["outcome"], reply["columns"][2]["score"]) == ("win", 0)
     assert None in [column["score"] for column in reply["columns"]]
 

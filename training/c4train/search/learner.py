@@ -13,6 +13,9 @@ from c4train.search import recipe
 from c4train.search.replay import ReplayBuffer
 from c4train.search.settings import SearchSettings
 
+# Where the processor has it, a step takes half the time. The weights themselves stay float32.
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+
 
 class Learner:
     def __init__(
@@ -60,7 +63,8 @@ class Learner:
         table, rest = self._optimiser.param_groups
         table["lr"], rest["lr"] = rate * recipe.TABLE_RATE_FACTOR, rate
 
-        logits, raw_values = self.network(batch["board"].copy())
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+            logits, raw_values = (each.float() for each in self.network(batch["board"].copy()))
         policies, values = (
             torch.from_numpy(batch[name].copy()).to(logits.device) for name in ("policy", "value")
         )

@@ -9,6 +9,7 @@ GAMES_A_ROUND = 256  # On each runner, in lockstep, with one set of weights.
 POOL_GAMES_A_ROUND = 16  # Of those, against one opponent from the pool.
 ROUNDS_AN_ITERATION = 4  # For each runner.
 LOPSIDED_OPENING_WEIGHT = 0.1  # Beside 1 for an even one, from which there is more to learn.
+CAREFUL_OPENING_SHARE = 0.75
 SHARPNESS = 0.7  # With few simulations, a node's value should follow its best move sooner.
 MOVE_SHARPNESS = 2.0  # Moves are drawn in proportion to visits to this power.
 LOPSIDED_VALUE = 0.9

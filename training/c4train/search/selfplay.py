@@ -84,7 +84,12 @@ class Round:
     def _openings(self, count: int) -> Boards:
         """With a preference for positions that look even."""
         candidates = CANDIDATES_AN_OPENING * count
-        boards = random_openings(candidates, self._settings.longest_opening, self._generator)
+        boards = random_openings(
+            candidates,
+            self._settings.longest_opening,
+            self._generator,
+            recipe.CAREFUL_OPENING_SHARE,
+        )
         values = self._network(boards)[1].astype(np.float64)
         weights = 1 - (1 - recipe.LOPSIDED_OPENING_WEIGHT) * values**2
         return boards[

@@ -11,11 +11,11 @@ class SearchSettings(JobSettings):
     simulations: int = setting(24, "search: for each move of its games.", between(2, 5000))
     exploration: float = setting(1.5, "search: the weight of the policy in it.", between(0, 100))
     exact_nodes: int = setting(
-        48, "search: for each simulation, the nodes of exact search.", between(0, 10_000)
+        0, "search: nodes of exact search for each simulation.", between(0, 10_000)
     )
     noise: float = setting(1 / 3, "search: added to the root's priors, in all.", between(0, 100))
     longest_opening: int = setting(
-        14, "search: games begin with up to this many random moves.", between(4, 30)
+        14, "search: games begin with up to this many random moves.", between(4, 36)
     )
     # 0.9 beat 0.7.
     trace_decay: float = setting(
