@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 
+from c4league.game.bitboard import replay
 from c4league.solver import MAX_TABLE_BYTES, Solver
 
 _idle: dict[bool, list[Solver]] = defaultdict(list)
@@ -21,7 +22,10 @@ def limit_tables(size: int) -> None:
 @contextlib.contextmanager
 def borrowed_solver(book: bool = True) -> Iterator[Solver]:
     with _lock:
-        solver = _idle[book].pop() if _idle[book] else Solver(book, _table_bytes)
+        solver = _idle[book].pop() if _idle[book] else None
+    if solver is None:
+        solver = Solver(book, _table_bytes)
+        solver.outcome(*replay(b"121212"))  # Loads the kernels now, outside any caller's clock.
     try:
         yield solver
     finally:
