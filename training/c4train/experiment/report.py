@@ -93,6 +93,7 @@ def draw_curves(
             axes.set(xlabel="CPU minutes", ylabel=label, xlim=(0, None))
             axes.spines[["top", "right"]].set_visible(False)
             axes.grid(alpha=0.25)
+            axes.locator_params("x", nbins=6)
         keys = [Line2D([], [], **style) for style in styles]  # type: ignore[arg-type]
         figure.legend(keys, [v.name for v in variants], frameon=False, loc="outside right upper")
         figure.suptitle("Each run, and the mean over seeds", fontsize="medium")
