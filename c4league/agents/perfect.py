@@ -17,8 +17,10 @@ from c4league.solver import MAX_SCORE, Solver, preferences
 
 BOOK_PLIES = 8
 EXACT_FROM_PLY = 16  # From here an exact score takes milliseconds.
-HORIZON = 14  # Before that, it sees an end that is at most this many plies away.
+HORIZON = 14  # Before that, an end that is at most this many plies away is quick to find.
 NEAR = 6  # The horizon of a drawn move, and of each move in a line.
+# One move can afford more than a line or a review: a few tenths of a second at worst.
+MOVES_EXACT_FROM_PLY, MOVES_HORIZON = 10, 18
 
 
 class PerfectAgent:
@@ -74,12 +76,14 @@ class Question:
         return CELLS if self.position.ply >= EXACT_FROM_PLY else early
 
     def best_move(self) -> int:
-        outcome = self.outcome()
-        moves = self.good_moves(outcome, self.horizon(HORIZON))
-        replies_are_cheap = not BOOK_PLIES - 2 < self.position.ply < EXACT_FROM_PLY
-        if outcome < 0 and replies_are_cheap:
-            return min(moves, key=self._share_of_winning_replies)
-        return next(moves)
+        """It keeps the outcome, and wins soonest or loses latest as far as is quick to see."""
+        return next(self.good_moves(self.outcome(), self.horizon(HORIZON)))
+
+    def hardest_move(self) -> int:
+        """A best move that looks further and, when lost, leaves the fewest ways to win."""
+        outcome, is_early = self.outcome(), self.position.ply < MOVES_EXACT_FROM_PLY
+        moves = self.good_moves(outcome, MOVES_HORIZON if is_early else CELLS)
+        return min(moves, key=self._share_of_winning_replies) if outcome < 0 else next(moves)
 
     def line(self, outcome: int, *, exact: bool = False) -> Iterator[int]:
         """Best play to the end. With `exact`, each move keeps the score too."""
@@ -107,12 +111,12 @@ def _evaluate(boards: Boards, varied: bool) -> Evaluation:
         for row, position in enumerate(positions):
             question = Question(solver, position)
             values[row] = outcome = question.outcome()
-            moves = list(question.good_moves(outcome, NEAR)) if varied else [question.best_move()]
+            moves = (
+                list(question.good_moves(outcome, NEAR)) if varied else [question.hardest_move()]
+            )
             best[row], chances[row, moves] = moves[0], 1 / len(moves)
-            action_values[row, moves] = outcome
-            if varied or outcome < 0 or not BOOK_PLIES <= position.ply < EXACT_FROM_PLY:
-                for action, value in question.column_outcomes().items():
-                    action_values[row, action] = value
+            for action, value in question.column_outcomes().items():
+                action_values[row, action] = value
 
     def line(row: int, action: int) -> str:
         return _line_from(positions[row], action, int(values[row]))

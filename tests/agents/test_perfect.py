@@ -10,7 +10,7 @@ import pytest
 import c4league
 from benchmarks.solver import Solver as Referee
 from c4league.agents.analysis import analyse
-from c4league.agents.perfect import EXACT_FROM_PLY
+from c4league.agents.perfect import MOVES_EXACT_FROM_PLY
 from c4league.agents.stopping import Stopped, stopped_by
 from c4league.errors import BadRequest, GameOver
 from c4league.game.notation import read_position
@@ -95,7 +95,7 @@ def test_it_keeps_the_outcome_and_late_in_a_game_wins_soonest_and_loses_latest(p
         played, best = true_scores(position)[reply.action], best_score(position)
         assert reply.value == np.sign(played) == np.sign(best)
         ends_soon = 2 * (22 - abs(best)) - position.ply <= 10
-        assert played == best or not (ends_soon or position.ply >= EXACT_FROM_PLY)
+        assert played == best or not (ends_soon or position.ply >= MOVES_EXACT_FROM_PLY)
         for column, score in zip(reply.columns, true_scores(position), strict=True):
             assert column.value is None or column.value == np.sign(score)
 
