@@ -15,7 +15,7 @@ from c4train.experiment.design import Design, errors_at, read_design
 from c4train.experiment.measuring import Measurements, measure
 from c4train.experiment.variants import SeedRun, Variant, in_turn
 from c4train.runs.folder import RunFolder
-from c4train.runs.launch import _require_gpu
+from c4train.runs.launch import require_gpu
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _checked(request: Request) -> tuple[Design, list[Variant]]:
         with errors_at(f"{request.file}: variant {name}"):
             variants.append(variant := Variant(name, flags, design.budget, request.folder))
             if flags.gpus and request.address is None and not request.report_only:
-                _require_gpu(variant.example.framework)
+                require_gpu(variant.example.framework)
     if request.address is not None:
         cluster.require_reachable(request.address)
     return design, variants

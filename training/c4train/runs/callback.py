@@ -82,8 +82,10 @@ class RunCallback(RLlibCallback, Generic[R]):
 
     def progress(self) -> float:
         """0 to 1, toward whichever limit is nearest, at this moment."""
-        seconds = self.totals.seconds + time.monotonic() - self._ticked
-        return self.totals.model_copy(update={"seconds": seconds}).progress(self.run.record.limits)
+        now = self.totals.model_copy()
+        now.seconds += time.monotonic() - self._ticked
+        now.cpu_seconds += time.process_time() - self._cpu_seen[0, os.getpid()]  # The learner's.
+        return now.progress(self.run.record.limits)
 
     def clocks(self, algorithm: Any) -> Clocks:
         return read_clocks(algorithm)

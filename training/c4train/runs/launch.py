@@ -1,7 +1,9 @@
 """From a checked run to its closing words."""
 
+import contextlib
 import importlib
 import json
+import sys
 from typing import Any
 
 from rich.console import Console
@@ -15,7 +17,7 @@ from c4train.runs.run import Run
 def launch(run: Run[Any], as_json: bool) -> Line:
     """Returns the last line of metrics."""
     if run.settings.gpus and run.settings.address is None:
-        _require_gpu(run.framework)
+        require_gpu(run.framework)
     members: list[str] = []
     last: Line = {}
     console = Console(stderr=as_json)
@@ -30,7 +32,9 @@ def launch(run: Run[Any], as_json: bool) -> Line:
         from c4train.runs.trial import train
 
         run.begin()
-        train(run, note)
+        # Ray prints there when a process dies.
+        with contextlib.redirect_stdout(sys.stderr) if as_json else contextlib.nullcontext():
+            train(run, note)
 
     checkpoint = str(run.folder.latest_checkpoint()[0])
     if as_json:
@@ -42,7 +46,7 @@ def launch(run: Run[Any], as_json: bool) -> Line:
     return last
 
 
-def _require_gpu(framework: str) -> None:
+def require_gpu(framework: str) -> None:
     if framework == "torch":
         found = importlib.import_module("torch").cuda.is_available()
     else:
