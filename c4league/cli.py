@@ -28,7 +28,7 @@ COMMANDS = (
     *(serve, play.move, play.play, play.levels, solve.solve, review.review),
     *(train, experiment),
     *(arena.match, arena.tournament, arena.accuracy),
-    *(league.members, league.retire, league.import_),
+    *(league.members, league.retire, league.import_, league.export),
 )
 for command in COMMANDS:
     app.command(command)

@@ -44,10 +44,10 @@ def remove_abandoned(folder: Path) -> None:
                 shutil.rmtree(path)
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, text: str | bytes) -> None:
     """Its `OSError` names `path`: a full disk's own names no file, or the temporary one."""
     try:
-        _write(path, text)
+        _write(path, text.encode() if isinstance(text, str) else text)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
@@ -56,14 +56,14 @@ def file_and_cause(error: OSError) -> str:
     return f"{error.filename}: {error.strerror}" if error.filename else str(error)
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.is_symlink() or (path.exists() and not path.is_file()):  # /dev/stdout, say.
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(data)
         return
     temporary = temporary_beside(path)
     try:
-        temporary.write_text(text, encoding="utf-8")
+        temporary.write_bytes(data)
         flush_to_disk(temporary)
         temporary.replace(path)
     finally:

@@ -13,6 +13,8 @@ DEPTH = 10
 GAMES = 100_000
 SIMULATIONS_A_MATCH = 1_000_000_000
 MOVES_A_SIDE = 21
+NETWORK_BYTES = 256 * 1024 * 1024  # Of an ONNX file and its data.
+TRIAL_SECONDS = 60  # For each run of a network that is being imported.
 
 
 def require_within(amount: int, limit: int, unit: str, field: str | None = None) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 # The tests keep every core busy, which makes threads that wait for one another very slow.
 os.environ["OMP_NUM_THREADS"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For tests that import onnxruntime themselves.
 
 import pytest
 from hypothesis import settings

@@ -8,7 +8,7 @@ from pathlib import Path
 from cachetools import LRUCache
 
 from c4league.league.card import Member
-from c4league.league.checkpoint import load_network
+from c4league.league.checkpoint import read_network
 from c4league.nets.compiled import Network
 
 CACHED_MEMBERS = 32  # A few megabytes each.
@@ -24,7 +24,7 @@ def cached_network(member: Member) -> Network | None:
         return _networks.get(member)
 
 
-def network_of(member: Member, load: Callable[[Member], Network] = load_network) -> Network:
+def network_of(member: Member, load: Callable[[Member], Network] = read_network) -> Network:
     """Those who ask at the same time share one load. One that fails evicts nothing."""
     with _lock:
         loading = _loading.setdefault(member.folder, threading.Lock())

@@ -25,7 +25,7 @@ Framework = Literal["torch", "tf2"]
 class Source(BaseModel, frozen=True):
     """What an imported member was before it was converted."""
 
-    framework: Framework
+    framework: Framework | Literal["onnx"]
     layout: str
 
 
@@ -37,7 +37,7 @@ class Training(BaseModel, frozen=True):
     parent: str | None = None
     algorithm: str
     framework: Framework
-    network: dict[str, int]  # A residual network's width and blocks; empty for a dense one.
+    network: dict[str, int]  # A residual network's width and blocks; empty for any other.
     games: int
     cpu_seconds: float
     seed: int
@@ -103,6 +103,10 @@ class Member:
 
 def unloadable(member_id: str, cause: str) -> MemberUnloadable:
     return MemberUnloadable(f"member {member_id} can't be loaded: {cause}", "agent")
+
+
+def summary_of(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
 
 
 def sha256_of(path: Path) -> str:

@@ -19,9 +19,13 @@ import numpy as np
 from c4league import frameworks
 from c4league.errors import MemberUnloadable
 from c4league.files import as_text
-from c4league.game.bitboard import Floats
+from c4league.game import observation
+from c4league.game.bitboard import COLUMNS, Floats
 from c4league.league.card import Member, unloadable
-from c4league.nets.compiled import CompiledNetwork, Network, weight_shapes
+from c4league.league.card import summary_of as summary_of
+from c4league.league.stored import GRAPH_MODEL, blamed_on, read_design
+from c4league.nets.compiled import CompiledNetwork, Network
+from c4league.nets.designs import ResidualDesign
 from c4league.startup import collect_garbage_seldom
 
 # What belongs to the machine or the job that trained a policy, not to the policy.
@@ -35,7 +39,7 @@ _JOB_SETTINGS: dict[str, Any] = {
     "callbacks": "ray.rllib.callbacks.callbacks.RLlibCallback",
     "sample_collector": "ray.rllib.evaluation.collectors.simple_list_collector.SimpleListCollector",
 }
-_lock = threading.Lock()  # Neither importing RLlib nor building a policy is safe in parallel.
+_lock = threading.RLock()  # Neither importing RLlib nor building a policy is safe in parallel.
 
 
 def write_checkpoint(policy: Any, folder: Path, *, half: bool = True) -> None:
@@ -78,30 +82,52 @@ def load_weights(member: Member) -> dict[str, Floats]:
 
 
 def load_network(member: Member) -> Network:
-    try:
+    """Through `Policy.from_checkpoint`, as the service loads it."""
+    with blamed_on(member):
         if not member.card.network:
             model = load_policy(member).model
             network: Network = getattr(model, "action_model", model).compiled()  # SAC has several.
             return network
         return CompiledNetwork(load_weights(member))
-    except (AttributeError, KeyError, ValueError) as error:
-        raise unloadable(member.id, summary_of(error)) from error
+
+
+def read_network(member: Member) -> Network:
+    """What `load_network` gives, straight from the file, which saves RLlib's import."""
+    if (design := read_design(member)) is None:
+        return load_network(member)
+    with blamed_on(member):
+        return design.network()
 
 
 def read_weights(member: Member) -> dict[str, Floats]:
     """What `load_weights` gives, straight from the file, without building a policy."""
-    import msgpack
-    import msgpack_numpy
+    if not isinstance(design := read_design(member), ResidualDesign):
+        raise unloadable(member.id, "it is not a residual network")
+    return dict(design.weights)
 
-    member.verify()
-    try:
-        data = (member.folder / "policy_state.msgpck").read_bytes()
-        state = msgpack.unpackb(data, object_hook=msgpack_numpy.decode, strict_map_key=False)
-        names, stored = weight_shapes(**member.card.network), state["weights"]
-        arrays = stored if isinstance(stored, list) else [stored[f"network.{n}"] for n in names]
-        return {name: array.astype(np.float32) for name, array in zip(names, arrays, strict=True)}
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise unloadable(member.id, summary_of(error)) from error
+
+def new_torch_policy(model: str, model_config: dict[str, Any], weights: dict[str, Any]) -> Any:
+    """A policy around one of our models, to be written as a member. Call it in `using_rllib`."""
+    frameworks.import_rllib()
+    import gymnasium
+    from ray.rllib.algorithms.ppo import PPOConfig
+    from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
+
+    config = PPOConfig().api_stack(
+        enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
+    )
+    config.model |= {"custom_model": model, "custom_model_config": model_config}
+    boxes = gymnasium.spaces.Box(0, 1, (observation.SIZE,))
+    policy = PPOTorchPolicy(boxes, gymnasium.spaces.Discrete(COLUMNS), config.to_dict())
+    policy.set_weights(weights)
+    return policy
+
+
+def graph_policy(graph: bytes) -> Any:
+    """The policy of a member that is this ONNX graph, in the form that `GraphNetwork` takes."""
+    weights = {"graph": np.frombuffer(graph, np.uint8).copy(), "unused": np.zeros(1, np.float32)}
+    with using_rllib():
+        return new_torch_policy(GRAPH_MODEL, {"bytes": len(graph)}, weights)
 
 
 @contextlib.contextmanager
@@ -164,10 +190,6 @@ def _is_plain(value: object) -> bool:
 
 def _to_half(weights: np.ndarray) -> np.ndarray:
     return weights.astype(np.float16) if weights.dtype == np.float32 else weights
-
-
-def summary_of(error: Exception) -> str:
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
 
 
 def _send_weights(folder: Path) -> None:

@@ -4,18 +4,24 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from c4league.game.bitboard import COLUMNS, Boards, Floats, legal_mask
 from c4league.nets.compiled import ILLEGAL_LOGIT
 from c4league.nets.kernels import TILE, aligned, dense, panels_of
 from c4league.nets.simd import LANES
 
+
+def _silu(values: Floats) -> Floats:
+    from scipy.special import expit  # Slow to import, and few networks need it.
+
+    return values * expit(values)
+
+
 ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda x: x,
     "relu": lambda x: np.maximum(x, 0),
     "tanh": np.tanh,
-    "silu": lambda x: x * expit(x),
+    "silu": _silu,
     "elu": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
 }
 

@@ -9,10 +9,10 @@ import torch
 from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 from torch import nn
 
-from c4league.game.bitboard import Boards, Floats
+from c4league.game.bitboard import Floats
 from c4league.game.observation import LEGAL_MOVES, to_boards
 from c4league.nets.compiled import ILLEGAL_LOGIT, Network
-from c4league.nets.dense import DenseNetwork, Layer
+from c4league.nets.designs import DenseDesign
 from c4league.nets.inputs import LAYOUTS
 from c4league.nets.model_arguments import base_arguments, own_config
 
@@ -62,23 +62,18 @@ class DenseModel(TorchModelV2, nn.Module):
         return self.value(self._inputs)[:, 0].clamp(-1, 1)
 
     def compiled(self) -> Network:
-        def layers(name: str) -> list[Layer]:
-            linears = getattr(self, name)[::2]
-            return [
-                Layer(linear.weight.numpy(force=True), linear.bias.numpy(force=True), activation)
-                for linear, (_, activation) in zip(linears, self._config.get(name, []), strict=True)
-            ]
+        return self.design().network()
 
-        return DenseNetwork(self.encoder(), layers("policy"), layers("value"))
+    def design(self) -> DenseDesign:
+        """Its arrays share the model's memory."""
+        weights = {name: each.numpy(force=True) for name, each in self.state_dict().items()}
+        return DenseDesign.of(self._config, weights)
 
     def encoder(self) -> functools.partial[Floats]:
         mean, scale = self.input_mean.numpy(force=True), self.input_scale.numpy(force=True)
         limit = self._config.get("clip") or np.inf
-        return functools.partial(_encode, self._config["layout"], mean, scale, limit)
-
-
-def _encode(layout: str, mean: Floats, scale: Floats, limit: float, boards: Boards) -> Floats:
-    return np.clip((LAYOUTS[layout].encode(boards) - mean) * scale, -limit, limit)
+        inputs = DenseDesign(self._config["layout"], mean, scale, limit, policy=(), value=())
+        return functools.partial(DenseDesign.encode, inputs)
 
 
 def _tower(inputs: int, layers: Sequence[Sequence[Any]]) -> nn.Sequential:

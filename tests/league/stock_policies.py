@@ -14,9 +14,11 @@ from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
 from tests.support import live_positions
 
-TF2_NAMES = ("ppo", "sac", "dqn", "ppo-grid")
+TF2_NAMES = ("ppo", "sac", "dqn", "ppo-grid", "ppo-conv")
+FILTERS = [[4, [3, 2], 1], [4, [2, 3], 2], [8, [3, 4], 1]]
 POSITIONS = live_positions(150, plies=range(42))
 OBSERVATIONS = to_observations(as_boards(POSITIONS))
+PLANES_LAST = OBSERVATIONS.reshape(-1, 3, 6, 7).transpose(0, 2, 3, 1)
 
 
 def stock_config(algorithm, framework="torch"):
@@ -53,8 +55,10 @@ if __name__ == "__main__":
     for name in TF2_NAMES:
         shape, layout = ((6, 7), "kaggle") if "grid" in name else ((126,), "open-spiel")
         seen = np.array([p.rows for p in POSITIONS], np.float32) if "grid" in name else OBSERVATIONS
-        folder = Path(sys.argv[1]) / name
-        saved = stock_policy(name.removesuffix("-grid"), "tf2", shape, lr=1e-3)
+        folder, settings = Path(sys.argv[1]) / name, {"lr": 1e-3}
+        if "conv" in name:
+            shape, seen, settings["model"] = (6, 7, 3), PLANES_LAST, {"conv_filters": FILTERS}
+        saved = stock_policy(name.partition("-")[0], "tf2", shape, **settings)
         saved.export_checkpoint(str(folder))
         np.save(folder.with_suffix(".npy"), best_legal_moves(saved, seen))
         league = ["--league", str(folder.with_name("checkpoints")), "--no-bundled"]

@@ -3,14 +3,20 @@ import subprocess
 import sys
 import types
 
+import gymnasium
 import numpy as np
 import pyspiel
 import pytest
+import torch
 
 import c4league
+from c4league.game.bitboard import legal_mask
+from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_policy
 from tests.league.stock_policies import (
+    FILTERS,
     OBSERVATIONS,
+    PLANES_LAST,
     POSITIONS,
     TF2_NAMES,
     best_legal_moves,
@@ -133,6 +139,84 @@ def test_a_trained_filter_is_carried_over_from_a_tune_trial(bring_in, tmp_path):
     assert moves_of() == expected != best_legal_moves(policy)
 
 
+@pytest.mark.parametrize("algorithm", ["ppo", "sac", "dqn"])
+def test_a_convolutional_policy_keeps_its_legal_moves(bring_in, tmp_path, algorithm):
+    keys = ("policy_model_config", "q_model_config") if algorithm == "sac" else ("model",)
+    models = {key: {"conv_filters": FILTERS} for key in keys}
+    policy = stock_policy(algorithm, shape=(6, 7, 3), **models)
+    assert bring_in(saved(policy, tmp_path / "theirs")).json["algorithm"] == algorithm
+    assert moves_of() == best_legal_moves(policy, PLANES_LAST)
+    assert (c4league.load_agent("guest").move("44").value is None) == (algorithm != "ppo")
+
+
+def stock_module(shape=(126,), **model):
+    stock_config("ppo")
+    from ray.rllib.algorithms.ppo.torch.default_ppo_torch_rl_module import DefaultPPOTorchRLModule
+    from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
+
+    return DefaultPPOTorchRLModule(
+        observation_space=gymnasium.spaces.Box(0, 1, shape),
+        action_space=gymnasium.spaces.Discrete(7),
+        model_config=DefaultModelConfig(**model),
+    )
+
+
+def assert_plays_as(module, seen):
+    batch = {"obs": torch.tensor(seen, dtype=torch.float32)}
+    logits = module.forward_inference(batch)["action_dist_inputs"].numpy(force=True)
+    replies = c4league.load_agent("guest").answer(POSITIONS)
+    expected = np.where(legal_mask(as_boards(POSITIONS)), logits, -np.inf).argmax(axis=1)
+    assert [reply.action for reply in replies] == expected.tolist()
+    values = module.compute_values(batch).clamp(-1, 1).tolist()
+    assert [reply.value for reply in replies] == pytest.approx(values, abs=1e-3)
+
+
+def test_a_convolutional_rl_module_keeps_its_moves_and_values(bring_in, tmp_path):
+    module = stock_module((6, 7, 3), conv_filters=[[4, 3, 1], [4, 2, 2]])
+    module.save_to_path(tmp_path / "theirs")
+    assert bring_in(tmp_path / "theirs").status == 0
+    assert_plays_as(module, PLANES_LAST)
+
+
+@pytest.mark.usefixtures("ray_address")
+def test_what_ppo_saves_by_default_comes_in_with_its_filter(bring_in, tmp_path):
+    stock_config("ppo")
+    from ray.rllib.algorithms.ppo import PPOConfig
+    from ray.rllib.connectors.env_to_module import MeanStdFilter
+
+    class Glimpses(gymnasium.Env):
+        observation_space = gymnasium.spaces.Box(-9, 9, (126,))
+        action_space = gymnasium.spaces.Discrete(7)
+
+        def __init__(self, _config=None):
+            pass
+
+        def reset(self, *, seed=None, options=None):
+            return OBSERVATIONS[self.np_random.integers(len(OBSERVATIONS))], {}
+
+        def step(self, action):
+            return self.reset()[0], float(action == 3), action == 0, False, {}
+
+    config = PPOConfig().environment(Glimpses).training(train_batch_size=256, num_epochs=1)
+    config.env_runners(num_env_runners=0, env_to_module_connector=lambda *_, **__: MeanStdFilter())
+    algorithm = config.build_algo()
+    algorithm.train()
+    trial = tmp_path / "trial"
+    algorithm.save_to_path(trial / "checkpoint_000000")
+    module = algorithm.learner_group._learner.module["default_policy"]
+    (connector,) = algorithm.env_runner._env_to_module[MeanStdFilter]
+    seen = np.array([connector._filters[None](each, update=False) for each in OBSERVATIONS])
+    algorithm.stop()
+
+    assert "it has: default_policy" in bring_in(trial, "--policy", "red").refusal
+    pipeline = next(trial.rglob("env_to_module_connector"))
+    (pipeline / "FrameStacking").mkdir()
+    assert "behind the connector FrameStacking" in bring_in(trial).refusal
+    (pipeline / "FrameStacking").rmdir()
+    assert bring_in(trial).json["algorithm"] == "ppo"
+    assert_plays_as(module, seen)
+
+
 def test_the_training_script_is_not_needed(bring_in, tmp_path, monkeypatch):
     script = types.ModuleType("their_script")
     script.Callbacks = type("Callbacks", (), {"__module__": "their_script"})
@@ -190,8 +274,10 @@ def write(path, data=b""):
         ),
         (lambda to: saved(stock_policy("ppo"), to, observation_filter="MeanStdFilter"), "filter"),
         (lambda to: saved(stock_policy("ppo", model={"use_lstm": True}), to), "fully connected"),
+        (lambda to: stock_module(use_lstm=True).save_to_path(to), "recurrent"),
+        (lambda to: stock_module((4,)).save_to_path(to), "another game"),
         (lambda to: saved(stock_policy("dqn", noisy=True), to), "noisy"),
-        (lambda to: write(to / "learner_group" / "state.pkl"), "RLModule"),
+        (lambda to: write(to / "learner_group" / "state.pkl"), "holds no RLlib policy or RLModule"),
         (lambda to: write(to / "policy_state.pkl", b"\x80\x05torn"), "unreadable pickle"),
         (lambda to: to.mkdir(), "holds no RLlib policy"),
         (lambda to: None, "doesn't exist"),

@@ -1,1 +1,1 @@
-"""Bringing in an outside RLlib checkpoint: find it, read it, convert it, and check the result."""
+"""Bringing in an outside network: find it, read it, convert it, and check the result."""

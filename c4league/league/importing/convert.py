@@ -1,62 +1,114 @@
-"""From an outside policy to a member that picks the same legal moves."""
+"""From an outside network to a member that picks the same legal moves."""
 
 import functools
 import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from c4league.errors import BadRequest
-from c4league.game import bitboard, observation
-from c4league.game.bitboard import COLUMNS, Boards, Floats
+from c4league.game.bitboard import legal_mask
+from c4league.game.samples import sample_boards
 from c4league.league.card import Member, Source, Training
-from c4league.league.checkpoint import using_rllib, write_checkpoint
-from c4league.league.importing.layers import towers_of
-from c4league.league.importing.restore import algorithm_of, read_state, restore_policy
+from c4league.league.checkpoint import graph_policy, new_torch_policy, using_rllib, write_checkpoint
+from c4league.league.importing.filters import InputFilter, policy_filter
+from c4league.league.importing.graphs import Fitted, fit
+from c4league.league.importing.layers import is_convolutional, towers_of
+from c4league.league.importing.locate import MODULE_STATES, is_onnx
+from c4league.league.importing.onnx_file import read_onnx
+from c4league.league.importing.restore import (
+    algorithm_of,
+    read_state,
+    require_our_game,
+    restore_policy,
+)
+from c4league.league.importing.rl_module import fit_rl_module
 from c4league.league.store import League
-from c4league.nets.inputs import LAYOUTS
+from c4league.league.stored import DENSE_MODEL
+from c4league.nets.compiled import Network
+from c4league.nets.inputs import LAYOUTS, PUBLIC_LAYOUTS
 from c4league.nets.model_arguments import own_config
 
 DEFAULT_LAYOUT = "open-spiel"
 TOLERANCE = 1e-3  # In a logit, relative to the largest.
 
 
-class InputFilter(NamedTuple):
-    mean: Floats
-    scale: Floats
-    clip: float = 0  # None at 0.
+@dataclass(frozen=True)
+class Converted:
+    """A policy that has been held to the original, and is ready to be published."""
+
+    policy: Any
+    algorithm: str
+    source: Source
+    seed: int = 0
+    other_layouts: Mapping[str, Network] = field(default_factory=dict)  # As it would play in each.
+
+    def publish(self, league: League, member_id: str) -> Member:
+        residual = hasattr(self.policy.model, "residual_weights")
+        training = Training(
+            run=member_id,
+            algorithm=self.algorithm,
+            framework=self.policy.config["framework"],
+            network=own_config(self.policy.config["model"]) if residual else {},
+            games=0,
+            cpu_seconds=0,
+            seed=self.seed,
+            imported=self.source,
+        )
+        write = functools.partial(write_checkpoint, self.policy, half=False)
+        return league.publish(training, write, member_id)
 
 
 def import_member(league: League, state_file: Path, member_id: str, layout: str | None) -> Member:
-    """Nothing is written until the converted network has been held to the original."""
+    return convert(state_file, layout).publish(league, member_id)
+
+
+def convert(file: Path, layout: str | None) -> Converted:
+    """From an ONNX file, or the state file of a policy or an RLModule. It writes nothing."""
+    layout = layout or DEFAULT_LAYOUT
+    if is_onnx(file):
+        source = Source(framework="onnx", layout=layout)
+        return _from_graph(fit(read_onnx(file), layout), "onnx", source)
     with using_rllib():
-        state = read_state(state_file)
-        algorithm = algorithm_of(state)
-        layout = _checked_layout(state["policy_spec"], layout)
-        policy = restore_policy(state)
-        source = Source(framework=policy.config["framework"], layout=layout)
-        actor = getattr(policy.model, "action_model", policy.model)
-        if not type(actor).__module__.startswith("c4league.nets."):
-            policy = _converted(policy, algorithm, layout, _filter_of(state, LAYOUTS[layout].size))
-        elif layout != DEFAULT_LAYOUT:
+        if file.name in MODULE_STATES:
+            source = Source(framework="torch", layout=layout)
+            return _from_graph(fit_rl_module(file.parent, layout), "ppo", source)
+        state = read_state(file)
+        seed = state["policy_spec"]["config"].get("seed") or 0
+        return replace(_from_policy(state, layout), seed=seed)
+
+
+def _from_graph(fitted: Fitted, algorithm: str, source: Source) -> Converted:
+    return Converted(graph_policy(fitted.graph), algorithm, source, 0, fitted.other_layouts())
+
+
+def _from_policy(state: dict[str, Any], layout: str) -> Converted:
+    algorithm, size = algorithm_of(state), _checked_size(state["policy_spec"], layout)
+    policy = restore_policy(state)
+    source = Source(framework=policy.config["framework"], layout=layout)
+    actor = getattr(policy.model, "action_model", policy.model)
+    if type(actor).__module__.startswith("c4league.nets."):
+        if layout != DEFAULT_LAYOUT:
             raise BadRequest("the policy is one of this project's own, and takes no --layout")
-    residual = hasattr(policy.model, "residual_weights")
-    training = Training(
-        run=member_id,
-        algorithm=algorithm,
-        framework=policy.config["framework"],
-        network=own_config(policy.config["model"]) if residual else {},
-        games=0,
-        cpu_seconds=0,
-        seed=state["policy_spec"]["config"].get("seed") or 0,
-        imported=source,
-    )
-    write = functools.partial(write_checkpoint, policy, half=False)
-    return league.publish(training, write, member_id)
+        return Converted(policy, algorithm, source)
+    inputs = policy_filter(state, size)
+    if is_convolutional(actor):
+        from c4league.league.importing.convolutional import fit_convolutional
+
+        return _from_graph(fit_convolutional(policy, algorithm, layout, inputs), algorithm, source)
+    policy = _dense_copy(policy, algorithm, layout, inputs)
+    others = {
+        name: replace(policy.model.design(), layout=name).network()
+        for name, each in PUBLIC_LAYOUTS.items()
+        if each.size == size and name != layout
+    }
+    return Converted(policy, algorithm, source, 0, others)
 
 
-def _checked_layout(spec: dict[str, Any], layout: str | None) -> str:
+def _checked_size(spec: dict[str, Any], layout: str) -> int:
     from ray.rllib.utils.serialization import space_from_dict
 
     try:
@@ -65,59 +117,18 @@ def _checked_layout(spec: dict[str, Any], layout: str | None) -> str:
         )
     except Exception as error:
         raise BadRequest("the policy's spaces can't be read by this version of RLlib") from error
-    size = math.prod(seen.shape or ())
-    sizes = {name: each.size for name, each in LAYOUTS.items() if name != "tactical"}
-    if getattr(actions, "n", None) != COLUMNS or actions.shape or size not in sizes.values():
-        raise BadRequest(
-            f"the policy is for another game: its spaces are an observation of shape {seen.shape} "
-            f"and {actions} actions, where Connect Four has 126 or 42 numbers and Discrete(7)"
-        )
-    if hasattr(seen, "original_space"):
-        raise BadRequest("the policy's observation space is composite; only a Box can be imported")
-    if sizes[layout or DEFAULT_LAYOUT] != size:
-        fitting = " or ".join(name for name in sizes if sizes[name] == size)
+    require_our_game(seen, actions)
+    size = math.prod(seen.shape)
+    if LAYOUTS[layout].size != size:
+        fitting = " or ".join(name for name, each in PUBLIC_LAYOUTS.items() if each.size == size)
         raise BadRequest(f"the policy observes {size} numbers, so it needs --layout {fitting}")
-    return layout or DEFAULT_LAYOUT
+    return size
 
 
-def _filter_of(state: dict[str, Any], size: int) -> InputFilter:
-    """A policy trained behind a filter answers differently without it."""
-    from ray.rllib.utils.filter import RunningStat
-    from ray.rllib.utils.numpy import SMALL_NUMBER
-
-    name = state["policy_spec"]["config"].get("observation_filter") or "NoFilter"
-    if name == "NoFilter":
-        return InputFilter(np.zeros(size, np.float32), np.ones(size, np.float32))
-    for connector, saved in state.get("connector_configs", {}).get("agent", (None, []))[1]:
-        if connector.endswith("MeanStdObservationFilterAgentConnector"):
-            seen = RunningStat.from_state(saved["running_stats"][0])
-            if seen.n > 1 and saved["demean"] and saved["destd"]:
-                scale = 1 / (seen.std + SMALL_NUMBER)
-                mean, scale = (np.ravel(each).astype(np.float32) for each in (seen.mean, scale))
-                return InputFilter(mean, scale, float(saved["clip"] or 0))
-    raise BadRequest(
-        f"the policy was trained behind the observation filter {getattr(name, '__name__', name)}, "
-        "which can't be carried over: the checkpoint holds no means and deviations for it"
-    )
-
-
-def _converted(original: Any, algorithm: str, layout: str, inputs: InputFilter) -> Any:
+def _dense_copy(original: Any, algorithm: str, layout: str, inputs: InputFilter) -> Any:
     """A torch policy whatever the original's framework, which masks illegal moves."""
-    import gymnasium
-    import torch
-    from ray.rllib.algorithms.ppo import PPOConfig
-    from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
-
     towers = dict(zip(("policy", "value"), towers_of(original, algorithm), strict=True))
     shapes = {name: [[len(x.bias), x.activation] for x in tower] for name, tower in towers.items()}
-    config = PPOConfig().api_stack(
-        enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
-    )
-    config.model["custom_model"] = "c4league.nets.dense_model.DenseModel"
-    config.model["custom_model_config"] = shapes | {"layout": layout, "clip": inputs.clip}
-    boxes = gymnasium.spaces.Box(0, 1, (observation.SIZE,))
-    policy = PPOTorchPolicy(boxes, gymnasium.spaces.Discrete(COLUMNS), config.to_dict())
-
     weights = {"input_mean": inputs.mean, "input_scale": inputs.scale}
     for name, tower in towers.items():
         for index, layer in enumerate(tower):
@@ -125,28 +136,15 @@ def _converted(original: Any, algorithm: str, layout: str, inputs: InputFilter) 
                 f"{name}.{2 * index}.weight": layer.weight,
                 f"{name}.{2 * index}.bias": layer.bias,
             }
-    policy.model.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    policy = new_torch_policy(
+        DENSE_MODEL, shapes | {"layout": layout, "clip": inputs.clip}, weights
+    )
 
-    boards = _sample_boards()
+    boards = sample_boards()
     seen = policy.model.encoder()(boards).reshape(-1, *original.observation_space.shape)
     expected = np.asarray(original.compute_actions(seen, explore=False)[2]["action_dist_inputs"])
-    shift = np.ma.array(
-        policy.model.compiled()(boards)[0] - expected, mask=~bitboard.legal_mask(boards)
-    )
-    if not (shift.max(axis=1) - shift.min(axis=1)).max() <= TOLERANCE * (
-        1 + np.abs(expected).max()
-    ):
+    shift = np.ma.array(policy.model.compiled()(boards)[0] - expected, mask=~legal_mask(boards))
+    spread = (shift.max(axis=1) - shift.min(axis=1)).max()
+    if not spread <= TOLERANCE * (1 + np.abs(expected).max()):
         raise BadRequest("the policy computes something that its dense layers alone don't repeat")
     return policy
-
-
-def _sample_boards() -> Boards:
-    generator, games = np.random.default_rng(0), np.zeros((16, 2), np.int64)
-    seen = []
-    while len(games):
-        seen.append(games)
-        games = bitboard.after(
-            games, (generator.random((len(games), COLUMNS)) * bitboard.legal_mask(games)).argmax(1)
-        )
-        games = games[bitboard.statuses(games) == bitboard.PLAYING]
-    return np.concatenate(seen)

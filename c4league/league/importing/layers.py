@@ -10,24 +10,33 @@ def towers_of(policy: Any, algorithm: str) -> tuple[list[Layer], list[Layer]]:
     """From the observation to the logits, and to the value. Only PPO has a value head."""
     model = policy.model.action_model if algorithm == "sac" else policy.model
     logits, value = _towers(model)
-    if algorithm == "dqn":  # A duelling network adds one number to all Q values: no move changes.
-        if policy.config["num_atoms"] > 1 or policy.config["noisy"]:
-            raise BadRequest("a distributional or noisy DQN can't be imported")
-        if policy.config["framework"] == "torch":
-            logits += _torch_layers(model.advantage_module)
-        else:
-            logits += _keras_layers(model.q_value_head.outputs[0], model.q_value_head.inputs[0])
+    if algorithm == "dqn":
+        logits += q_layers(policy)
     return logits, value if algorithm == "ppo" else []
 
 
+def q_layers(policy: Any) -> list[Layer]:
+    """What follows DQN's model. A duelling network adds one number to all Q values as well."""
+    model = policy.model
+    if policy.config["num_atoms"] > 1 or policy.config["noisy"]:
+        raise BadRequest("a distributional or noisy DQN can't be imported")
+    if policy.config["framework"] == "torch":
+        return _torch_layers(model.advantage_module)
+    return _keras_layers(model.q_value_head.outputs[0], model.q_value_head.inputs[0])
+
+
+def is_convolutional(model: Any) -> bool:
+    return _kind(model) == "VisionNetwork"
+
+
+def _kind(model: Any) -> str:
+    """RLlib names a wrapped model "Inner_as_Wrapper"."""
+    name: str = type(model).__name__
+    return name.removesuffix("_as_DQNTorchModel").removesuffix("_as_DistributionalQTFModel")
+
+
 def _towers(model: Any) -> tuple[list[Layer], list[Layer]]:
-    # RLlib names a wrapped model "Inner_as_Wrapper".
-    kind = (
-        type(model)
-        .__name__.removesuffix("_as_DQNTorchModel")
-        .removesuffix("_as_DistributionalQTFModel")
-    )
-    in_torch = model.framework == "torch"
+    kind, in_torch = _kind(model), model.framework == "torch"
     if kind == "FullyConnectedNetwork" and in_torch:
         trunk = model._value_branch_separate or model._hidden_layers
         return _torch_layers(model._hidden_layers, model._logits), _torch_layers(
@@ -47,7 +56,8 @@ def _towers(model: Any) -> tuple[list[Layer], list[Layer]]:
             heads = [*map(_keras_layers, outputs)] or [[], []]
         return trunk + heads[0], trunk + heads[1]
     raise BadRequest(
-        f"the policy's model is a {kind}; only RLlib's stock fully connected model can be imported"
+        f"the policy's model is a {kind}; only RLlib's stock fully connected and convolutional "
+        "models can be imported"
     )
 
 
@@ -60,7 +70,7 @@ def _torch_layers(*parts: Any) -> list[Layer]:
                 Layer(module.weight.numpy(force=True), module.bias.numpy(force=True), kind)
             )
         elif kind not in ("sequential", "slimfc"):
-            layers[-1] = layers[-1]._replace(activation=_known(kind))
+            layers[-1] = layers[-1]._replace(activation=known_activation(kind))
     return layers
 
 
@@ -71,11 +81,11 @@ def _keras_layers(output: Any, start: Any = None) -> list[Layer]:
     if type(layer).__name__ != "Dense":
         raise BadRequest(f"the policy has a {type(layer).__name__} layer, which can't be imported")
     weight, bias = layer.get_weights()
-    own = Layer(weight.T, bias, _known(layer.activation.__name__))
+    own = Layer(weight.T, bias, known_activation(layer.activation.__name__))
     return [*_keras_layers(layer.input, start), own]
 
 
-def _known(activation: str) -> str:
+def known_activation(activation: str) -> str:
     activation = {"swish": "silu"}.get(activation, activation)
     if activation not in ACTIVATIONS:
         raise BadRequest(f"the policy uses {activation}, which can't be imported")

@@ -1,8 +1,11 @@
 """Restoring somebody else's policy here, without their training script or their GPU."""
 
+import contextlib
 import io
+import math
 import pickle
 import types
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +13,9 @@ from ray.cloudpickle import cloudpickle
 
 from c4league import frameworks
 from c4league.errors import BadRequest
-from c4league.league.checkpoint import summary_of
+from c4league.game.bitboard import COLUMNS
+from c4league.league.card import summary_of
+from c4league.nets.inputs import PUBLIC_LAYOUTS
 
 ALGORITHMS = ("ppo", "sac", "dqn")
 _MODEL_KEYS = ("model", "policy_model_config", "q_model_config")
@@ -67,22 +72,47 @@ class _Unpickler(pickle.Unpickler):
             return type(name, (_Missing,), {"__module__": module})
 
 
-def read_state(path: Path) -> dict[str, Any]:
-    """Unpickling runs whatever code the file holds."""
-    frameworks.import_rllib(tensorflow=True)  # The framework is known only after reading.
+def is_missing(kind: type) -> bool:
+    return issubclass(kind, _Missing)
+
+
+def read_saved(path: Path) -> Any:
+    """A pickle or a msgpack file. Unpickling runs whatever code the file holds."""
     import msgpack_numpy
 
-    try:
-        with path.open("rb") as file:
-            if path.suffix == ".pkl":
-                state = _Unpickler(file).load()
-            else:
-                state = msgpack_numpy.load(file, strict_map_key=False)
+    with _unreadable(path), path.open("rb") as file:
+        if path.suffix == ".pkl":
+            return _Unpickler(file).load()
+        return msgpack_numpy.load(file, strict_map_key=False)
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    frameworks.import_rllib(tensorflow=True)  # The framework is known only after reading.
+    state = read_saved(path)
+    with _unreadable(path):
         state["policy_spec"]["config"] = dict(state["policy_spec"]["config"])
+    return dict(state)
+
+
+@contextlib.contextmanager
+def _unreadable(path: Path) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         kind = "pickle" if path.suffix == ".pkl" else "msgpack file"
         raise BadRequest(f"{path} is an unreadable {kind} ({summary_of(error)})") from error
-    return dict(state)
+
+
+def require_our_game(seen: Any, actions: Any) -> None:
+    """Of an observation space and an action space."""
+    if seen.shape is None or hasattr(seen, "original_space"):
+        raise BadRequest("the policy's observation space is composite; only a Box can be imported")
+    fits = any(math.prod(seen.shape) == layout.size for layout in PUBLIC_LAYOUTS.values())
+    if getattr(actions, "n", None) != COLUMNS or actions.shape or not fits:
+        raise BadRequest(
+            f"the policy is for another game: its spaces are an observation of shape {seen.shape} "
+            f"and {actions} actions, where Connect Four has 126, 84 or 42 numbers and Discrete(7)"
+        )
 
 
 def algorithm_of(state: dict[str, Any]) -> str:
@@ -128,5 +158,5 @@ def _require_known_model(model: object) -> None:
     if not name.startswith("c4league.nets."):
         raise BadRequest(
             f"the policy needs the custom model {name}, which is missing from what a member may "
-            "use; only RLlib's stock fully connected model can be imported"
+            "use; export it as ONNX and import that"
         )

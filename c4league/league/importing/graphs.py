@@ -1,0 +1,205 @@
+"""From any ONNX network to a member's graph, by trying the network out on real positions."""
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, inliner, version_converter
+
+from c4league import limits
+from c4league.errors import BadRequest
+from c4league.game.bitboard import COLUMNS, Floats, legal_mask
+from c4league.game.observation import to_observations
+from c4league.game.samples import sample_boards
+from c4league.nets.compiled import ILLEGAL_LOGIT, Network
+from c4league.nets.graph import NO_VALUE, GraphNetwork, agree, open_session
+from c4league.nets.graph_builder import OLDEST_OPSET, OPSET, ir_version_for
+from c4league.nets.graph_wrapping import Feed, Outputs, feed_for, wrapped
+from c4league.nets.inputs import LAYOUTS, PUBLIC_LAYOUTS
+
+LARGEST_FIXED_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A network, and how a member must feed it and read it."""
+
+    model: onnx.ModelProto
+    feed: Feed
+    outputs: Outputs
+    graph: bytes
+
+    def other_layouts(self) -> dict[str, Network]:
+        """The same network, fed each other layout that fits its input."""
+        shape = (None, *self.feed.places.shape)
+        feeds = (feed_for(name, shape) for name in PUBLIC_LAYOUTS if name != self.feed.layout)
+        return {
+            feed.layout: GraphNetwork(
+                wrapped(self.model, feed._replace(batch=self.feed.batch), self.outputs)
+            )
+            for feed in feeds
+            if feed and _can_hold(self.model, feed.layout)
+        }
+
+
+def fit(model: onnx.ModelProto, layout: str, *, may_be_probabilities: bool = True) -> Fitted:
+    """Refuses, with the cause, a network that can't be a member."""
+    model = _tidied(model)
+    feed, boards = _checked_feed(model, layout), sample_boards()
+    encoded = feed.inputs(LAYOUTS[feed.layout].encode(boards)).astype(_input_type(model))
+    scores, values = _tried_alone(model, feed, encoded)
+    shares = bool((scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.01))
+    outputs = Outputs(probabilities=shares and may_be_probabilities, value=values is not None)
+    logits = np.log(np.maximum(scores, 1e-30)) if outputs.probabilities else scores
+    logits = np.where(legal_mask(boards), np.maximum(logits, ILLEGAL_LOGIT / 10), ILLEGAL_LOGIT)
+    # Some networks claim to take any batch but don't, or let its rows affect one another.
+    cause = "it answers differently there"
+    for each in [feed, *[feed._replace(batch=(1,))] * (feed.batch == (None,))]:
+        graph = wrapped(model, each, outputs)
+        try:
+            if agree(GraphNetwork(graph).run(to_observations(boards)), (logits, values)):
+                return Fitted(model, each, outputs, graph)
+        except Exception as error:
+            cause = _cause(error)
+    raise BadRequest(f"the network runs alone, but not inside a member's graph: {cause}")
+
+
+def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With no functions of its own, no weights among its inputs, and operators that we share."""
+    versions = {each.domain.removeprefix("ai.onnx"): each.version for each in model.opset_import}
+    try:
+        if model.functions:
+            model = inliner.inline_local_functions(model)
+        if "" not in versions:
+            model.opset_import.append(helper.make_opsetid("", OPSET))
+        elif versions[""] < OLDEST_OPSET:
+            model = version_converter.convert_version(model, OLDEST_OPSET)
+    except Exception as error:
+        raise BadRequest(f"the network's operators can't be read: {_cause(error)}") from error
+    weights = {each.name for each in model.graph.initializer}
+    inputs = [each for each in model.graph.input if each.name not in weights]
+    del model.graph.input[:]
+    model.graph.input.extend(inputs)
+    model.ir_version = ir_version_for(model.opset_import)
+    if len(inputs) != 1:
+        names = ", ".join(each.name for each in inputs[:5]) or "none"
+        raise BadRequest(f"the network must have one input, the board; its inputs are: {names}")
+    return model
+
+
+def _checked_feed(model: onnx.ModelProto, name: str) -> Feed:
+    tensor = model.graph.input[0].type.tensor_type
+    shape = [axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim]
+    feed = checked_feed(shape if tensor.HasField("shape") else [None, *LAYOUTS[name].shape], name)
+    if not _can_hold(model, name):
+        kind = onnx.TensorProto.DataType.Name(tensor.elem_type).lower()
+        raise BadRequest(f"the network's input is of type {kind}, which can't hold layout {name}")
+    for size in feed.batch:
+        limits.require_within(size or 1, LARGEST_FIXED_BATCH, "positions in a fixed batch")
+    return feed
+
+
+def checked_feed(shape: Sequence[int | None], layout: str) -> Feed:
+    if feed := feed_for(layout, shape):
+        return feed
+    shown = f"[{', '.join(str(size or 'B') for size in shape)}]"
+    if fitting := [name for name in PUBLIC_LAYOUTS if feed_for(name, shape)]:
+        raise BadRequest(
+            f"the network's input has shape {shown}, so it needs --layout {' or '.join(fitting)}"
+        )
+    raise BadRequest(
+        f"the network's input has shape {shown}, which no layout fits; after the batch, it must be "
+        "126, 84 or 42 numbers, flat or as planes of 6 rows by 7 columns"
+    )
+
+
+def _input_type(model: onnx.ModelProto) -> np.dtype:
+    kind = model.graph.input[0].type.tensor_type.elem_type
+    return helper.tensor_dtype_to_np_dtype(kind) if kind else np.dtype(object)
+
+
+def _can_hold(model: onnx.ModelProto, layout: str) -> bool:
+    kind, ends = _input_type(model), np.array([LAYOUTS[layout].low, LAYOUTS[layout].high], int)
+    return kind.kind in "fiub" and bool((ends.astype(kind) == ends).all())
+
+
+def _tried_alone(
+    model: onnx.ModelProto, feed: Feed, encoded: np.ndarray
+) -> tuple[Floats, Floats | None]:
+    """Its first output [N, 7] and its second [N], with each position in a batch of its own."""
+    copies = (feed.batch[0] or 1) if feed.batch else 1
+    inputs = [np.stack([each] * copies) if feed.batch else each for each in encoded]
+    has_value = len(model.graph.output) > 1 and all(p.key != NO_VALUE for p in model.metadata_props)
+    answers = _answers(model, [*inputs, *inputs[-16:]])
+
+    def output(index: int, size: int, what: str) -> Floats:
+        for answer in answers:
+            found = answer[index]
+            if not isinstance(found, np.ndarray) or found.dtype.kind not in "fiub":
+                raise BadRequest(f"the network's {what}, but is no array of numbers")
+            if found.size != copies * size:
+                raise BadRequest(f"the network's {what}, but has shape {list(found.shape)}")
+        rows = np.array([answer[index].reshape(copies, size)[0] for answer in answers], np.float32)
+        if np.isnan(rows).any():
+            raise BadRequest(f"the network's {what}, but is NaN in some positions")
+        if not np.isfinite(rows.max(axis=1)).all():  # -inf for some columns is a mask.
+            raise BadRequest(f"the network's {what}, but is infinite in some positions")
+        if not np.allclose(rows[-32:-16], rows[-16:], atol=1e-4):
+            raise BadRequest(
+                "the network gives different answers to one position; export it in evaluation "
+                "mode, with its logits and not a move drawn from them"
+            )
+        return rows[:-16]
+
+    scores = output(0, COLUMNS, "first output must be 7 logits or probabilities for a position")
+    if not has_value:
+        return scores, None
+    return scores, output(1, 1, "second output must be one value for a position")[:, 0]
+
+
+def _answers(model: onnx.ModelProto, inputs: list[np.ndarray]) -> list[list[Any]]:
+    try:
+        session = open_session(model.SerializeToString())
+    except Exception as error:
+        raise BadRequest(_unopened(error)) from error
+    import onnxruntime  # After `open_session`, which sets it up.
+
+    options = onnxruntime.RunOptions()
+    options.log_severity_level = 4
+    timer = threading.Timer(limits.TRIAL_SECONDS, setattr, (options, "terminate", True))
+    timer.daemon = True
+    timer.start()
+    try:
+        return [session.run(None, {model.graph.input[0].name: each}, options) for each in inputs]
+    except Exception as error:
+        if options.terminate:
+            raise BadRequest(
+                f"the network takes over {limits.TRIAL_SECONDS} s for {len(inputs)} positions"
+            ) from error
+        raise BadRequest(
+            f"the network fails on an input of shape {list(inputs[0].shape)}: {_cause(error)}"
+        ) from error
+    finally:
+        timer.cancel()
+
+
+def _unopened(error: Exception) -> str:
+    missing = re.search(
+        r"(\S+?)\(-?\d+\) is not a registered|No Op registered for (\S+)"
+        r"|Could not find an implementation for (\w+)",
+        str(error),
+    )
+    if missing:
+        name = missing[missing.lastindex or 0].lstrip(":")
+        return f"the network needs the operator {name}, which onnxruntime lacks for its types"
+    return f"onnxruntime can't open the network: {_cause(error)}"
+
+
+def _cause(error: Exception) -> str:
+    """Without onnxruntime's codes, and the places in its own source."""
+    text = re.sub(r"\[ONNXRuntimeError\] : \d+ : \w+ : |/onnxruntime_src\S+ .*?\) ", "", str(error))
+    return " ".join(text.split())[:300]

@@ -1,0 +1,61 @@
+"""Small ONNX files, as somebody else would have made them."""
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from c4league.nets.graph_builder import Builder
+
+FLOAT = TensorProto.FLOAT
+
+
+def weights_for(size):
+    return np.random.default_rng(size).normal(0, 0.3, (size, 8)).astype(np.float32)
+
+
+def linear_network(shape, *, kind=FLOAT, then=(), outputs=("logits", "value"), opset=17):
+    """Its logits and its value are the flat input times `weights_for`. `then` adds nodes."""
+    size = int(np.prod(shape[1:]))
+    weights = weights_for(size)
+    constants = {"w": weights[:, :7], "v": weights[:, 7:], "flat": np.array([-1, size])}
+    nodes = [
+        ("Cast", ["observation"], "floats", {"to": FLOAT}),
+        ("Reshape", ["floats", "flat"], "row"),
+        ("MatMul", ["row", "w"], "logits"),
+        ("MatMul", ["row", "v"], "value"),
+        *then,
+    ]
+    graph = helper.make_graph(
+        [helper.make_node(op, ins, [out], **dict(*rest)) for op, ins, out, *rest in nodes],
+        "theirs",
+        [helper.make_tensor_value_info("observation", kind, shape)],
+        [helper.make_tensor_value_info(name, FLOAT, None) for name in outputs],
+        [numpy_helper.from_array(array, name) for name, array in constants.items()],
+    )
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
+
+
+def signed_tactician():
+    """It wins in one if it can, and otherwise blocks, when it is fed the layout `signed`."""
+    cells = np.arange(42).reshape(6, 7)
+    lines = [
+        np.isin(cells, [cells[row + k * down, column + k * across] for k in range(4)]).ravel()
+        for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
+        for row, column in np.ndindex(6, 7)
+        if row + 3 * down < 6 and 0 <= column + 3 * across < 7
+    ]
+    build, on_line = Builder(), np.array(lines, float)
+    sums, filled = build("MatMul", "board", on_line.T), build("Abs", "board")
+    wins, losses = (build("Relu", build("Sub", build("Mul", sums, s), 2.0)) for s in (1.0, -1.0))
+    urgency = build("MatMul", build("Add", build("Mul", wins, 99.0), losses), on_line)
+    held_up = build("Add", build("MatMul", filled, np.eye(42, k=-7)), 1.0 * (cells.ravel() >= 35))
+    playable = build("Mul", held_up, build("Sub", 1.0, filled))
+    logits = build("MatMul", build("Mul", urgency, playable), np.tile(np.eye(7), (6, 1)))
+    graph = build.graph({"board": ["B", 42]}, {logits: ["B", 7]})
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
+
+
+def saved(model, path, **options):
+    path.parent.mkdir(exist_ok=True)
+    onnx.save(model, path, **options)
+    return path
