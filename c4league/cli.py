@@ -45,6 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CycloptsError as error:
         return _fail(str(error), 2)
     except LeagueError as error:
+        if error.traceback:
+            print(error.traceback, file=sys.stderr)
         return _fail(error.message, error.exit_code)
     except KeyboardInterrupt:
         return 130
@@ -62,7 +64,9 @@ def _fail(message: str, status: int) -> int:
 
 class _WarningLine(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
-        return f"c4league: warning: {printable(record.message)}"
+        """A warning is one line, unless it brings a bot's traceback."""
+        lines = record.message.split("\n") if hasattr(record, "traceback") else [record.message]
+        return "c4league: warning: " + "\n".join(map(printable, lines))
 
 
 def _show_warnings() -> None:

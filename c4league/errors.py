@@ -10,7 +10,7 @@ LeagueError
 ├── Overloaded          try again later
 ├── MemberUnloadable    a member's files are missing, altered or unreadable
 ├── AgentFailed         an agent broke down in mid-game
-│   └── Forfeit         an agent at an address gave no legal move in time
+│   └── Forfeit         a bot gave no legal move in time
 ├── NotSaved            the work is done, but a file couldn't be written
 └── RunFailed           Ray, a training run or the service broke down
 """
@@ -25,6 +25,7 @@ class LeagueError(Exception):
     code = "internal"
     status = 500
     exit_code = 2
+    traceback = ""  # Of somebody else's code, where that was the cause.
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)
@@ -80,6 +81,11 @@ class Forfeit(AgentFailed):
     def __init__(self, message: str, field: str | None = None, cause: str = "error") -> None:
         super().__init__(message, field)
         self.cause = cause
+
+    @property
+    def in_full(self) -> str:
+        """The message, and any traceback on the lines below."""
+        return f"{self.message}\n{self.traceback}".rstrip()
 
 
 class NotSaved(LeagueError):

@@ -1,9 +1,10 @@
 """The most work that one request or command may ask for."""
 
-from c4league.errors import OverLimit
+from c4league.errors import BadRequest, OverLimit
 
 BODY_BYTES = 8 * 1024 * 1024
 POSITIONS = 10_000
+AGENTS = 256  # Different names in one batch.
 SIMULATIONS_A_MOVE = 100_000
 SIMULATIONS_A_REQUEST = 10_000_000
 MILLISECONDS_A_MOVE = 10_000
@@ -15,9 +16,15 @@ SIMULATIONS_A_MATCH = 1_000_000_000
 MOVES_A_SIDE = 21
 NETWORK_BYTES = 256 * 1024 * 1024  # Of an ONNX file and its data.
 TRIAL_SECONDS = 60  # For each run of a network that is being imported.
+BOT_MOVE_SECONDS = 3600
 
 
 def require_within(amount: int, limit: int, unit: str, field: str | None = None) -> None:
     if amount > limit:
         shown = f"{amount:,}" if amount < 10**18 else "that many"
         raise OverLimit(f"{shown} {unit} is over the limit of {limit:,}", field)
+
+
+def require_move_time(seconds: float, name: str) -> None:
+    if not 0 < seconds <= BOT_MOVE_SECONDS:
+        raise BadRequest(f"{name} must be above 0 and at most {BOT_MOVE_SECONDS}, not {seconds:g}")

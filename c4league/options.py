@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from c4league.errors import BadRequest
+from c4league import limits
 
 if TYPE_CHECKING:
     from c4league.agents.kinds import AgentSpec
@@ -15,9 +15,8 @@ if TYPE_CHECKING:
 Json = Annotated[bool, Parameter(negative=(), help="Print one JSON object and nothing else.")]
 Address = Annotated[str | None, Parameter(help="Join the Ray cluster at HOST:PORT.")]
 MoveTime = Annotated[
-    float | None, Parameter(help="Seconds that an agent at an address may take; 10 by default.")
+    float | None, Parameter(help="Seconds that a bot may take for a move; 10 by default.")
 ]
-LONGEST_MOVE_SECONDS = 3600
 
 
 @Parameter(name="*", group="League")
@@ -43,10 +42,8 @@ class LeagueOptions:
     def resolve(self, agent: str | None, move_time: float | None = None) -> "AgentSpec":
         from c4league.agents.spec import resolve
 
-        if move_time is not None and not 0 < move_time <= LONGEST_MOVE_SECONDS:
-            raise BadRequest(
-                f"--move-time must be above 0 and at most {LONGEST_MOVE_SECONDS}, not {move_time:g}"
-            )
+        if move_time is not None:
+            limits.require_move_time(move_time, "--move-time")
         spec = resolve(agent, self.open(), allow_folders=True)
         return spec.with_move_time(move_time) if move_time else spec
 

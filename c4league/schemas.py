@@ -298,7 +298,7 @@ class MatchReply(BaseModel):
     as_second: Tally
     pairs: list[int] = Field(description="How many pairs of games scored 0, ½, 1, 1½ and 2.")
     distinct_games: int
-    forfeits: Forfeits = Field(Forfeits(), description="Games lost by a time-out or a bad move.")
+    forfeits: Forfeits = Field(Forfeits(), description="Lost by a crash, a time-out or a bad move.")
     score: float
     elo: float
     elo_low: float
@@ -314,6 +314,7 @@ class GameRecord(BaseModel):
     status: Status
     forfeit: str | None = None  # Why the loser lost: "illegal_move", "timeout" or "error".
     forfeit_message: str | None = None
+    forfeit_traceback: str | None = None
     opening: int | None = None  # How many of the moves were random, and nobody's choice.
 
 
@@ -360,11 +361,12 @@ class AccuracyReply(MistakeRate):
     agent: str
     sets: list[AccuracySet]
     stages: list[AccuracySet] = Field([], description="By discs: under 14, under 28, and the rest.")
+    forfeits: int = Field(0, description="Positions in which a bot gave no legal move in time.")
 
 
 class Mistake(BaseModel):
     moves: str
-    played: int
+    played: int | None  # None for a forfeit.
     right: list[int]
     outcome: Outcome
     outcome_after: Outcome

@@ -63,6 +63,7 @@ def test_a_wheel_or_git_install_serves_from_any_folder_with_few_files_and_drains
     assert files_in(install(build_wheel(tmp_path), tmp_path / "wheel")) == files_in(packages)
     for name in ("positions.tsv", "report.html"):
         assert (packages / "c4league/arena" / name).exists()
+    assert (packages / "c4league/py.typed").exists()
 
     (elsewhere / "training").mkdir(parents=True)
     command = ["sh", "-c", 'ulimit -n 1024 && exec "$0" "$@"', environment / "bin/c4league"]

@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from c4league.game.bitboard import Boards, Flags, Floats, Ints
+from c4league.game.bitboard import COLUMNS, Boards, Flags, Floats, Ints
+from c4league.game.position import Position
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,26 @@ class Agent(Protocol):
         An agent that saves work by finding just one move also has `evaluate_for_drawing`, which is
         called instead when there is a temperature.
         """
+
+
+class OneAtATime:
+    """An agent that gives only a move, for one position at a time: somebody else's bot."""
+
+    def move(self, position: Position, seed: int) -> int:
+        """A legal action, or `Forfeit`."""
+        raise NotImplementedError
+
+    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        positions = (Position(mover, occupied, None) for mover, occupied in boards.tolist())
+        return only_moves(np.array(list(map(self.move, positions, seeds.tolist()))))
+
+    def close(self) -> None:
+        """End whatever it started. Asking it again starts that again."""
+
+
+def only_moves(actions: Ints) -> Evaluation:
+    unknown = np.full((len(actions), COLUMNS), np.nan, np.float32)
+    return Evaluation(np.eye(COLUMNS, dtype=np.float32)[actions], unknown[:, 0], unknown, actions)
 
 
 def softmax(logits: Floats) -> Floats:

@@ -9,12 +9,10 @@ import time
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
-import numpy as np
-
-from c4league.agents.base import Evaluation
+from c4league.agents.base import OneAtATime
 from c4league.errors import AgentFailed, BadRequest, Forfeit, quoted
 from c4league.files import as_text
-from c4league.game.bitboard import COLUMNS, ROWS, Boards, Ints
+from c4league.game.bitboard import COLUMNS, ROWS
 from c4league.game.position import Position
 
 RULES = {"rows": ROWS, "columns": COLUMNS, "inarow": 4}
@@ -26,20 +24,13 @@ LONGEST_REPLY = 65536
 KAGGLES_CRASH, KAGGLES_NO_BOT = "BaseException::", "One agent must be provided"
 
 
-class ConnectXAgent:
+class ConnectXAgent(OneAtATime):
     def __init__(self, address: str, move_time: float) -> None:
         parse_address(address)
         self._address, self._move_time = address, move_time
         self._was_late = False
 
-    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
-        actions = np.array([self._move(Position(m, o, None)) for m, o in boards.tolist()])
-        unknown = np.full((len(boards), COLUMNS), np.nan, np.float32)
-        return Evaluation(
-            np.eye(COLUMNS, dtype=np.float32)[actions], unknown[:, 0], unknown, actions
-        )
-
-    def _move(self, position: Position) -> int:
+    def move(self, position: Position, seed: int) -> int:
         from anyio.from_thread import start_blocking_portal
 
         # The request gets a thread of its own, since the caller may be running an event loop.
@@ -145,18 +136,25 @@ def _certificates() -> Any:
     return ssl.create_default_context()
 
 
-def _question(position: Position, move_time: float) -> bytes:
-    observation = {
+def observation_of(position: Position) -> dict[str, Any]:
+    return {
         "board": [cell for row in position.rows for cell in row],
         "mark": position.to_move,
         "step": position.ply,
         "remainingOverageTime": 0,
     }
+
+
+def configuration_for(move_time: float) -> dict[str, Any]:
+    """Kaggle's schema wants a whole `timeout`. Rounded up, a bot could plan to be late."""
+    return RULES | {"actTimeout": move_time, "timeout": max(1, int(move_time))}
+
+
+def _question(position: Position, move_time: float) -> bytes:
     question = {
         "action": "act",
         "environment": "connectx",
-        # Kaggle's schema wants a whole `timeout`. Rounded up, a bot could plan to be late.
-        "configuration": RULES | {"actTimeout": move_time, "timeout": max(1, int(move_time))},
-        "state": {"observation": observation},
+        "configuration": configuration_for(move_time),
+        "state": {"observation": observation_of(position)},
     }
     return json.dumps(question).encode()

@@ -81,6 +81,10 @@ class AgentSpec(metaclass=_PicksKind):
     def with_move_time(self, seconds: float) -> Self:
         return self
 
+    def for_training(self) -> Self:
+        """As it plays in a run, which nobody watches and no fault of its own may stop."""
+        return self
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Stored runs hold pickles of `AgentSpec` itself, which open as the kind that they mean."""
         if type(self) is AgentSpec:

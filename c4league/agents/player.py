@@ -1,29 +1,44 @@
 """A loaded agent under its name: the one place where a position becomes a reply."""
 
+import logging
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
-from c4league.agents.base import Agent, Evaluation, choose, mix
+from c4league.agents.base import Agent, Evaluation, OneAtATime, choose, mix, only_moves
+from c4league.agents.game import position_of
 from c4league.agents.kinds import AgentSpec
 from c4league.agents.replies import reply_fields
 from c4league.agents.spec import checked_temperature
 from c4league.agents.stopping import check_stop
-from c4league.errors import AgentFailed, LeagueError
+from c4league.errors import AgentFailed, BadRequest, Forfeit, LeagueError
 from c4league.game.bitboard import Boards, Ints, legal_mask
-from c4league.game.notation import read_unnamed
 from c4league.game.position import Position, as_boards
 from c4league.nets.compiled import Network
 from c4league.schemas import MoveReply
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Player:
     spec: AgentSpec
     agent: Agent
+    _causes_shown: set[str] = field(default_factory=set, init=False, compare=False, repr=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End a bot's process now, and not when the player is dropped or the program ends."""
+        if isinstance(self.agent, OneAtATime):
+            self.agent.close()
 
     @property
     def name(self) -> str:
@@ -39,7 +54,22 @@ class Player:
         seed: int | None = None,
     ) -> MoveReply:
         """Answer one position, given in any one of the three forms."""
-        return self.answer([read_unnamed(moves, actions, board)], temperature, seed)[0]
+        return self.answer([position_of(moves, actions, board)], temperature, seed)[0]
+
+    def move_many(
+        self, games: Iterable[object], *, temperature: float | None = None, seed: int | None = None
+    ) -> list[MoveReply]:
+        """Answer these positions as one batch, in order. Each is what `move` takes first."""
+        if isinstance(games, str):
+            raise BadRequest('move_many takes a list of positions, such as ["44", "4453"]')
+        positions = []
+        for index, game in enumerate(games):
+            try:
+                positions.append(position := position_of(game))
+                position.require_playing()
+            except LeagueError as error:
+                raise type(error)(f"games[{index}]: {error.message}", error.field) from None
+        return self.answer(positions, temperature, seed)
 
     def answer(
         self,
@@ -62,7 +92,12 @@ class Player:
         if not positions:
             return []
         boards = as_boards(positions)
-        evaluation, actions = self.decide(boards, seeds_for(boards, seeds), temperature)
+        mixed = seeds_for(boards, seeds)
+        if isinstance(self.agent, OneAtATime):  # A function is told the moves too.
+            actions = np.array(list(map(self.agent.move, positions, mixed.tolist())))
+            evaluation = only_moves(actions)
+        else:
+            evaluation, actions = self.decide(boards, mixed, temperature)
         return reply_fields(self.name, positions, boards, evaluation, actions)
 
     def decide(
@@ -86,6 +121,28 @@ class Player:
         except Exception as error:
             raise AgentFailed(f"{self.name} failed: {error}") from error
         return evaluation, actions
+
+    def moves_or_forfeits(
+        self, boards: Boards, seeds: Ints, history: Callable[[int], str | None] = lambda _: None
+    ) -> tuple[Ints, dict[int, Forfeit]]:
+        """The actions; and by row, a bot's forfeits, whose rows have the action -1.
+
+        `history` gives a row's moves. The first forfeit of each kind is logged at once.
+        """
+        if not isinstance(self.agent, OneAtATime):
+            return self.decide(boards, seeds)[1], {}
+        actions, forfeits = np.full(len(boards), -1), {}
+        for row, (mover, occupied) in enumerate(boards.tolist()):
+            check_stop()
+            position = Position(mover, occupied, history(row))
+            try:
+                actions[row] = self.agent.move(position, int(seeds[row]))
+            except Forfeit as forfeit:
+                forfeits[row] = forfeit
+                if forfeit.cause not in self._causes_shown:
+                    self._causes_shown.add(forfeit.cause)
+                    logger.warning("a forfeit: %s", forfeit.in_full, extra={"traceback": True})
+        return actions, forfeits
 
 
 def load_player(spec: AgentSpec) -> Player:

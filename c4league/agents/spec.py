@@ -1,5 +1,6 @@
-"""What an agent's name means: `ID@N~T`, `best`, `perfect`, a baseline, a folder or an address."""
+"""What an agent's name means: `ID@N~T`, `best`, `perfect`, a baseline, or a bot from outside."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from c4league import limits
+from c4league.agents.bots import FileSpec
 from c4league.agents.connectx import parse_address
 from c4league.agents.kinds import (
     LEVEL_PREFIX,
@@ -22,6 +24,7 @@ from c4league.agents.kinds import MOVE_SECONDS as MOVE_SECONDS
 from c4league.agents.kinds import AgentSpec as AgentSpec  # Stored runs name it by this path.
 from c4league.agents.levels import is_level, level_named, require_plain
 from c4league.errors import BadRequest, UnknownAgent, quoted
+from c4league.files import absolute
 from c4league.league.card import CARD_FILE, Member
 from c4league.league.store import League
 from c4league.league.titles import best_member
@@ -30,6 +33,7 @@ BEST_SIMULATIONS = 1000
 LONGEST_NAME = 1000
 _BASELINE = re.compile(r"random|(negamax|mcts)(?:-([0-9]+))?")
 _TIME = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?(m?)s")
+_FILE = re.compile(r"(.+\.py)(?:\s*::?\s*([^/:@~]*))?([@~][^/]*)?", re.DOTALL | re.IGNORECASE)
 _NAME = re.compile(r"(.*?)(?:@([^@~/]*))?(?:~([^@~/]*))?", re.DOTALL)
 
 
@@ -43,7 +47,7 @@ def resolve(
 ) -> AgentSpec:
     """`best` pins the member that the name "best" means.
 
-    `allow_folders` allows addresses too. No route may set it.
+    `allow_folders` allows files and addresses too. No route may set it.
     """
     text = "best" if text is None else text.strip()
     if text.lower().startswith(("http://", "https://")):
@@ -54,6 +58,10 @@ def resolve(
     parts = _NAME.fullmatch(text) if 0 < len(text) <= LONGEST_NAME else None
     if parts is None:
         raise BadRequest(f'{quoted(text)} is not an agent; try "best" or "ID@100"', field)
+    if (file := _FILE.fullmatch(text)) and not (allow_folders and _member_in_folder(file[1])):
+        if not allow_folders:
+            raise UnknownAgent("a bot in a file plays on the command line only", field)
+        return _bot_in_file(file, field)
     base, effort, temperature = (part and part.strip() for part in parts.groups())
     name = base.lower()
     if baseline := _BASELINE.fullmatch(name):
@@ -88,6 +96,16 @@ def resolve(
         known = outside in league.members(with_retired=True)
         return kind(outside, temperature=drawn_at, in_league=known)
     return kind(member, temperature=drawn_at)
+
+
+def _bot_in_file(parts: re.Match[str], field: str) -> FileSpec:
+    name, function, search = parts.groups()
+    if search:
+        raise BadRequest(f"{name} is a bot in a file; only members take @N and ~T", field)
+    with contextlib.suppress(OSError, ValueError, RuntimeError):  # Not even a path.
+        if (path := absolute(name)).is_file():
+            return FileSpec(path, function or None, parts[0])
+    raise UnknownAgent(f"there is no file {quoted(name, 200)}", field)
 
 
 def _member_in_folder(text: str) -> Member | None:

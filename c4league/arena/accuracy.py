@@ -9,12 +9,13 @@ from c4league.agents.perfect import Question
 from c4league.agents.player import Player, seeds_for
 from c4league.agents.solvers import borrowed_solver
 from c4league.arena.labelled import UNLABELLED, LabelledSet
-from c4league.errors import BadRequest
+from c4league.errors import AgentFailed, BadRequest
 from c4league.game.bitboard import plies
 from c4league.schemas import OUTCOMES, AccuracyReply, AccuracySet, Mistake
 
 SIMULATIONS_A_BATCH = 50_000
 LARGEST_BATCH = 256  # Progress moves once a batch, and the solver may have to label each position.
+POSITIONS_TO_MAKE_A_MOVE = 20
 STAGES = ("opening", "middle game", "endgame")
 PLIES_A_STAGE = 14
 
@@ -26,8 +27,12 @@ def measure_accuracy(
     advance: Callable[[int], None] = lambda _: None,
     note: Callable[[Mistake], None] | None = None,
 ) -> AccuracyReply:
-    """The solver judges the positions that have no scores. `note` is told of each mistake."""
-    wrong = [_mistakes_in(player, each, seed, advance, note) for each in sets]
+    """The solver judges the positions that have no scores. `note` is told of each mistake.
+
+    A bot's forfeit counts as a move that loses.
+    """
+    found = [_mistakes_in(player, each, seed, advance, note) for each in sets]
+    wrong = [flags for flags, _ in found]
     everything = np.concatenate(wrong)
     stages = np.concatenate([plies(each.boards) for each in sets]) // PLIES_A_STAGE
     return AccuracyReply(
@@ -35,6 +40,7 @@ def measure_accuracy(
         **_counted("", everything).model_dump(exclude={"name"}),
         sets=[_counted(each.name, flags) for each, flags in zip(sets, wrong, strict=True)],
         stages=[_counted(STAGES[n], everything[stages == n]) for n in np.unique(stages)],
+        forfeits=sum(forfeits for _, forfeits in found),
     )
 
 
@@ -44,25 +50,30 @@ def _mistakes_in(
     seed: int,
     advance: Callable[[int], None],
     note: Callable[[Mistake], None] | None,
-) -> np.ndarray:
+) -> tuple[np.ndarray, int]:
+    """Where it went wrong, and how often it forfeited."""
     step = max(1, min(SIMULATIONS_A_BATCH // (1 + player.spec.simulations), LARGEST_BATCH))
-    wrong = np.zeros(len(labelled.boards), np.bool_)
+    wrong, forfeited = np.zeros(len(labelled.boards), np.bool_), 0
     for start in range(0, len(wrong), step):
         boards = labelled.boards[start : start + step]
-        _, actions = player.decide(boards, seeds_for(boards, seed))
+        actions, forfeits = player.moves_or_forfeits(boards, seeds_for(boards, seed))
+        forfeited += len(forfeits)
+        if forfeited == start + len(boards) >= POSITIONS_TO_MAKE_A_MOVE:
+            cause = forfeits[0].message
+            raise AgentFailed(f"there is no result, as {player.name} never made a move: {cause}")
         for row, action in enumerate(actions.tolist(), start):
             best, kept = _outcomes(labelled, row, action)
             wrong[row] = kept < best
             if note and wrong[row]:
                 note(_described(labelled, row, action, best, kept))
         advance(len(boards))
-    return wrong
+    return wrong, forfeited
 
 
 def _outcomes(labelled: LabelledSet, row: int, action: int) -> tuple[int, int]:
-    """Of the best move, and of this one."""
+    """Of the best move, and of this one. An action of -1 is a forfeit."""
     if (scores := labelled.scores[row])[0] != UNLABELLED:
-        return int(np.sign(scores.max())), int(np.sign(scores[action]))
+        return int(np.sign(scores.max())), -1 if action < 0 else int(np.sign(scores[action]))
     with borrowed_solver() as solver:
         question = Question(solver, labelled.position(row))
         best = question.outcome()
@@ -72,7 +83,7 @@ def _outcomes(labelled: LabelledSet, row: int, action: int) -> tuple[int, int]:
                 f"{OUTCOMES[best]} for the player to move. If that number is a move, "
                 "write the game with no spaces"
             )
-        return best, question.column(action, -1, best)
+        return best, -1 if action < 0 else question.column(action, -1, best)
 
 
 def _described(labelled: LabelledSet, row: int, action: int, best: int, kept: int) -> Mistake:
@@ -82,7 +93,7 @@ def _described(labelled: LabelledSet, row: int, action: int, best: int, kept: in
             outcomes = Question(solver, position).column_outcomes()
     return Mistake(
         moves=position.moves or "",
-        played=action + 1,
+        played=None if action < 0 else action + 1,
         right=[each + 1 for each in position.legal_actions if outcomes[each] == best],
         outcome=OUTCOMES[best],
         outcome_after=OUTCOMES[kept],

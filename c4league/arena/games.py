@@ -6,7 +6,6 @@ import numpy as np
 
 from c4league.agents.base import mix
 from c4league.agents.player import Player
-from c4league.errors import Forfeit
 from c4league.game import bitboard
 from c4league.game.bitboard import CELLS, DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Ints
 from c4league.game.position import Position, as_boards
@@ -26,29 +25,39 @@ def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) ->
     statuses = np.full(2 * count, PLAYING)
     endings = [""] * (2 * count)
 
-    while (statuses == PLAYING).any():
-        for player, is_first in ((a, a_is_first), (b, ~a_is_first)):
-            plies = bitboard.plies(boards)
-            waiting = np.flatnonzero((statuses == PLAYING) & ((plies % 2 == 0) == is_first))
-            # An agent that may forfeit is asked alone, so that a forfeit costs it one game.
-            batches = waiting[:, None] if player.spec.asked_alone else [waiting]
-            for games in filter(len, batches):
-                try:
-                    _, actions = player.decide(boards[games], mix(seeds[games], plies[games]))
-                except Forfeit as forfeit:
-                    statuses[games] = np.where(is_first[games], SECOND_WINS, FIRST_WINS)
-                    endings[games.item()] = f" {forfeit.cause} {forfeit.message}"
-                    continue
-                columns[games, plies[games]] = actions + ord("1")
-                boards[games] = bitboard.after(boards[games], actions)
-                statuses[games] = bitboard.statuses(boards[games])
+    def moves_of(game: int) -> str:
+        return f"{openings[game % count].moves}{digits(columns[game])}{endings[game]}"
 
-    moves = [
-        f"{opening.moves}{played.tobytes().strip(bytes(1)).decode()}{ending}"
-        for opening, played, ending in zip([*openings, *openings], columns, endings, strict=True)
-    ]
+    def take_turn(player: Player, games: Ints) -> None:
+        plies = bitboard.plies(boards[games])
+        actions, forfeits = player.moves_or_forfeits(
+            boards[games], mix(seeds[games], plies), lambda row: moves_of(games[row])
+        )
+        for row, forfeit in forfeits.items():
+            statuses[games[row]] = FIRST_WINS if plies[row] % 2 else SECOND_WINS
+            endings[games[row]] = f" {forfeit.cause} {forfeit.in_full}"
+        moved, plies, actions = (each[actions >= 0] for each in (games, plies, actions))
+        columns[moved, plies] = actions + ord("1")
+        boards[moved] = bitboard.after(boards[moved], actions)
+        statuses[moved] = bitboard.statuses(boards[moved])
+
+    # A bot may remember its game, so it finishes each one before the next begins.
+    everything = np.arange(2 * count)
+    for group in everything[:, None] if a.spec.asked_alone or b.spec.asked_alone else [everything]:
+        while (statuses[group] == PLAYING).any():
+            for player, is_first in ((a, a_is_first), (b, ~a_is_first)):
+                its_turn = (bitboard.plies(boards[group]) % 2 == 0) == is_first[group]
+                if len(waiting := group[its_turn & (statuses[group] == PLAYING)]):
+                    take_turn(player, waiting)
+
+    moves = list(map(moves_of, range(2 * count)))
     points = half_points(statuses, a_is_first).tolist()
     return list(map(Pair, moves[:count], moves[count:], points[:count], points[count:]))
+
+
+def digits(columns: np.ndarray) -> str:
+    """A row of ASCII codes as text, without the zeros around them."""
+    return columns.tobytes().strip(bytes(1)).decode()
 
 
 def half_points(statuses: Ints, is_first: bitboard.Flags) -> Ints:

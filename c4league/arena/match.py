@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -23,9 +22,7 @@ DEFAULT_GAMES = 200
 SIMULATIONS_A_BATCH = 300_000  # A few seconds, which is how often progress moves.
 LARGEST_BATCH = 500
 _STATUS_BY_FIRST_PLAYERS_POINTS: tuple[Status, ...] = ("second_wins", "draw", "first_wins")
-PAIRS_TO_MAKE_A_MOVE = 10  # An agent that has made no move by then isn't waited for any longer.
-
-logger = logging.getLogger(__name__)
+PAIRS_TO_MAKE_A_MOVE = 10  # An address that has made no move by then isn't asked any more.
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,11 @@ class MatchPlan:
     games: int  # Even. With a sequential test, the most to play.
     seed: int = 0
     sprt: Sprt | None = None
+
+    @property
+    def has_bot(self) -> bool:
+        """Then it is played here, a game at a time. From many places, a bot would lose on time."""
+        return self.a.asked_alone or self.b.asked_alone
 
     @property
     def simulations(self) -> int:
@@ -67,9 +69,9 @@ def plan_match(
 def run_here(
     plan: MatchPlan, batches: Iterable[Sequence[Position]]
 ) -> Generator[list[Pair], None, None]:
-    a, b = load_player(plan.a), load_player(plan.b)
-    for batch in batches:
-        yield play_pairs(a, b, batch, plan.seed)
+    with load_player(plan.a) as a, load_player(plan.b) as b:
+        for batch in batches:
+            yield play_pairs(a, b, batch, plan.seed)
 
 
 def play_match(
@@ -97,8 +99,6 @@ def play_match(
             if len(pairs) == PAIRS_TO_MAKE_A_MOVE:
                 _require_moves(plan, pairs)
     _require_moves(plan, pairs)
-    if forfeit := next((game for pair in pairs for game in pair[:2] if " " in game), None):
-        logger.warning("the first forfeit: %s", forfeit.split(" ", 2)[-1])
     a, b = plan.a.side, plan.b.side
     if a.name == b.name:  # Two folders may hold different members with one id.
         a, b = (
@@ -138,6 +138,7 @@ def records(match: Match) -> Iterator[GameRecord]:
             status = _STATUS_BY_FIRST_PLAYERS_POINTS[seat.points_first]
             moves, _, ending = seat.moves_a_first.partition(" ")
             cause, _, message = ending.partition(" ")
+            message, _, traceback = message.partition("\n")
             yield GameRecord(
                 first=first.name,
                 second=second.name,
@@ -145,6 +146,7 @@ def records(match: Match) -> Iterator[GameRecord]:
                 status=status,
                 forfeit=cause or None,
                 forfeit_message=message or None,
+                forfeit_traceback=traceback or None,
                 opening=opening.ply if moves.startswith(opening.moves or "") else None,
             )
 
@@ -154,10 +156,13 @@ def records_as_lines(match: Match) -> str:
 
 
 def _require_moves(plan: MatchPlan, pairs: Sequence[Pair]) -> None:
-    """An agent that forfeits without ever moving is set up wrongly, which is not a weakness."""
-    if not (plan.a.asked_alone or plan.b.asked_alone):
-        return
+    """An address that forfeits without ever moving is set up wrongly, which is not a weakness.
+
+    A file needs no such rule, since it was loaded before the first game.
+    """
     for agent, seen in ((plan.a, pairs), (plan.b, [pair.for_b() for pair in pairs])):
+        if agent.address is None:
+            continue
         moved, message = False, None
         for opening, pair in zip(openings(plan.seed), seen, strict=False):
             for seat, game in enumerate(pair[:2]):
@@ -176,8 +181,7 @@ def _simulations_a_game(a: AgentSpec, b: AgentSpec) -> int:
 def _batches(plan: MatchPlan, skip: int) -> Iterator[list[Position]]:
     size = SIMULATIONS_A_BATCH // max(1, 2 * _simulations_a_game(plan.a, plan.b))
     size = max(1, min(size, 32 if plan.sprt else LARGEST_BATCH))
-    if plan.a.asked_alone or plan.b.asked_alone:  # It takes one move at a time anyway.
-        size = 1
+    size = 1 if plan.has_bot else size
     remaining = itertools.islice(openings(plan.seed), skip, plan.games // 2)
     while batch := list(itertools.islice(remaining, size)):
         yield batch

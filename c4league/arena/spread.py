@@ -22,7 +22,8 @@ def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterat
     for agent in {agent for plan in plans for agent in (plan.a, plan.b)}:
         agent.require_ready()
     # A sequential test seldom plays more than a few hundred of the games that it may.
-    work = sum(p.simulations * (min(1, 400 / p.games) if p.sprt else 1) for p in plans)
+    spread = [plan for plan in plans if not plan.has_bot]
+    work = sum(p.simulations * (min(1, 400 / p.games) if p.sprt else 1) for p in spread)
     if address is None and (work < WORTH_SPREADING or cluster.cores() < 2):
         yield run_here
     else:
@@ -34,7 +35,7 @@ def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterat
 def run_on_ray(
     plan: MatchPlan, batches: Iterable[Sequence[Position]]
 ) -> Generator[list[Pair], None, None]:
-    if plan.a.asked_alone or plan.b.asked_alone:  # From many places, it would lose on time.
+    if plan.has_bot:
         yield from run_here(plan, batches)
         return
     import ray

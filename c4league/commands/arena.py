@@ -34,8 +34,8 @@ def match(
     Parameters
     ----------
     a
-        An agent: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, or
-        the http:// address of a ConnectX agent.
+        An agent: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, a
+        Kaggle bot's FILE.py or FILE.py:FUNCTION, or the http:// address of a ConnectX agent.
     b
         Its opponent.
     games
@@ -136,7 +136,8 @@ def accuracy(
     Parameters
     ----------
     agent
-        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
+        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, a bot's
+        FILE.py, or an address.
     mistakes
         Write each wrong position to this file, with the move played and the right ones.
     seed
@@ -155,7 +156,8 @@ def accuracy(
     found: list[Mistake] = []
     with progress_bar("positions", sum(len(each.boards) for each in sets)) as advance:
         note = found.append if mistakes else None
-        reply = measure_accuracy(load_player(spec), sets, seed, advance, note)
+        with load_player(spec) as player:
+            reply = measure_accuracy(player, sets, seed, advance, note)
     with failures_last() as saving:
         if mistakes:
             with saving():
@@ -165,7 +167,7 @@ def accuracy(
 
 
 def _print_accuracy(reply: "AccuracyReply") -> None:
-    from c4league.commands.output import print_table
+    from c4league.commands.output import print_table, say
 
     rows: list[tuple[str, MistakeRate]] = [(each.name, each) for each in reply.sets]
     rows += [("all", reply)] if len(rows) > 1 else []
@@ -181,6 +183,8 @@ def _print_accuracy(reply: "AccuracyReply") -> None:
             for name, each in rows
         ),
     )
+    if reply.forfeits:
+        say(f"It forfeited in {reply.forfeits:,} positions; each counts as a move that loses.")
 
 
 def _mention_rounding(games: int | None) -> None:

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from c4league.commands.reading import Actions, Board, Moves, live_position
 from c4league.errors import BadRequest
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime
 from c4league.printable import as_json
 
 
@@ -17,6 +17,7 @@ def move(
     agent: str = "best",
     temperature: float | None = None,
     seed: int | None = None,
+    move_time: MoveTime = None,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
@@ -25,7 +26,8 @@ def move(
     Parameters
     ----------
     agent
-        Who answers: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
+        Who answers: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder,
+        or a bot's FILE.py.
     temperature
         Above 0, draw the move from the agent's probabilities.
     seed
@@ -35,7 +37,7 @@ def move(
     from c4league.commands.output import print_table, say
 
     game = live_position("move", position, actions, board)
-    (reply,) = load_player(options.resolve(agent)).answer([game], temperature, seed)
+    (reply,) = load_player(options.resolve(agent, move_time)).answer([game], temperature, seed)
     if json:
         print(as_json(reply))
         return
@@ -58,6 +60,7 @@ def play(
     agent: str = "best",
     second: Annotated[bool, Parameter(negative=())] = False,
     level: str | None = None,
+    move_time: MoveTime = None,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
     """Play a game in the terminal.
@@ -65,7 +68,8 @@ def play(
     Parameters
     ----------
     agent
-        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, or a member's folder.
+        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder,
+        or a bot's FILE.py.
     second
         Let the agent move first.
     level
@@ -77,8 +81,9 @@ def play(
 
     if level is not None and agent != "best":
         raise BadRequest("give --level or --agent, not both")
-    opponent = load_player(options.resolve(agent if level is None else LEVEL_PREFIX + level))
-    TerminalGame(opponent, lambda: load_player(PerfectSpec()), side=1 + second).play()
+    spec = options.resolve(agent if level is None else LEVEL_PREFIX + level, move_time)
+    with load_player(spec) as opponent:
+        TerminalGame(opponent, lambda: load_player(PerfectSpec()), side=1 + second).play()
 
 
 def levels(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:

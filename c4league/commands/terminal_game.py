@@ -12,7 +12,7 @@ from c4league.agents.player import Player
 from c4league.agents.review import prospect
 from c4league.agents.solvers import borrowed_solver
 from c4league.commands.drawing import DISCS, drawn
-from c4league.errors import LeagueError, quoted
+from c4league.errors import Forfeit, LeagueError, quoted
 from c4league.game.position import Position
 from c4league.printable import printable
 
@@ -42,6 +42,10 @@ class TerminalGame:
                     (reply,) = self._opponent.answer([self._position])
                     self._history.append(self._position.play(reply.action))
                     say(f"{self._opponent.name} plays column {reply.column}.")
+        except Forfeit as forfeit:
+            for line in forfeit.in_full.split("\n"):
+                say(line)
+            say("It forfeits the game. You win!")
         except (EOFError, KeyboardInterrupt):
             say("")
             say("The game is unfinished.")

@@ -20,6 +20,7 @@ class Pair(NamedTuple):
     """One opening from both seats. Points are A's, in halves: 2 for a win, 1 for a draw.
 
     The moves of a forfeited game are followed by the cause and a message, each after a space.
+    A traceback may follow, on the lines below.
     """
 
     moves_a_first: str

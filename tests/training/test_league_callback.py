@@ -196,3 +196,20 @@ def test_a_stalled_run_says_so_once(league):
     said = [list(about(line, before)) for before, line in itertools.pairwise([None, *lines])]
     assert [len(words) for words in said] == [0, 1, 0]
     assert "The run has stalled" in said[1][0]
+
+
+@pytest.mark.parametrize(("learner", "flag"), [("ppo", "opponents"), ("search", "exploit")])
+def test_a_bot_that_crashes_is_trained_against_and_its_faults_are_reported(
+    league, tmp_path, monkeypatch, learner, flag
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shaky.py").write_text("agent = lambda obs: obs.board.index(0) // (obs.step % 3)")
+    (tmp_path / "full.py").write_text("agent = lambda: 0")
+    flags = {flag: "shaky.py" if flag == "exploit" else ["shaky.py"], "outside": ["full.py"]}
+    with built(league, workers=0, learner=learner, **flags) as algorithm:
+        line = train_once(algorithm)
+    assert games_against(line, "shaky.py", "first") > 0
+    assert list(line["results"]) == ["shaky.py"]
+    assert "ZeroDivisionError" in line["forfeits"]["shaky.py"]["message"]
+    assert "action 0 has no room" in line["forfeits"]["full.py"]["message"]
+    assert line["outside"]["full.py"] > 0.5

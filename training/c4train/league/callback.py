@@ -11,7 +11,7 @@ from c4train.league.job import LeagueRun
 from c4train.league.learners import runners_of
 from c4train.league.standing import Standing
 from c4train.league.warm_up import warm_up
-from c4train.play.pool import Opponent, by_opponent_and_seat, win_rate
+from c4train.play.pool import Opponent, by_bot, by_opponent_and_seat, take_forfeits, win_rate
 from c4train.play.publishing import publish_and_rate, published_fields
 from c4train.runs.callback import Clocks, RunCallback, losses_of
 from c4train.search.recipe import tuning_of
@@ -44,6 +44,7 @@ class LeagueCallback(RunCallback[LeagueRun]):
         run, standing, policy = self.run, self.standing, algorithm.get_policy()
         settings = run.settings
         outcomes = (runners := runners_of(algorithm)).take_outcomes()
+        forfeits = take_forfeits(outcomes)
         self.totals.games += outcomes.total()
         standing.add(outcomes, settings.min_games)
 
@@ -55,7 +56,7 @@ class LeagueCallback(RunCallback[LeagueRun]):
             self._exploiter = Exploiter(run, published)
         exploited = self._advance_exploiter(done)
         if run.target and done:
-            exploited = sparring.lead_over(policy, run.target)
+            exploited = sparring.lead_over(policy, run.target, forfeits)
         result["should_checkpoint"] = bool(exploited)  # Or a crash would lose its result.
         standing.write(run.folder.path)
         self._send_pool(algorithm)
@@ -65,11 +66,12 @@ class LeagueCallback(RunCallback[LeagueRun]):
             "win_rate": win_rate(outcomes),
             "league_size": len(self.pool) + 1,
             **published_fields(run, published),
-            "outside": sparring.outside_scores(policy, run.outside),
+            "outside": sparring.outside_scores(policy, run.outside, forfeits),
             "stalled": not run.target and standing.has_stalled(settings.min_games),
             "against_start": self._against_start(policy) if done and not run.target else None,
             "exploitability": exploited,
             "results": by_opponent_and_seat(outcomes),
+            "forfeits": by_bot(forfeits),
             "losses": losses_of(result),
         }
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 from c4league import cluster
+from c4league.agents.bots import FileSpec
 from c4league.agents.kinds import AgentSpec, MemberSpec
 from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, UnknownAgent
@@ -36,7 +37,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
 
     opponents: tuple[AgentSpec, ...]  # The pool's first.
     outside: tuple[AgentSpec, ...]  # Measured against.
-    target: MemberSpec | None  # An exploiter's only opponent.
+    target: AgentSpec | None  # An exploiter's only opponent.
 
     def default_workers(self) -> int:
         """The learner needs the other cores. With two or fewer, it shares the workers'."""
@@ -50,9 +51,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             require_name(self.name, LONGEST_NAME - len("-x"))
         if self.resume:
             Standing.read(self.folder.path)  # A damaged one is refused before Ray starts.
-        self.target = (
-            None if settings.exploit is None else self._member(settings.exploit, "exploit")
-        )
+        self.target = None if settings.exploit is None else self._target(settings.exploit)
         if self.target:
             self.require_usable(self.target, "--exploit")
         self.opponents = (
@@ -146,6 +145,12 @@ class LeagueRun(PublishingRun[LeagueSettings]):
                 "The run has stalled: its win rate is staying at or below --win-rate-threshold "
                 f"{self.settings.win_rate_threshold:g}, so the league isn't growing."
             )
+        for name, fault in line.get("forfeits", {}).items():
+            if name not in (before or {}).get("forfeits", {}):
+                yield (
+                    f"{name} forfeited {fault['moves']:,} moves. In training, a random move takes "
+                    f"the place of each; in a measure, it loses that game. {fault['message']}"
+                )
         if result := line.get("against_start"):
             verdict = "stronger" if result["elo_low"] > 0 else "weaker"
             verdict = (
@@ -170,7 +175,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             raise BadRequest(f"--{name} needs at least one agent")
         if name not in typed:
             names = list(filter(self._is_still_there, names)) or DEFAULT_AGENTS[name]
-        specs = tuple(dict.fromkeys(resolve(n, self.league, allow_folders=True) for n in names))
+        specs = tuple(dict.fromkeys(map(self._resolved, names)))
         for spec in specs:
             self.require_usable(spec, f"--{name}")
         return specs
@@ -178,7 +183,12 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def _start(self, settings: LeagueSettings, typed: set[str]) -> MemberSpec | None:
         """The member that gives the first weights: `--from`, or else an exploiter's target."""
         if (text := settings.start_from) is None:
-            return self.target if self.target and _fits(self.target.member, settings) else None
+            target = self.target
+            return (
+                target
+                if isinstance(target, MemberSpec) and _fits(target.member, settings)
+                else None
+            )
         if "from" not in typed and self.done.iteration and not self._is_still_there(text):
             return None
         start = self._member(text, "from")
@@ -192,12 +202,20 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         start.require_ready()
         return start
 
+    def _resolved(self, text: str) -> AgentSpec:
+        return resolve(text, self.league, allow_folders=True).for_training()
+
+    def _target(self, text: str) -> AgentSpec:
+        spec = self._resolved(text)
+        return spec if isinstance(spec, FileSpec) else self._member(text, "exploit")
+
     def _member(self, text: str, name: str) -> MemberSpec:
         """Here a bare `best` is its policy, like any other member's id."""
         text = "best@0" if text.strip().lower() == "best" else text
         if not isinstance(spec := resolve(text, self.league, allow_folders=True), MemberSpec):
+            wanted = "a member or a bot's file" if name == "exploit" else "a member"
             raise BadRequest(
-                f"--{name} takes a member, not a baseline or an address such as {spec.name}"
+                f"--{name} takes {wanted}, not a baseline or an outside bot such as {spec.name}"
             )
         return spec
 

@@ -67,7 +67,7 @@ class LeagueSettings(PpoSettings, SearchSettings):
         "uniform", "How opponents are drawn. pfsp favours those that the learner fails to beat."
     )
     exploit: str | None = setting(
-        None, "Train against this one frozen member, and report how exploitable it is."
+        None, "Train against this one frozen member or bot, and report how exploitable it is."
     )
     exploiters: int = setting(
         0, "Exploiters to train during the run; those that succeed join the pool.", between(0, 1000)

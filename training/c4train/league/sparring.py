@@ -13,9 +13,11 @@ from c4league.arena.statistics import PAIR_SCORES, estimate_elo
 from c4league.game.position import Position
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import CompiledNetwork, Network
+from c4train.play.pool import FORFEIT, Outcomes
 
 OUTSIDE_GAMES = 100
 EXPLOIT_GAMES = 2000  # A tenth as many against a member with search.
+OUTSIDE_GAMES_WITH_A_BOT = 20  # A bot in plain Python may take seconds for each.
 
 
 @dataclass(frozen=True)
@@ -24,16 +26,22 @@ class _Learner(AgentSpec):
     name = "learner"
 
 
-def outside_scores(policy: Any, opponents: tuple[AgentSpec, ...]) -> dict[str, float]:
+def outside_scores(
+    policy: Any, opponents: tuple[AgentSpec, ...], forfeits: Outcomes | None = None
+) -> dict[str, float]:
     """At @0, from the same openings every time, so that a change is the learner's."""
-    counts = {spec.name: play(_network(policy), 0, spec, OUTSIDE_GAMES) for spec in opponents}
-    return {name: _score(each) for name, each in counts.items()}
+    scores = {}
+    for spec in opponents:
+        games = OUTSIDE_GAMES_WITH_A_BOT if spec.asked_alone else OUTSIDE_GAMES
+        scores[spec.name] = _score(play(_network(policy), 0, spec, games, forfeits))
+    return scores
 
 
-def lead_over(policy: Any, target: AgentSpec) -> dict[str, Any]:
+def lead_over(policy: Any, target: AgentSpec, forfeits: Outcomes | None = None) -> dict[str, Any]:
     """The learner's result against one agent, with as much search as the target has."""
     games = EXPLOIT_GAMES // 10 if target.simulations else EXPLOIT_GAMES
-    counts = play(_network(policy), target.simulations, target, games)
+    simulations = 0 if target.asked_alone else target.simulations
+    counts = play(_network(policy), simulations, target, games, forfeits)
     estimate = estimate_elo(counts)
     elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
     return {"target": target.name, "games": games, "score": _score(counts)} | {
@@ -45,9 +53,24 @@ def _network(policy: Any) -> Network:
     return CompiledNetwork(policy.model.residual_weights())
 
 
-def play(network: Network, simulations: int, opponent: AgentSpec, games: int) -> list[int]:
+def play(
+    network: Network,
+    simulations: int,
+    opponent: AgentSpec,
+    games: int,
+    forfeits: Outcomes | None = None,
+) -> list[int]:
+    """As in any match, a bot loses the games that it forfeits. They are added to `forfeits`."""
     learner = player_of(_Learner(simulations), network)
-    return pair_counts(play_pairs(learner, load_player(opponent), _openings(games // 2), seed=0))
+    other = _bot(opponent) if opponent.asked_alone else load_player(opponent)
+    pairs = play_pairs(learner, other, _openings(games // 2), seed=0)
+    if forfeits is not None:
+        endings = (game.split(" ", 2)[2] for pair in pairs for game in pair[:2] if " " in game)
+        forfeits.update((opponent.name, ending, FORFEIT) for ending in endings)
+    return pair_counts(pairs)
+
+
+_bot = functools.cache(load_player)  # It keeps its process, and its rest after a hang.
 
 
 @functools.cache

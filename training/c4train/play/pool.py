@@ -2,18 +2,21 @@
 
 import functools
 from collections import Counter
-from collections.abc import Mapping
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from c4league.agents.base import Evaluation, draw, only_moves
 from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import Player, load_player, player_of
+from c4league.game.bitboard import Boards, Ints, legal_mask
 from c4league.league.checkpoint import read_weights
 from c4league.nets.compiled import CompiledNetwork
 
 # (opponent, the learner's seat, the learner's half points) -> games
 Outcomes: TypeAlias = Counter[tuple[str, str, int]]
+FORFEIT = -1  # A bot's faults travel among them, as (bot, the fault, FORFEIT) -> moves.
 SEATS = ("first", "second")
 LINE_UP = 8
 
@@ -21,6 +24,24 @@ LINE_UP = 8
 class Opponent(NamedTuple):
     spec: AgentSpec
     weight: float = 1.0
+
+
+class _WithStandIn:
+    """A bot whose forfeited moves are played at random, so that the game goes on.
+
+    Winning by a forfeit would teach the learner to break the bot, and not to play.
+    """
+
+    def __init__(self, bot: Player, record: Callable[[str, str], None]) -> None:
+        self._bot, self._record = bot, record
+        self._messages: dict[str, str] = {}
+
+    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        actions, forfeits = self._bot.moves_or_forfeits(boards, seeds)
+        for forfeit in forfeits.values():
+            message = self._messages.setdefault(forfeit.cause, forfeit.in_full)
+            self._record(self._bot.name, message)
+        return only_moves(np.where(actions < 0, draw(legal_mask(boards), seeds), actions))
 
 
 class Pool:
@@ -55,6 +76,9 @@ class Pool:
         outcomes, self._outcomes = self._outcomes, Counter()
         return outcomes
 
+    def _record_fault(self, bot: str, message: str) -> None:
+        self._outcomes[bot, message, FORFEIT] += 1
+
     def _by_weight(self, generator: np.random.Generator) -> str:
         return self.names[np.searchsorted(self._totals, generator.random() * self._totals[-1])]
 
@@ -62,13 +86,29 @@ class Pool:
         spec = self._known[name]
         if spec.member and spec.member.card.network:
             return player_of(spec, CompiledNetwork(read_weights(spec.member)))
-        return load_player(spec)
+        player = load_player(spec)
+        if spec.asked_alone:
+            return Player(spec, _WithStandIn(player, self._record_fault))
+        return player
 
 
 def win_rate(outcomes: Outcomes) -> float | None:
     """A draw counts half."""
     points = sum(half_points * games for (_, _, half_points), games in outcomes.items())
     return points / 2 / outcomes.total() if outcomes else None
+
+
+def take_forfeits(outcomes: Outcomes) -> Outcomes:
+    """Leaves only the games' results."""
+    return Counter({key: outcomes.pop(key) for key in list(outcomes) if key[2] == FORFEIT})
+
+
+def by_bot(forfeits: Outcomes) -> dict[str, dict[str, Any]]:
+    """How many moves each forfeited, and its commonest fault."""
+    bots: dict[str, dict[str, Any]] = {}
+    for (name, message, _), moves in forfeits.most_common():
+        bots.setdefault(name, {"moves": 0, "message": message})["moves"] += moves
+    return bots
 
 
 def by_opponent_and_seat(outcomes: Outcomes) -> dict[str, dict[str, dict[str, int]]]:

@@ -51,8 +51,8 @@ class PublishingRun(Run[S]):
 
     def require_usable(self, spec: AgentSpec, flag: str) -> None:
         """An opponent that was retired since the run began doesn't stop it from resuming."""
-        if spec.asked_alone:
-            raise BadRequest(f"{flag} takes members and baselines, not an address")
+        if spec.address:
+            raise BadRequest(f"{flag} takes members, baselines and files, not an address")
         retired = spec.member and spec.in_league and spec.member.id in self.league.retired()
         if spec.member and retired and not self.resume:
             raise BadRequest(f"{flag}: {spec.member.id} is retired")

@@ -1,0 +1,114 @@
+"""The Gymnasium environment, held to OpenSpiel's rules and to Gymnasium's checker."""
+
+import gymnasium
+import numpy as np
+import pyspiel
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+
+import c4league
+from c4league.agents.baselines import RandomAgent
+from c4league.errors import BadRequest, GameOver
+from c4league.nets.inputs import PUBLIC_LAYOUTS
+
+ID = "c4league.envs:ConnectFour-v0"
+
+
+def rightmost(game):
+    return game.legal_columns[-1]
+
+
+def steps(envs, count, seed=0):
+    generator = np.random.default_rng(0)
+    envs.reset(seed=seed)
+    for _ in range(count):
+        yield envs.step((generator.random((envs.num_envs, 7)) + envs.action_masks()).argmax(1))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("layout", PUBLIC_LAYOUTS)
+def test_it_passes_gymnasiums_checker(layout):
+    check_env(gymnasium.make(ID, opponent=["random", "negamax-2"], layout=layout).unwrapped)
+
+
+@pytest.mark.parametrize("opening", [0, 4, 20])
+def test_each_finished_game_is_open_spiels_with_its_reward_and_observation(opening):
+    envs = gymnasium.make_vec(ID, 32, opponent=["random", "negamax-1"], opening=opening)
+    rules, kinds = pyspiel.load_game("connect_four"), set()
+    for observations, rewards, ended, cut_short, infos in steps(envs, 60):
+        assert observations in envs.observation_space
+        assert not np.concatenate([rewards[~ended], cut_short, infos["illegal_move"]]).any()
+        discs = observations[:, :84].sum(axis=1)
+        assert (discs % 2 == infos["mark"] - 1)[~ended].all()
+        for game in np.flatnonzero(ended):
+            state = rules.new_initial_state()
+            for column in infos["moves"][game]:
+                state.apply_action(int(column) - 1)
+            assert state.is_terminal()
+            assert rewards[game] == state.returns()[infos["mark"][game] - 1]
+            assert observations[game].tolist() == state.observation_tensor(0)
+            kinds.add((infos["opponent"][game], infos["mark"][game]))
+    assert kinds == {(name, mark) for name in ("random", "negamax-1") for mark in (1, 2)}
+
+
+def test_a_seed_repeats_the_games_and_the_openings_vary():
+    envs = gymnasium.make_vec(ID, 64, opponent="random")
+    first, again, other = (list(steps(envs, 12, seed)) for seed in (1, 1, 2))
+    assert data_equivalence(first, again, exact=True)
+    assert not data_equivalence(first, other)
+    assert len(np.unique(envs.reset(seed=list(range(64)))[0], axis=0)) > 30
+
+
+def test_the_opponent_gets_one_batch_a_step(monkeypatch):
+    sizes, evaluate = [], RandomAgent.evaluate
+    monkeypatch.setattr(
+        RandomAgent, "evaluate", lambda s, b, seeds: sizes.append(len(b)) or evaluate(s, b, seeds)
+    )
+    envs = gymnasium.make_vec(ID, 64, opponent=["random", "RANDOM"], seat="second", opening=0)
+    list(steps(envs, 30))
+    assert (len(sizes), sizes[0]) == (31, 64)
+
+
+def test_a_win_is_seen_from_the_learners_side_and_a_full_column_loses():
+    env = gymnasium.make(
+        ID, opponent=rightmost, layout="signed", seat="first", opening=0, render_mode="ansi"
+    )
+    env.reset()
+    *_, (board, reward, ended, _, info) = (env.step(0) for _ in range(4))
+    assert (reward, ended, info["moves"]) == (1, True, "1717171")
+    assert (board[:, 0].tolist(), board[:, 6].sum()) == ([0, 0, 1, 1, 1, 1], -3)
+    assert env.render().splitlines()[-1] == "x.....o"
+    with pytest.raises(GameOver, match="reset"):
+        env.step(0)
+    env.reset()
+    for _ in range(3):
+        env.step(np.array(6))
+    assert env.unwrapped.action_masks().tolist() == [True] * 6 + [False]
+    _, reward, ended, _, info = env.step(6)
+    assert (reward, ended, info["illegal_move"]) == (-1, True, True)
+
+
+def test_an_opponents_forfeit_is_the_learners_win():
+    env = gymnasium.make(ID, opponent=lambda game: 9)
+    for seed in range(5):
+        env.reset(seed=seed)
+        _, reward, ended, _, info = env.step(3)
+        assert (reward, ended, "returned 9" in info["forfeit"]) == (1, True, True)
+    with pytest.raises(c4league.errors.AgentFailed, match="keeps forfeiting"):
+        gymnasium.make(ID, opponent=lambda game: 9, seat="second", opening=0).reset()
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"layout": "chess"}, {"seat": 0}, {"opening": 21}, {"opponent": []}]
+)
+def test_a_bad_option_is_named(wrong):
+    with pytest.raises(BadRequest, match=next(iter(wrong))):
+        gymnasium.make(ID, **{"opponent": "random"} | wrong)
+
+
+@pytest.mark.parametrize("actions", [[0, 7], [0, -1], [0.5, 1], [1]])
+def test_a_bad_action_is_refused(actions):
+    envs = gymnasium.make_vec(ID, 2, opponent="random")
+    envs.reset()
+    with pytest.raises(BadRequest, match="action"):
+        envs.step(actions)
