@@ -13,6 +13,11 @@ class Forbidden(LeagueError):
     status = 403
 
 
+class MethodNotAllowed(LeagueError):
+    code = "method_not_allowed"
+    status = 405
+
+
 class TooLarge(BadRequest):
     code = "too_large"
     status = 413

@@ -5,7 +5,7 @@ from jsonschema_specifications import REGISTRY
 from playwright.sync_api import expect
 from referencing.jsonschema import DRAFT202012
 from schemathesis import GenerationMode
-from schemathesis.specs.openapi.checks import response_schema_conformance
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from c4league.schemas import ErrorReply
 
@@ -26,7 +26,9 @@ def test_no_generated_request_gets_a_500_or_an_error_of_another_shape(client):
             assert response.status_code < 500
             if response.status_code >= 400:
                 assert ErrorReply.model_validate(response.json()).error.message
-            case.validate_response(response, checks=[response_schema_conformance])
+            if response.status_code != 405:  # It tries methods that no route has.
+                checks = [response_schema_conformance, status_code_conformance]
+                case.validate_response(response, checks=checks)
 
         check()
     assert statuses >= {200, 404, 422}
@@ -71,3 +73,17 @@ def test_the_docs_page_runs_an_example_without_the_internet(page):
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("winning_cells")
+
+
+def test_a_generated_client_would_have_short_names_and_know_each_error(client):
+    document = client.get("/openapi.json").json()
+    schemas, move = document["components"]["schemas"], document["paths"]["/v1/move"]
+    operations = [each for methods in document["paths"].values() for each in methods.values()]
+    names = [operation["operationId"] for operation in operations]
+    assert len(set(names)) == len(names)
+    assert max(map(len, [*names, *schemas])) <= 20
+    assert (move["post"]["operationId"], move["get"]["operationId"]) == ("move", "get_move")
+    body = move["post"]["requestBody"]["content"]["application/json"]["schema"]
+    assert body == {"$ref": "#/components/schemas/MoveBody"}
+    assert list(move["get"]["responses"]) == ["200", "404", "409", "422", "500", "503"]
+    assert {"game_over", "key_needed", "method_not_allowed"} < set(schemas["ErrorCode"]["enum"])

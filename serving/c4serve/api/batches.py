@@ -1,38 +1,103 @@
 """A batch request: each position is read and answered in its own slot."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 from pydantic_core import to_json
 
+from c4league import limits
+from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import Player
 from c4league.agents.stopping import check_stop
 from c4league.errors import LeagueError
 from c4league.game.notation import clean_position
 from c4league.game.position import Position
 from c4league.schemas import ErrorReply
-from c4serve.api.bodies import BatchBody, PositionBody
+from c4serve.api.bodies import BatchBody, BatchPosition, is_id
 from c4serve.api.fields import validate
+from c4serve.engine.moves import Moves
 
 # Of a batch request at once. Its replies are then few enough for the garbage collector to skip.
 POSITIONS_A_PART = 512
 
 
+async def serve_batch(moves: Moves, body: BatchBody, size: int) -> bytes:
+    slots: list[Any] = body.positions
+    limits.require_within(len(slots), limits.POSITIONS, "positions", "positions")
+    if any(type(slot) is dict and "agent" in slot for slot in slots):
+        return _joined(await _by_own_agents(moves, body, size))
+    return await moves.in_lane(body.agent, len(slots), lambda p: answer_batch(p, body), size)
+
+
 def answer_batch(player: Player, body: BatchBody) -> bytes:
-    parts = []
-    for start in range(0, len(body.positions), POSITIONS_A_PART):
-        slots = [_read_slot(fields) for fields in body.positions[start : start + POSITIONS_A_PART]]
-        live = [slot for slot in slots if isinstance(slot, Position)]
-        replies = iter(player.answer_plainly(live, body.temperature, [body.seed] * len(live)))
-        parts.append(
-            to_json([next(replies) if isinstance(s, Position) else s for s in slots])[1:-1]
-        )
-    return b'{"results":[%b]}' % b",".join(parts)
+    return _joined([to_json(part)[1:-1] for part in _results(player, body.positions, body)])
 
 
-def _read_slot(fields: object) -> Position | ErrorReply:
+def _joined(pieces: list[bytes]) -> bytes:
+    return b'{"results":[%b]}' % b",".join(pieces)
+
+
+async def _by_own_agents(moves: Moves, body: BatchBody, size: int) -> list[bytes]:
+    """Each agent gets its positions as one batch. Only the request's own agent can fail it all."""
+    slots: list[Any] = body.positions
+    given = (slot.get("agent") if type(slot) is dict else None for slot in slots)
+    names = [name if type(name) is str else None for name in given]
+    own = {name for name in names if name is not None}
+    limits.require_within(len(own), limits.AGENTS, "different agents", "positions")
+    specs: dict[Any, AgentSpec | LeagueError] = {}
+    if body.agent is not None or None in names:
+        specs[None] = await moves.resolve(body.agent)
+    specs |= await moves.resolve_each(own)
+    rows: dict[AgentSpec | LeagueError, list[int]] = defaultdict(list)
+    for row, name in enumerate(names):
+        rows[specs[name]].append(row)
+
+    pieces = [b""] * len(slots)
+
+    def fill(agent: AgentSpec | LeagueError, player: Player | LeagueError) -> None:
+        parts = _results(player, [slots[row] for row in rows[agent]], body)
+        for row, result in zip(rows[agent], (r for part in parts for r in part), strict=True):
+            pieces[row] = to_json(result)
+
+    await moves.with_each({agent: len(each) for agent, each in rows.items()}, fill, size)
+    return pieces
+
+
+def _results(
+    player: Player | LeagueError, slots: Sequence[Any], body: BatchBody
+) -> Iterator[list[dict[str, Any]]]:
+    for start in range(0, len(slots), POSITIONS_A_PART):
+        part = slots[start : start + POSITIONS_A_PART]
+        if isinstance(player, LeagueError):
+            results = [_failed(player)] * len(part)
+        else:
+            read = [_read_slot(fields, body.seed) for fields in part]
+            live = [each for each in read if isinstance(each, tuple)]
+            positions, seeds = zip(*live, strict=True) if live else ((), ())
+            replies = iter(player.answer_plainly(positions, body.temperature, seeds))
+            results = [next(replies) if isinstance(each, tuple) else each for each in read]
+        yield [
+            {"id": fields["id"], **result}
+            if type(fields) is dict and "id" in fields and is_id(fields["id"])
+            else result
+            for fields, result in zip(part, results, strict=True)
+        ]
+
+
+def _read_slot(fields: object, seed: int | None) -> tuple[Position, int | None] | dict[str, Any]:
+    """Its position and its seed, or its error."""
     check_stop()
     try:
         only_moves = fields.get("moves") if type(fields) is dict and len(fields) == 1 else None
-        position = clean_position(only_moves) or validate(fields, PositionBody).position()
+        if (position := clean_position(only_moves)) is None:
+            slot = validate(fields, BatchPosition)
+            position, seed = slot.position(), seed if slot.seed is None else slot.seed
         position.require_playing()
     except LeagueError as error:
-        return ErrorReply.of(error)
-    return position
+        return _failed(error)
+    return position, seed
+
+
+def _failed(error: LeagueError) -> dict[str, Any]:
+    return ErrorReply.of(error).model_dump()

@@ -1,18 +1,36 @@
 """The fields of each request, with the examples that `/docs` shows."""
 
+import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, WithJsonSchema
 
 from c4league.agents.connectx import RULES
 from c4league.errors import BadRequest, quoted
 from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.schemas import ErrorReply, MoveReply
+
+LONGEST_ID = 200
+_LARGEST_ID = 10**LONGEST_ID
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, but UTF-8 can't.
 
 
 def _not_boolean(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("it must be a number, not true or false")
+    return value
+
+
+def is_id(value: object) -> bool:
+    if type(value) is str:
+        return len(value) <= LONGEST_ID and not _SURROGATE.search(value)
+    return type(value) is int and abs(value) < _LARGEST_ID
+
+
+def _checked_id(value: object) -> object:
+    if value is not None and not is_id(value):
+        raise ValueError(f"it must be text or a whole number, of up to {LONGEST_ID} characters")
     return value
 
 
@@ -84,10 +102,36 @@ class SolveBody(PositionBody):
     seconds: Seconds | None = Field(None, description="10 by default, and 60 at most.")
 
 
-class BatchBody(ChoiceBody):
-    model_config = _example(agent="best@0", positions=[{"moves": "4453"}, {"actions": [3]}])
+class BatchPosition(PositionBody):
+    """A position. Its `agent` and `seed` replace the request's."""
 
-    positions: list[Any] = Field(description="Each has moves, actions or board.")
+    model_config = _example(moves="4453", agent="negamax-4", seed=1, id="table-7")
+
+    agent: str | None = None
+    seed: Whole | None = None
+    id: Annotated[str | int | None, BeforeValidator(_checked_id)] = Field(
+        None, description="Its result repeats this."
+    )
+
+
+class BatchBody(ChoiceBody):
+    model_config = _example(
+        agent="best@0", positions=[{"moves": "4453"}, {"actions": [3], "agent": "random", "id": 7}]
+    )
+
+    positions: list[SkipValidation[BatchPosition]]  # Each is checked in its own slot.
+
+
+class BatchMove(MoveReply):
+    id: str | int | None = Field(None, description="The position's, if it had one.")
+
+
+class BatchError(ErrorReply):
+    id: str | int | None = Field(None, description="The position's, if it had one.")
+
+
+class BatchReply(BaseModel):
+    results: list[BatchMove | BatchError]
 
 
 class MatchBody(Body):
@@ -125,3 +169,7 @@ class ConnectXBody(Body):
 
 class ConnectXReply(BaseModel):
     action: int = Field(description="0 to 6.")
+
+
+class Health(BaseModel):
+    status: str = "ok"

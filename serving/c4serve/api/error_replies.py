@@ -9,7 +9,7 @@ from starlette.requests import ClientDisconnect
 from c4league.errors import LeagueError, Overloaded, quoted
 from c4league.schemas import ErrorDetail, ErrorReply
 from c4serve.api.counting import CLIENT_LEFT
-from c4serve.errors import KeyNeeded, TooLarge, TooSlow
+from c4serve.errors import KeyNeeded, MethodNotAllowed, TooLarge, TooSlow
 from c4serve.metrics import Metrics
 
 RETRY_AFTER_SECONDS = 5
@@ -36,7 +36,7 @@ def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
         path = quoted(request.scope["path"], 80)
         code, message = {
             404: ("not_found", f"there is nothing at {path}; /docs lists the routes"),
-            405: ("method_not_allowed", f"{path} doesn't take {request.method}"),
+            405: (MethodNotAllowed.code, f"{path} doesn't take {request.method}"),
         }.get(error.status_code, ("bad_request", str(error.detail)))
         metrics.errors.labels(code).inc()
         # Starlette's own `Allow` has the methods of just one of the path's routes.

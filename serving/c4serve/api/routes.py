@@ -20,13 +20,12 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic_core import to_json
 
 from c4league import limits
+from c4league.agents.game import Game
 from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
 from c4league.game.position import Position
 from c4league.schemas import (
     AnalysisReply,
-    BatchReply,
-    ErrorReply,
     LevelsReply,
     MemberReply,
     MembersReply,
@@ -36,12 +35,14 @@ from c4league.schemas import (
 )
 from c4serve import REQUEST_ID_HEADER
 from c4serve.api.access import require_match_access
-from c4serve.api.batches import answer_batch
+from c4serve.api.batches import serve_batch
 from c4serve.api.bodies import (
     AnalysisBody,
     BatchBody,
+    BatchReply,
     ConnectXBody,
     ConnectXReply,
+    Health,
     MatchBody,
     MoveBody,
     PositionBody,
@@ -53,6 +54,7 @@ from c4serve.api.counting import CountRequests
 from c4serve.api.draining import Drain, RefuseWhileDraining
 from c4serve.api.error_replies import add_error_handlers
 from c4serve.api.fields import as_body, as_query, read_request, size_of
+from c4serve.api.openapi import operation_id, polish_openapi
 from c4serve.engine.listings import Listings
 from c4serve.engine.match_files import MatchList, MatchState
 from c4serve.engine.moves import Moves
@@ -80,14 +82,14 @@ def create_app(
     call_matches: CallMatches,
     all_metrics: AllMetrics,
 ) -> FastAPI:
-    errors = {"model": ErrorReply, "description": "An error; its message names the cause."}
     app = FastAPIOffline(
         title="connect4-league",
         version=metadata.version("connect4-league"),
-        responses={422: errors, "default": errors},
+        generate_unique_id_function=operation_id,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},  # It would call a site on the internet.
     )
+    polish_openapi(app)
     add_error_handlers(app, metrics)
     app.add_middleware(RefuseWhileDraining, drain=drain, metrics=metrics)
     if settings.cors:
@@ -97,9 +99,9 @@ def create_app(
 
     @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", tags=["operating"])
-    async def health() -> dict[str, str]:
+    async def health() -> Health:
         """200 once moves can be answered."""
-        return {"status": "ok"}
+        return Health()
 
     _add_move_routes(app, moves)
     app.include_router(_member_routes(Listings(settings.league, settings.best, metrics)))
@@ -140,18 +142,16 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
         return _json(to_json(reply))
 
     @route("POST", "/v1/move/batch", BatchBody, BatchReply)
-    async def batch(request: Request) -> Response:
+    async def move_batch(request: Request) -> Response:
         """Results come in order, and a bad position has an error in its own slot."""
         body = await read_request(request, BatchBody)
-        count, size = len(body.positions), await size_of(request)
-        limits.require_within(count, limits.POSITIONS, "positions", "positions")
-        return _json(await moves.in_lane(body.agent, count, lambda p: answer_batch(p, body), size))
+        return _json(await serve_batch(moves, body, await size_of(request)))
 
     @route("GET", "/v1/position", PositionBody, PositionReply)
     @route("POST", "/v1/position", PositionBody, PositionReply)
     async def position(request: Request) -> PositionReply:
         """The board and the state of a game, finished or not."""
-        return _describe_position((await read(request, PositionBody))[1])
+        return Game.of((await read(request, PositionBody))[1])
 
     @route("GET", "/v1/analysis", AnalysisBody, AnalysisReply)
     @route("POST", "/v1/analysis", AnalysisBody, AnalysisReply)
@@ -230,7 +230,9 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
         require_match_access(request, settings)
         return await call_matches("cancel", match_id)
 
-    @router.get("/matches/{match_id}/records", response_class=Response)
+    lines: Any = {200: {"content": {"application/x-ndjson": {"schema": {"type": "string"}}}}}
+
+    @router.get("/matches/{match_id}/records", response_class=Response, responses=lines)
     async def match_records(match_id: str) -> Response:
         """The games as JSON Lines, as `c4league match --records` writes them."""
         return Response(await call_matches("records", match_id), media_type="application/x-ndjson")
@@ -242,18 +244,6 @@ def _match_id(key: str | None, body: MatchBody) -> str:
     """The same for a request that is sent again, on any replica and after any restart."""
     request = (key or secrets.token_hex(), body.model_dump())
     return hashlib.sha256(ascii(request).encode()).hexdigest()[:16]
-
-
-def _describe_position(position: Position) -> PositionReply:
-    return PositionReply(
-        board=position.rows,
-        moves=position.moves,
-        to_move=position.to_move,
-        legal_columns=[action + 1 for action in position.legal_actions],
-        status=position.status,
-        winning_cells=position.winning_cells,
-        warnings=list(position.warnings),
-    )
 
 
 def _json(text: bytes | str) -> Response:

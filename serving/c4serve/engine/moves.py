@@ -1,14 +1,14 @@
 """Answering moves: checking the limits, and choosing where the work is done."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from c4league import limits
 from c4league.agents.analysis import analyse, moves_of
-from c4league.agents.kinds import MemberSpec, PerfectSpec
+from c4league.agents.kinds import AgentSpec, MemberSpec, PerfectSpec
 from c4league.agents.player import Player, load_player
-from c4league.errors import LeagueError
+from c4league.errors import LeagueError, MemberUnloadable
 from c4league.game.notation import read_position
 from c4league.game.position import Position
 from c4serve.engine.batcher import Batcher
@@ -75,13 +75,63 @@ class Moves:
         spec = await self._loader.resolve(agent)
         if isinstance(spec, PerfectSpec):
             return await self.proofs.perfect(positions, lambda: work(load_player(spec)))
-        simulations = positions * max(1, spec.simulations)
+        lane = self._lane_for({spec: positions}, unread)
+        player = await self._loader.player(spec)
+        result = await lane.run(lambda: work(player))
+        self._metrics.batch_size.observe(positions)
+        return result
+
+    async def resolve_each(self, names: Iterable[str]) -> dict[str, AgentSpec | LeagueError]:
+        specs: dict[str, AgentSpec | LeagueError] = {}
+        for name in names:
+            try:
+                specs[name] = await self.resolve(name)
+            except LeagueError as error:
+                specs[name] = error
+        return specs
+
+    async def resolve(self, name: str | None) -> AgentSpec:
+        return await self._loader.resolve(name)
+
+    async def with_each(
+        self,
+        counts: Mapping[AgentSpec | LeagueError, int],
+        work: Callable[[AgentSpec | LeagueError, Player | LeagueError], None],
+        unread: int,
+    ) -> None:
+        """`in_lane` for several agents, whose work counts together toward the limits and the lane.
+
+        For an agent that wasn't found, or can't be loaded, `work` is given the error.
+        """
+        positions = {spec: n for spec, n in counts.items() if isinstance(spec, AgentSpec)}
+        perfect = [spec for spec in positions if isinstance(spec, PerfectSpec)]
+        proofs = sum(positions[spec] for spec in perfect)
+        limits.require_within(proofs, limits.PERFECT_POSITIONS, "positions for perfect", "agent")
+        lane = self._lane_for(positions, unread)
+        players: dict[Any, Player | LeagueError] = {
+            error: error for error in counts if isinstance(error, LeagueError)
+        }
+        for spec in (spec for spec in positions if spec not in perfect):
+            try:
+                players[spec] = await self._loader.player(spec)
+            except MemberUnloadable as error:
+                players[spec] = error
+
+        def do(loaded: Mapping[Any, Player | LeagueError]) -> None:
+            for spec, player in loaded.items():
+                work(spec, player)
+
+        if perfect:
+            await self.proofs.perfect(proofs, lambda: do({s: load_player(s) for s in perfect}))
+        await lane.run(lambda: do(players))
+        for spec in players.keys() & positions:
+            self._metrics.batch_size.observe(positions[spec])
+
+    def _lane_for(self, positions: Mapping[AgentSpec, int], unread: int) -> Lane:
+        simulations = sum(count * max(1, spec.simulations) for spec, count in positions.items())
         limits.require_within(
             simulations, limits.SIMULATIONS_A_REQUEST, "simulations a request", "agent"
         )
         lane = self._lanes.for_work(simulations + unread // BYTES_A_SIMULATION)
         lane.require_room()
-        player = await self._loader.player(spec)
-        result = await lane.run(lambda: work(player))
-        self._metrics.batch_size.observe(positions)
-        return result
+        return lane
