@@ -69,6 +69,15 @@ def test_the_opponent_gets_one_batch_a_step(monkeypatch):
     assert (len(sizes), sizes[0]) == (31, 64)
 
 
+def test_a_member_plays_the_moves_that_it_gives_alone():
+    member = c4league.load_agent("starter-v98@0")
+    envs = gymnasium.make_vec(ID, 16, opponent=member, seat="first", opening=0)
+    games = {game for *_, infos in steps(envs, 20) for game in infos.get("moves", ()) if game}
+    replies = {game[:ply]: int(game[ply]) for game in games for ply in range(1, len(game), 2)}
+    assert len(replies) > 50
+    assert [reply.column for reply in member.move_many(replies)] == list(replies.values())
+
+
 def test_a_win_is_seen_from_the_learners_side_and_a_full_column_loses():
     env = gymnasium.make(
         ID, opponent=rightmost, layout="signed", seat="first", opening=0, render_mode="ansi"

@@ -26,7 +26,8 @@ def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) ->
     endings = [""] * (2 * count)
 
     def moves_of(game: int) -> str:
-        return f"{openings[game % count].moves}{digits(columns[game])}{endings[game]}"
+        played = columns[game].tobytes().strip(bytes(1)).decode()
+        return f"{openings[game % count].moves}{played}{endings[game]}"
 
     def take_turn(player: Player, games: Ints) -> None:
         plies = bitboard.plies(boards[games])
@@ -53,11 +54,6 @@ def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) ->
     moves = list(map(moves_of, range(2 * count)))
     points = half_points(statuses, a_is_first).tolist()
     return list(map(Pair, moves[:count], moves[count:], points[:count], points[count:]))
-
-
-def digits(columns: np.ndarray) -> str:
-    """A row of ASCII codes as text, without the zeros around them."""
-    return columns.tobytes().strip(bytes(1)).decode()
 
 
 def half_points(statuses: Ints, is_first: bitboard.Flags) -> Ints:

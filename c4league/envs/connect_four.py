@@ -56,7 +56,7 @@ class ConnectFourEnv(gymnasium.Env):
             "mark": int(tables.marks[0]),
             "opponent": tables.opponents()[0],
             "illegal_move": bool(tables.illegal[0]),
-            **({"moves": tables.moves(0)} if tables.over[0] else {}),
+            **({"moves": tables.moves(np.array([0]))[0]} if tables.over[0] else {}),
             **({"forfeit": tables.forfeits[0]} if tables.forfeits else {}),
         }
 
@@ -109,11 +109,14 @@ class ConnectFourVectorEnv(VectorEnv):
             "illegal_move": tables.illegal.copy(),
         }
         infos |= {f"_{name}": np.ones(count, np.bool_) for name in infos}
-        ended = {game: tables.moves(game) for game in np.flatnonzero(tables.over).tolist()}
-        for name, texts in (("moves", ended), ("forfeit", tables.forfeits)):
+        ended, forfeits = np.flatnonzero(tables.over), tables.forfeits
+        for name, games, texts in (
+            ("moves", ended, tables.moves(ended)),
+            ("forfeit", list(forfeits), list(forfeits.values())),
+        ):
             if texts:
                 infos[name], infos[f"_{name}"] = np.full(count, None), np.zeros(count, np.bool_)
-                infos[name][list(texts)], infos[f"_{name}"][list(texts)] = [*texts.values()], True
+                infos[name][games], infos[f"_{name}"][games] = texts, True
         return infos
 
 

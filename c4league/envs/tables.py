@@ -10,18 +10,36 @@ import numpy as np
 from c4league.agents.base import draw
 from c4league.agents.bots import FileSpec
 from c4league.agents.given import AgentLike, spec_of
-from c4league.agents.player import load_player
-from c4league.arena.games import digits
+from c4league.agents.kinds import MemberSpec
+from c4league.agents.player import Player, load_player
 from c4league.errors import AgentFailed, BadRequest, quoted
 from c4league.game import bitboard
-from c4league.game.bitboard import CELLS, COLUMNS, DRAW, PLAYING, Flags, Floats, Ints
+from c4league.game.bitboard import CELLS, COLUMNS, DRAW, PLAYING, Boards, Flags, Floats, Ints
 from c4league.league.store import League
 from c4league.nets.inputs import PUBLIC_LAYOUTS
 
 LONGEST_OPENING = 20
 MOST_FALSE_STARTS = 50  # In a row: games that were over before the learner's first move.
+REPLIES_KEPT = 50_000  # For each opponent; about 4 MB.
 _FIRST_SEAT_CHANCE = {"both": 0.5, "first": 1.0, "second": 0.0}
 _LAYOUTS_BY_SEAT = ("open-spiel", "kaggle")  # The others show the board as the mover sees it.
+
+
+class _KeptReplies:
+    """For a member whose move depends on the board alone. Games repeat their early positions."""
+
+    def __init__(self, player: Player) -> None:
+        self._player, self._known = player, dict[int, int]()
+
+    def __call__(self, boards: Boards, seeds: Ints) -> Ints:
+        if len(self._known) > REPLIES_KEPT:
+            self._known.clear()
+        keys = boards.sum(axis=1).tolist()  # The sum is unique to a position.
+        if new := {key: row for row, key in enumerate(keys) if key not in self._known}:
+            rows = list(new.values())
+            actions = self._player.decide(boards[rows], seeds[rows])[1]
+            self._known.update(zip(new, actions.tolist(), strict=True))
+        return np.array([self._known[key] for key in keys])
 
 
 class Tables:
@@ -53,6 +71,11 @@ class Tables:
         specs = [replace(s, games_at_once=count) if isinstance(s, FileSpec) else s for s in specs]
         self._lots = np.array([specs.index(spec) for spec in specs])  # A repeat adds weight.
         self._players = {lot: load_player(specs[lot]) for lot in dict.fromkeys(self._lots.tolist())}
+        self._kept = {
+            lot: _KeptReplies(player)
+            for lot, player in self._players.items()
+            if type(player.spec) is MemberSpec and not player.spec.temperature
+        }
         self._names = np.array([spec.name for spec in specs], object)
         self.layout, self._by_seat = PUBLIC_LAYOUTS[layout], layout in _LAYOUTS_BY_SEAT
         self._first_seat_chance, self._opening = _FIRST_SEAT_CHANCE[seat], int(opening)
@@ -103,8 +126,8 @@ class Tables:
     def opponents(self) -> np.ndarray:
         return self._names[self._opponents]
 
-    def moves(self, game: int) -> str:
-        return digits(self._columns[game])
+    def moves(self, games: Ints) -> list[str]:
+        return [text.decode() for text in self._columns.view(f"S{CELLS}")[games, 0].tolist()]
 
     def close(self) -> None:
         for player in self._players.values():
@@ -130,11 +153,12 @@ class Tables:
         for lot, player in self._players.items():
             if not len(games := np.flatnonzero(waiting & (self._opponents == lot))):
                 continue
-            actions, forfeits = player.moves_or_forfeits(
-                self.boards[games],
-                generator.integers(2**63, size=len(games)),
-                lambda row, games=games: self.moves(games[row]),  # type: ignore[misc]
-            )
+            boards, seeds = self.boards[games], generator.integers(2**63, size=len(games))
+            if lot in self._kept:
+                self._play(games, self._kept[lot](boards, seeds), worth=-1)
+                continue
+            history = self.moves(games).__getitem__
+            actions, forfeits = player.moves_or_forfeits(boards, seeds, history)
             for row, forfeit in forfeits.items():
                 self.over[games[row]], self.rewards[games[row]] = True, 1
                 self.forfeits[int(games[row])] = forfeit.message

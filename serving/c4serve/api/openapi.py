@@ -12,7 +12,7 @@ from pydantic.json_schema import models_json_schema
 
 from c4league.schemas import ErrorReply, Outcome, Status
 from c4serve import errors
-from c4serve.api.bodies import Body
+from c4serve.api.bodies import BatchPosition, Body
 
 _COMPONENT = "#/components/schemas/{model}"
 _ANYWHERE = ("overloaded", "internal")
@@ -86,8 +86,11 @@ def _polished(document: dict[str, Any]) -> dict[str, Any]:
     for unused in ("HTTPValidationError", "ValidationError"):
         schemas.pop(unused, None)
     models = [model for model in _family(Body) if model.__name__ in bodies]
-    wanted: Any = [(model, "validation") for model in (*models, ErrorReply)]
+    wanted: Any = [(model, "validation") for model in (*models, BatchPosition, ErrorReply)]
     schemas |= models_json_schema(wanted, ref_template=_COMPONENT)[1]["$defs"]
+    # pydantic writes out in place a model that it doesn't check.
+    positions = schemas["BatchBody"]["properties"]["positions"]
+    positions["items"] = {"$ref": _COMPONENT.format(model="BatchPosition")}
     _name_enums(schemas)
     schemas["ErrorDetail"]["properties"]["code"] = {"$ref": _COMPONENT.format(model="ErrorCode")}
     for name, values in (_ENUMS | {"ErrorCode": sorted(statuses)}).items():
