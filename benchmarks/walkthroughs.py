@@ -1,0 +1,66 @@
+"""Runs the commands of a page under docs/, in order and as written, in an empty folder.
+
+`pip install` lines are left to you. At `c4league serve`, Chromium plays a game at the page's link.
+"""
+
+import os
+import re
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from cyclopts import run
+from playwright.sync_api import sync_playwright
+
+from tests.support import COMMAND, ROOT, press_ctrl_c, served
+
+PAGES = ("for-kaggle", "for-students")
+PATIENCE_MS = 120_000
+
+
+def commands_in(page: str) -> list[str]:
+    blocks = re.findall(r"^```sh\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    return [line for block in blocks for line in block.splitlines() if "pip install" not in line]
+
+
+def play_in_browser(page: str, folder: str) -> None:
+    (link,) = re.findall(r"<http://127\.0\.0\.1:8000(/\?.+?)>", page)
+    with served(COMMAND, cwd=folder) as (process, client), sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        tab = playwright.chromium.launch(executable_path=path).new_page(reduced_motion="reduce")
+        tab.set_default_timeout(PATIENCE_MS)
+        tab.goto(f"{client.base_url}{link}")
+        # The player stacks one column. Whether or not it is blocked, three moves get replies.
+        for _ in range(3):
+            with tab.expect_response(lambda reply: reply.url.endswith("/v1/move")) as answered:
+                tab.get_by_role("button", name="Column 1").click()
+            reply = answered.value.json()
+            print(f"In Chromium, {reply['agent']} answers: {reply['moves']}")
+            assert reply["agent"].startswith(link.partition("=")[2])
+        press_ctrl_c(process)
+
+
+def main(*pages: str) -> None:
+    """Both pages by default. The students' page needs sb3-contrib."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for name in pages or PAGES:
+        page = (ROOT / f"docs/{name}.md").read_text()
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(ROOT / "examples", Path(folder) / "examples")
+            for command in commands_in(page):
+                print(f"$ {command}", flush=True)
+                before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+                if command == "c4league serve":
+                    play_in_browser(page, folder)
+                    continue
+                environment = os.environ | {"PATH": path}
+                subprocess.run(command, shell=True, check=True, cwd=folder, env=environment)
+                spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+                print(f"({spent:.0f} CPU seconds)", flush=True)
+
+
+if __name__ == "__main__":
+    run(main)
