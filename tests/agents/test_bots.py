@@ -169,7 +169,7 @@ def test_a_bot_that_always_crashes_loses_its_games_and_stops_no_tournament(cli):
     assert done.json["forfeits"] == {file: 4}
     done = cli("move", "4", "--agent", file)
     assert (done.status, "Traceback" in done.err, "'bord'" in done.err) == (1, True, True)
-    Path("set").write_text("4 1 1 1 1 1 1 1\n" * 20)
+    Path("set").write_text("44 1 1 1 1 1 1 1\n" * 20)
     assert "never made a move" in cli("accuracy", file, "set").err
 
 
