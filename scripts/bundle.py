@@ -1,7 +1,7 @@
-"""Make these members the bundled league: `python scripts/bundle.py FOLDER...`.
+"""Add members to the bundled league: `python scripts/bundle.py FOLDER...`.
 
-It rates them in a league of their own, copies that into checkpoints/, lists it in bundled.json and
-adds it to git. Name the members that are already bundled too: a released one must stay.
+It rates them against those that are there, copies all that is new into checkpoints/, lists it in
+bundled.json and adds it to git. Nothing is taken out: what a release has shipped must stay.
 """
 
 import json
@@ -15,37 +15,34 @@ from cyclopts import run
 from c4league.agents.spec import resolve
 from c4league.arena.ladder import rate_newcomer
 from c4league.arena.tournament import Tournament
+from c4league.files import read_text
 from c4league.league.card import Member
-from c4league.league.store import BUNDLED_FOLDER, MANIFEST, MATCHES, TITLES, League, bundled_paths
+from c4league.league.store import BUNDLED_FOLDER, MANIFEST, League
 
 # They bridge the gap between `random` and the weakest member, which a sweep would leave vague.
 BASELINES = ("random", "negamax-1", "negamax-2", "negamax-4")
 
 
-def rated_league(folders: list[Path], league: League) -> None:
+def rate(folders: list[Path], league: League) -> None:
     for source in sorted(map(Member.read, folders), key=lambda member: member.card.cpu_seconds):
         source.verify()
+        league.require_unused(source.id)
         shutil.copytree(source.folder, league.folder / source.id)
         rate_newcomer(league, league.member(source.id))
     Tournament(league, [resolve(name, league) for name in (*league.ids(), *BASELINES)]).play()
 
 
-def git(*arguments: str | Path) -> None:
-    subprocess.run(["git", *arguments], cwd=BUNDLED_FOLDER, check=True)
-
-
 def main(*folders: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        league = League.open(scratch, bundled=False)
-        rated_league(list(folders), league)
-        records = [*league.entries(MATCHES), *league.entries(TITLES)]
-        paths = league.ids() + [str(path.relative_to(league.folder)) for path in records]
-        if bundled_paths():
-            git("rm", "-rqf", "--ignore-unmatch", *bundled_paths())
+        rate(list(folders), league := League.open(scratch))
+        members = [Member.read(folder).id for folder in folders]
+        records = (path for path in league.folder.glob("*/*") if path.parent.name not in members)
+        new = members + sorted(str(path.relative_to(league.folder)) for path in records)
         shutil.copytree(league.folder, BUNDLED_FOLDER, dirs_exist_ok=True)
-    manifest = json.dumps({"format": 1, "paths": paths}, indent=1)
-    (BUNDLED_FOLDER / MANIFEST).write_text(manifest + "\n")
-    git("add", "--force", MANIFEST, *paths)
+    manifest = json.loads(read_text(BUNDLED_FOLDER / MANIFEST))
+    manifest["paths"] = list(dict.fromkeys(manifest["paths"] + new))
+    (BUNDLED_FOLDER / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
+    subprocess.run(["git", "add", "--force", MANIFEST, *new], cwd=BUNDLED_FOLDER, check=True)
 
 
 if __name__ == "__main__":

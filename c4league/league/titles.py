@@ -17,7 +17,7 @@ from c4league.files import read_text, write_atomically
 from c4league.league.card import Member
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
-from c4league.league.store import TITLES, League, warn_once
+from c4league.league.store import TITLES, League, bundled_paths, warn_once
 
 _FILE_NAME = re.compile(r"[0-9]{8}T[0-9]{12}-(.+)\.json")
 
@@ -53,7 +53,8 @@ def title_holder(league: League) -> Member | None:
             member = _member_named(league, title.id)
             is_same = member and member.card.fingerprint == title.fingerprint
             if member and is_same and title.id not in retired and not member.card.exploits:
-                holder, beatable = member, []
+                # A title won from an earlier release's best outlasts that release.
+                holder, beatable = member, beatable if path in bundled_paths() else []
             beatable.append(title.id)
     return holder
 

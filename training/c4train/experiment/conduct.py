@@ -1,9 +1,12 @@
 """An experiment from its file to its report: check, train, measure, conclude."""
 
 import contextlib
+import signal
 import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
+from signal import SIGTERM
 
 from c4league import cluster, frameworks
 from c4league.errors import BadRequest, NotSaved, RunFailed
@@ -107,6 +110,8 @@ def _train(
     cpus = max(kind.learner_cores + kind.workers for kind in kinds)
     tensorflow = frameworks.rllib_has_tensorflow()
     stack.enter_context(cluster.connect(request.address, cpus=cpus, tensorflow=tensorflow))
+    if threading.current_thread() is threading.main_thread():  # Ray's own prints a crash's trace.
+        stack.callback(signal.signal, SIGTERM, signal.signal(SIGTERM, signal.default_int_handler))
     return train_all(waiting, request.parallel)
 
 
