@@ -48,7 +48,7 @@ def title_holder(league: League) -> Member | None:
         try:
             title: Title | None = Title.model_validate_json(read_text(path))
         except (OSError, ValidationError):
-            title = _recovered(league, path, beatable)
+            title = _recovered(league, path, beatable, holder)
         if title and (holder is None or title.won_from in beatable):
             member = _member_named(league, title.id)
             is_same = member and member.card.fingerprint == title.fingerprint
@@ -76,7 +76,9 @@ def top_rated(league: League, among: list[Member] | None = None) -> Member:
     return max(reversed(members), key=lambda member: floors.get(f"{member.id}@0", -float("inf")))
 
 
-def _recovered(league: League, path: Path, beatable: list[str]) -> Title | None:
+def _recovered(
+    league: League, path: Path, beatable: list[str], holder: Member | None
+) -> Title | None:
     """A damaged file's name still tells who won the title, though not from whom.
 
     It is taken to be from the last holder, unless the winner's stored games show no such win.
@@ -88,7 +90,7 @@ def _recovered(league: League, path: Path, beatable: list[str]) -> Title | None:
     warn_once(f"the title file {path} can't be read, so its winner is taken from its name")
     member, won_from = _member_named(league, name[1]), beatable[-1] if beatable else None
     leads = _leads(league, f"{name[1]}@0")
-    if leads and len(beatable) == 1 and leads.get(f"{won_from}@0", 0) <= 0:
+    if leads and holder and holder.id == won_from and leads.get(f"{won_from}@0", 0) <= 0:
         won_from = None
     fingerprint = member.card.fingerprint if member else ""
     return Title(id=name[1], fingerprint=fingerprint, won_from=won_from)
