@@ -102,6 +102,13 @@ class SolveBody(PositionBody):
     seconds: Seconds | None = Field(None, description="10 by default, and 60 at most.")
 
 
+class PuzzleBody(Body):
+    model_config = _example(difficulty=2)
+
+    seed: Whole | None = Field(None, description="Repeats a puzzle; by default, any one.")
+    difficulty: Whole | None = Field(None, description="1 to 5; by default, any.")
+
+
 class BatchPosition(PositionBody):
     """A position. Its `agent` and `seed` replace the request's."""
 

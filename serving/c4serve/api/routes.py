@@ -23,6 +23,7 @@ from c4league import limits
 from c4league.agents.game import Game
 from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
+from c4league.coach import puzzles
 from c4league.game.position import Position
 from c4league.schemas import (
     AnalysisReply,
@@ -31,6 +32,7 @@ from c4league.schemas import (
     MembersReply,
     MoveReply,
     PositionReply,
+    PuzzleReply,
     SolveReply,
 )
 from c4serve import REQUEST_ID_HEADER
@@ -46,6 +48,7 @@ from c4serve.api.bodies import (
     MatchBody,
     MoveBody,
     PositionBody,
+    PuzzleBody,
     SolveBody,
 )
 from c4serve.api.body_limits import LimitBodies
@@ -169,6 +172,15 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
         limits.require_within(math.ceil(seconds), limits.SOLVE_SECONDS, "seconds", "seconds")
         columns, scores = body.columns is not False, bool(body.scores)
         return await moves.proofs.solve(game, seconds, columns=columns, scores=scores)
+
+    puzzles.shipped()  # Read now, so that no request waits for the disk.
+
+    @route("GET", "/v1/puzzle", PuzzleBody, PuzzleReply)
+    async def puzzle(request: Request, response: Response) -> PuzzleReply:
+        """A position in which exactly one column wins."""
+        body = await read_request(request, PuzzleBody)
+        response.headers["Cache-Control"] = "no-store"  # Without a seed, each reply differs.
+        return puzzles.puzzle(body.seed, body.difficulty)
 
     @route("POST", "/v1/connectx/{agent}", ConnectXBody, ConnectXReply)
     async def connectx(request: Request, agent: Name) -> Response:
