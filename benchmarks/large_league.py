@@ -34,6 +34,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
     frameworks.import_rllib()
     from ray.rllib.env.env_runner_group import EnvRunnerGroup
 
+    from c4train.play.weights import design_of
     from c4train.search.runners import play_round
 
     settings = LeagueSettings(learner=learner, workers=0, runs=league.folder.parent)
@@ -43,7 +44,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
         env_creator=config.env, default_policy_class=policy_class, config=config
     )
     runner, seeds = runner.local_env_runner, iter(range(10**9))
-    weights = runner.get_policy().model.residual_weights()
+    weights = design_of(runner.get_policy())
     how = {"effort": settings.simulations} if learner == "search" else {"temperature": 1.0}
 
     def steps_a_second(size: int) -> float:

@@ -103,7 +103,8 @@ class Bot:
     def __init__(self, network: Any, loading_began: float) -> None:
         self.network = network
         self.nodes: Any = {}  # Kept between moves, with what has been proven.
-        self.spent = time.monotonic() - loading_began  # Kaggle counts it in the first move.
+        # Kaggle counts loading in the first move. Reading and compiling came before our clock.
+        self.spent = 3 * (time.monotonic() - loading_began)
 
     def move(self, observation: Any, configuration: Any) -> int:
         began, self.spent = time.monotonic() - self.spent, 0.0

@@ -105,7 +105,7 @@ def unloadable(member_id: str, cause: str) -> MemberUnloadable:
     return MemberUnloadable(f"member {member_id} can't be loaded: {cause}", "agent")
 
 
-def summary_of(error: Exception) -> str:
+def summary_of(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
 
 

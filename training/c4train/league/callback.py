@@ -4,7 +4,6 @@ from typing import Any
 
 from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.league.card import Member
-from c4league.league.checkpoint import read_weights
 from c4train.league import sparring
 from c4train.league.exploiters import Exploiter, turn_of
 from c4train.league.job import LeagueRun
@@ -13,6 +12,7 @@ from c4train.league.standing import Standing
 from c4train.league.warm_up import warm_up
 from c4train.play.pool import Opponent, by_bot, by_opponent_and_seat, take_forfeits, win_rate
 from c4train.play.publishing import publish_and_rate, published_fields
+from c4train.play.weights import take_weights
 from c4train.runs.callback import Clocks, RunCallback, losses_of
 from c4train.search.recipe import tuning_of
 from c4train.search.snapshot import SnapshotSpec
@@ -29,7 +29,7 @@ class LeagueCallback(RunCallback[LeagueRun]):
         earlier = [*filter(None, [run.origin]), *run.members()]
         self._parent = earlier[-1] if earlier else None
         if self._parent is not None:  # A checkpoint, if there is one, is loaded over this.
-            algorithm.get_policy().model.set_residual_weights(read_weights(self._parent))
+            take_weights(algorithm.get_policy(), self._parent)
             algorithm.env_runner_group.sync_weights()
         for member in [*earlier, *run.members(run.exploiters_name)]:
             self._add_to_pool(member)

@@ -12,10 +12,13 @@ from c4league.agents.bots import FileSpec
 from c4league.agents.kinds import AgentSpec, MemberSpec
 from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, UnknownAgent
+from c4league.files import write_atomically
 from c4league.league.card import Card, Member, require_name
 from c4train.league.settings import LEARNER_DEFAULTS, LeagueSettings
 from c4train.league.standing import Standing
+from c4train.play.model_file import COPY, ModelFile
 from c4train.play.run import PublishingRun
+from c4train.play.weights import module_weights
 from c4train.runs.progress import TIME_COLUMNS, Columns, Line, shown
 from c4train.runs.records import Limits
 from c4train.runs.run import LONGEST_NAME
@@ -38,6 +41,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     opponents: tuple[AgentSpec, ...]  # The pool's first.
     outside: tuple[AgentSpec, ...]  # Measured against.
     target: AgentSpec | None  # An exploiter's only opponent.
+    model_file: ModelFile | None = None  # With --model.
+    _model_shapes: dict[str, tuple[int, ...]]
 
     def default_workers(self) -> int:
         """The learner needs the other cores. With two or fewer, it shares the workers'."""
@@ -62,6 +67,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             self.outside = tuple(spec for spec in outside if spec not in self.opponents)
             for spec in set(outside) & set(self.opponents):
                 _say(f"{spec.name} is in the pool, so it is left out of the outside scores.")
+        settings = self._settle_model(settings)
         start = self._start(settings, typed)
         self.origin = start.member if start else None
         settings = super().settle(settings, typed)
@@ -71,7 +77,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             usual |= card.network | {"learning_rate": self._rate_after(card, settings)}
             if card.algorithm == settings.learner and not self.resume:
                 usual |= {name: value for name, value in card.settings.items() if name in own}
-        given = settings.given()
+        given = {*settings.given(), *(("width", "blocks") if self.model_file else ())}
         return settings.changed(
             **{name: value for name, value in usual.items() if name not in given}
             | {
@@ -81,6 +87,30 @@ class LeagueRun(PublishingRun[LeagueSettings]):
                 "from": start and MemberSpec(start.member, in_league=start.in_league).reference,
             }
         )
+
+    def _settle_model(self, settings: LeagueSettings) -> LeagueSettings:
+        """A resumed run uses its own copy of the file, whatever has become of the original."""
+        if settings.model is None:
+            return settings
+        began_with, copy = self.record.settings.get("model"), self.folder.path / COPY
+        if self.resume and not began_with:
+            raise BadRequest("the run began without --model, so it can't resume with one")
+        file = ModelFile.read(settings.model, instead=copy if self.resume else None)
+        if began_with and not began_with.endswith(f":{file.name}"):
+            raise BadRequest(
+                f"the run began with --model {began_with}, so it can't resume with {file.name}"
+            )
+        if self.resume:
+            _say(f"The run goes on with its own copy of the network, {copy}.")
+        from c4train.play.own_network import checked  # It imports torch.
+
+        self.model_file, self._model_shapes = checked(file)
+        return settings.changed(model=began_with or f"{copy}:{file.name}")
+
+    def begin(self) -> None:
+        if self.model_file and not self.resume:
+            write_atomically(self.folder.path / COPY, self.model_file.source)
+        super().begin()
 
     def _rate_after(self, card: Card, settings: LeagueSettings) -> float:
         """A high rate first undoes what a member has learnt, and only a long run wins that back."""
@@ -186,17 +216,23 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             target = self.target
             return (
                 target
-                if isinstance(target, MemberSpec) and _fits(target.member, settings)
+                if isinstance(target, MemberSpec) and self._fits(target.member, settings)
                 else None
             )
         if "from" not in typed and self.done.iteration and not self._is_still_there(text):
             return None
         start = self._member(text, "from")
-        if not (network := start.member.card.network):
+        if self.model_file or module_weights(start.member):
+            if not self._fits(start.member, settings):
+                raise BadRequest(
+                    f"to start from {start.member.id}, give the --model that it was trained with, "
+                    "or none if it had none"
+                )
+        elif not (network := start.member.card.network):
             raise BadRequest(
                 f"--from needs a member that `train league` made, not {start.member.id}"
             )
-        if not _fits(start.member, settings):
+        elif not self._fits(start.member, settings):
             size = " ".join(f"--{flag} {size}" for flag, size in network.items())
             raise BadRequest(f"to start from {start.member.id}, the network must be {size}")
         start.require_ready()
@@ -208,6 +244,12 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def _target(self, text: str) -> AgentSpec:
         spec = self._resolved(text)
         return spec if isinstance(spec, FileSpec) else self._member(text, "exploit")
+
+    def _fits(self, member: Member, settings: LeagueSettings) -> bool:
+        """Whether the learner's network can take the member's weights."""
+        if self.model_file:
+            return {n: w.shape for n, w in module_weights(member).items()} == self._model_shapes
+        return bool(member.card.network) and settings.network.items() <= member.card.network.items()
 
     def _member(self, text: str, name: str) -> MemberSpec:
         """Here a bare `best` is its policy, like any other member's id."""
@@ -236,11 +278,6 @@ def _described(result: dict[str, Any]) -> str:
             else f"at most {result['elo_high']:+.0f} Elo"
         )
     return f"scores {result['score']:.1%} in {result['games']:,} games, or {elo}."
-
-
-def _fits(member: Member, settings: LeagueSettings) -> bool:
-    """Whether the learner's network can take the member's weights."""
-    return bool(member.card.network) and settings.network.items() <= member.card.network.items()
 
 
 def _say(sentence: str) -> None:

@@ -1,5 +1,6 @@
 """RLlib's configuration of each learner, for a league run and for its exploiters."""
 
+from dataclasses import asdict
 from typing import Any
 
 from ray.rllib.algorithms.ppo import PPOConfig
@@ -15,12 +16,15 @@ MODELS = {
     "torch": "c4league.nets.torch_model.ResidualModel",
     "tf2": "c4league.nets.tf_model.ResidualModel",
 }
+OWN_MODEL = "c4train.play.own_model.OwnModel"
 PPO_GAMES_AT_ONCE = 64
 
 
 def learner_config(run: LeagueRun) -> Any:
     config = _search_config() if run.settings.learner == "search" else _ppo_config(run)
     model = {"custom_model": MODELS[run.framework], "custom_model_config": run.settings.network}
+    if run.model_file:
+        model = {"custom_model": OWN_MODEL, "custom_model_config": asdict(run.model_file)}
     return (
         base_config(config, run)
         .environment(LeagueEnv, env_config={"games_at_once": PPO_GAMES_AT_ONCE})

@@ -75,6 +75,9 @@ class LeagueSettings(PpoSettings, SearchSettings):
     start_from: Annotated[str | None, Parameter(name="--from")] = setting(
         None, "Start from this member's weights.", alias="from"
     )
+    model: str | None = setting(
+        None, "Train your own torch module, given as FILE.py:CLASS, in place of our network."
+    )
     width: int | None = setting(
         None,
         f"The network's width, a multiple of {WIDTH_STEP}: {_by_learner('width')}.",
@@ -99,6 +102,11 @@ class LeagueSettings(PpoSettings, SearchSettings):
     def _fit_together(self) -> Self:
         if self.width and self.width % WIDTH_STEP:
             raise BadRequest(f"--width must be a multiple of {WIDTH_STEP}, not {self.width}")
+        if self.model is not None and (self.width or self.blocks or self.framework != "torch"):
+            raise BadRequest(
+                "--model is a torch module with a size of its own, so it takes no --width, "
+                "--blocks or --framework tf2"
+            )
         if self.exploit and (self.opponents or self.exploiters):
             raise BadRequest(
                 "--exploit has one opponent, so it takes no --opponents or --exploiters"

@@ -12,8 +12,9 @@ from c4league.arena.openings import openings
 from c4league.arena.statistics import PAIR_SCORES, estimate_elo
 from c4league.game.position import Position
 from c4league.league.matches import pair_counts
-from c4league.nets.compiled import CompiledNetwork, Network
+from c4league.nets.compiled import Network
 from c4train.play.pool import FORFEIT, Outcomes
+from c4train.play.weights import design_of
 
 OUTSIDE_GAMES = 100
 EXPLOIT_GAMES = 2000  # A tenth as many against a member with search.
@@ -30,10 +31,10 @@ def outside_scores(
     policy: Any, opponents: tuple[AgentSpec, ...], forfeits: Outcomes | None = None
 ) -> dict[str, float]:
     """At @0, from the same openings every time, so that a change is the learner's."""
-    scores = {}
+    scores, network = {}, design_of(policy).network()
     for spec in opponents:
         games = OUTSIDE_GAMES_WITH_A_BOT if spec.asked_alone else OUTSIDE_GAMES
-        scores[spec.name] = _score(play(_network(policy), 0, spec, games, forfeits))
+        scores[spec.name] = _score(play(network, 0, spec, games, forfeits))
     return scores
 
 
@@ -41,16 +42,12 @@ def lead_over(policy: Any, target: AgentSpec, forfeits: Outcomes | None = None) 
     """The learner's result against one agent, with as much search as the target has."""
     games = EXPLOIT_GAMES // 10 if target.simulations else EXPLOIT_GAMES
     simulations = 0 if target.asked_alone else target.simulations
-    counts = play(_network(policy), simulations, target, games, forfeits)
+    counts = play(design_of(policy).network(), simulations, target, games, forfeits)
     estimate = estimate_elo(counts)
     elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
     return {"target": target.name, "games": games, "score": _score(counts)} | {
         name: round(elo, 1) for name, elo in elos.items()
     }
-
-
-def _network(policy: Any) -> Network:
-    return CompiledNetwork(policy.model.residual_weights())
 
 
 def play(

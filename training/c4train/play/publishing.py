@@ -5,9 +5,9 @@ from typing import Any
 
 from c4league.arena.ladder import rate_newcomer
 from c4league.league.card import Member, Training
-from c4league.league.checkpoint import write_checkpoint
 from c4league.league.listing import describe_member
 from c4train.play.run import PublishingRun
+from c4train.play.weights import write_member
 from c4train.runs.records import Totals
 
 
@@ -22,7 +22,7 @@ def publish_and_rate(run: PublishingRun[Any], totals: Totals, policy: Any, **car
         seed=run.settings.seed,
         **card,
     )
-    member = run.league.publish(training, functools.partial(write_checkpoint, policy))
+    member = run.league.publish(training, functools.partial(write_member, policy))
     rate_newcomer(run.league, member)
     return member
 

@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from c4league.agents.tree import Records
 from c4league.nets.residual import ResidualNetwork
+from c4train.play.own_network import OwnNetwork
 from c4train.search import recipe
 from c4train.search.replay import ReplayBuffer
 from c4train.search.settings import SearchSettings
@@ -19,16 +20,19 @@ _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 class Learner:
     def __init__(
-        self, network: ResidualNetwork, settings: SearchSettings, rate: float, batch_size: int
+        self,
+        network: ResidualNetwork | OwnNetwork,
+        settings: SearchSettings,
+        rate: float,
+        batch_size: int,
     ) -> None:
         self.network, self._settings = network, settings
         self._rate, self._batch_size = rate, batch_size
         self.buffer = ReplayBuffer(settings.buffer_positions)
         self.steps = 0
-        groups: list[dict[str, Any]] = [
-            {"params": network.table.parameters()},
-            {"params": [*network.layers.parameters(), *network.head.parameters()]},
-        ]
+        table = [*network.table.parameters()] if isinstance(network, ResidualNetwork) else []
+        rest = [each for each in network.parameters() if all(each is not row for row in table)]
+        groups: list[dict[str, Any]] = [{"params": table}, {"params": rest}]
         self._optimiser = torch.optim.AdamW(
             groups, betas=(0.9, 0.99), weight_decay=settings.weight_decay, fused=True
         )
@@ -69,8 +73,12 @@ class Learner:
             torch.from_numpy(batch[name].copy()).to(logits.device) for name in ("policy", "value")
         )
         policy_loss = functional.cross_entropy(logits, policies)
-        # tanh(x) = 2 sigmoid(2x) - 1. Unlike a squared error, it still learns when sure and wrong.
-        value_loss = functional.binary_cross_entropy_with_logits(2 * raw_values, (values + 1) / 2)
+        if isinstance(self.network, OwnNetwork):  # It gives the value itself, bounded or not.
+            value_loss = functional.mse_loss(raw_values, values) / 2
+        else:
+            # tanh(x) = 2 sigmoid(2x) - 1. Unlike a squared error, it learns when sure and wrong.
+            wins = (values + 1) / 2
+            value_loss = functional.binary_cross_entropy_with_logits(2 * raw_values, wins)
         self._optimiser.zero_grad()
         (policy_loss + self._settings.value_weight * value_loss).backward()
         self._optimiser.step()

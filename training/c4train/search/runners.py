@@ -15,9 +15,10 @@ import ray
 
 from c4league.agents.tree import Records
 from c4league.errors import RunFailed
-from c4league.nets.compiled import CompiledNetwork
+from c4league.nets.designs import Design
 from c4train.play.pool import Opponent, Outcomes
 from c4train.play.runners import Runners
+from c4train.play.weights import design_of
 from c4train.runs.callback import Clocks, clock_of
 from c4train.runs.run import Run
 from c4train.search import recipe
@@ -113,8 +114,8 @@ class RunnersAhead(Runners):
                 )
             )
 
-    def _own_weights(self) -> Any:
-        return self._algorithm.get_policy().model.residual_weights()
+    def _own_weights(self) -> Design:
+        return design_of(self._algorithm.get_policy())
 
 
 def _play_far_round(runner: Any, seed: list[int], weights: Any, pool: Any) -> Played:
@@ -124,9 +125,9 @@ def _play_far_round(runner: Any, seed: list[int], weights: Any, pool: Any) -> Pl
     return play_round(runner, seed, ray.get(weights))
 
 
-def play_round(runner: Any, seed: list[int], weights: Any) -> Played:
+def play_round(runner: Any, seed: list[int], weights: Design) -> Played:
     run: Any = Run.of(runner.config.env_config)
-    started, network, pool = time.monotonic(), CompiledNetwork(weights), runner.env.pool
+    started, network, pool = time.monotonic(), weights.network(), runner.env.pool
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])
     if run.target:
         games = games_against(run.target)

@@ -1,0 +1,114 @@
+"""A user's torch module as a learner's network, and the checks that it passes before Ray starts."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import nn
+
+from c4league.errors import BadRequest, LeagueError, quoted
+from c4league.game.bitboard import COLUMNS, ROWS, Boards, legal_mask
+from c4league.game.observation import to_boards, to_observations
+from c4league.game.samples import sample_boards
+from c4league.league.importing.traced import fit_module
+from c4league.nets.compiled import ILLEGAL_LOGIT
+from c4league.nets.graph_wrapping import Feed, Outputs, wrapped
+from c4league.nets.inputs import PUBLIC_LAYOUTS
+from c4league.nets.tracing import traced
+from c4train.play.model_file import ModelFile, failure
+
+
+class OwnNetwork(nn.Module):
+    def __init__(self, file: ModelFile) -> None:
+        super().__init__()
+        self.module, self._any_batch = file.build(), file.any_batch
+        self.layout = getattr(self.module, "layout", "open-spiel")
+
+    def seen(self, boards: Boards) -> torch.Tensor:
+        observations = np.ascontiguousarray(PUBLIC_LAYOUTS[self.layout].observe(boards))
+        return torch.from_numpy(observations).to(next(self.parameters()).device)
+
+    def judge(self, boards: Boards) -> tuple[torch.Tensor, torch.Tensor]:
+        """-> logits [B, 7], masked; and the mover's values [B]."""
+        logits, values = self.module(self.seen(boards))
+        legal = torch.from_numpy(legal_mask(boards)).to(logits.device)
+        logits = logits.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~legal, ILLEGAL_LOGIT)
+        return logits, values.reshape(-1)
+
+    def forward(self, boards: Boards) -> tuple[torch.Tensor, torch.Tensor]:
+        """For the search learner. Every other board is mirrored, as the game is symmetric."""
+        observations = to_observations(boards).reshape(-1, 3, ROWS, COLUMNS)
+        observations[::2] = observations[::2, :, :, ::-1].copy()
+        self.train()
+        with torch.autocast("cpu", enabled=False):  # It was checked in float32 only.
+            logits, values = self.judge(to_boards(observations))
+        mirrored = torch.arange(len(boards), device=logits.device)[:, None] % 2 == 0
+        return torch.where(mirrored, logits.flip(1), logits), values
+
+    def graph(self) -> bytes:
+        """Its present weights, as a member's graph."""
+        layout = PUBLIC_LAYOUTS[self.layout]
+        places = np.arange(layout.size).reshape(layout.shape)
+        feed = Feed(self.layout, places, (None if self._any_batch else 1,))
+        return wrapped(traced(self.module, self.seen(np.zeros((1, 2), np.int64))), feed, Outputs())
+
+
+def checked(file: ModelFile) -> tuple[ModelFile, dict[str, tuple[int, ...]]]:
+    """The file, with what trying it has shown; and the shapes of its weights."""
+    with _blamed(f"{file.name}() can't be built"):
+        network = OwnNetwork(file)
+    module, name = network.module, file.name
+    if not isinstance(module, nn.Module):
+        raise BadRequest(f"--model: {name}() is a {type(module).__name__}, not a torch.nn.Module")
+    if not isinstance(network.layout, str) or network.layout not in PUBLIC_LAYOUTS:
+        raise BadRequest(
+            f"--model: {name}.layout is {quoted(network.layout)}; "
+            f"it must be one of {', '.join(PUBLIC_LAYOUTS)}"
+        )
+    if not any(each.requires_grad for each in module.parameters()):
+        raise BadRequest(f"--model: {name} has no parameters to train")
+    _require_learning(network, name)
+    with _blamed(f"{name} can't become a member"):
+        fitted = fit_module(module, PUBLIC_LAYOUTS[network.layout].shape, network.layout)
+    if not (any_batch := fitted.feed.batch == (None,)):
+        print(
+            f"As ONNX, {name} takes one position at a time, which is slow. "
+            "If it calls len(x), write x.shape[0] instead.",
+            file=sys.stderr,
+        )
+    shapes = {key: tuple(each.shape) for key, each in module.state_dict().items()}
+    return replace(file, any_batch=any_batch), shapes
+
+
+def _require_learning(network: OwnNetwork, name: str) -> None:
+    seen = network.seen(sample_boards()[-5:])
+    with _blamed(f"{name} fails on observations of shape {list(seen.shape)}"):
+        outputs = network.module.train()(seen)
+    parts = outputs if isinstance(outputs, tuple | list) else [outputs]
+    found = [list(each.shape) if torch.is_tensor(each) else type(each).__name__ for each in parts]
+    if found not in ([[5, COLUMNS], [5]], [[5, COLUMNS], [5, 1]]):
+        raise BadRequest(
+            f"--model: for 5 positions, {name} must return logits [5, 7] and values [5], "
+            f"not {' and '.join(map(str, found))}"
+        )
+    if any(each.isnan().any() for each in parts):
+        raise BadRequest(f"--model: {name} gives NaN")
+    if (parts[0] >= 0).all() and torch.allclose(parts[0].float().sum(1), torch.ones(5)):
+        raise BadRequest(f"--model: {name} returns probabilities; leave out its last softmax")
+    with _blamed(f"{name} can't be trained"):
+        (parts[0].logsumexp(1).sum() + parts[1].sum()).backward()
+
+
+@contextlib.contextmanager
+def _blamed(what: str) -> Iterator[None]:
+    """Whatever the file prints goes to stderr, so that --json stays whole."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except LeagueError as error:
+        raise BadRequest(f"--model: {error.message.removeprefix('--model: ')}") from error
+    except (Exception, SystemExit) as error:
+        raise failure(what, error) from error
