@@ -151,6 +151,17 @@ class MatchBody(Body):
     sprt: tuple[Number, Number] | None = None
 
 
+class MatchPage(Body):
+    """Other fields are ignored."""
+
+    model_config = ConfigDict(extra="ignore") | _example(limit=20)
+
+    limit: Annotated[int, Field(ge=1)] | None = Field(
+        None, description="200 by default and at most."
+    )
+    offset: Annotated[int, Field(ge=0)] | None = Field(None, description="How many to skip.")
+
+
 class ConnectXBody(Body):
     """What Kaggle's runner sends. Other fields are ignored."""
 

@@ -5,15 +5,12 @@ import math
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from importlib import metadata
-from pathlib import Path
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 import fastapi
 from fastapi import APIRouter, FastAPI, Request, Response, Security
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
 from fastapi.security import HTTPBearer
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from prometheus_client import Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
@@ -46,6 +43,7 @@ from c4serve.api.bodies import (
     ConnectXReply,
     Health,
     MatchBody,
+    MatchPage,
     MoveBody,
     PositionBody,
     PuzzleBody,
@@ -58,13 +56,14 @@ from c4serve.api.draining import Drain, RefuseWhileDraining
 from c4serve.api.error_replies import add_error_handlers
 from c4serve.api.fields import as_body, as_query, read_request, size_of
 from c4serve.api.openapi import operation_id, polish_openapi
+from c4serve.api.page import add_page
 from c4serve.engine.listings import Listings
 from c4serve.engine.match_files import MatchList, MatchState
+from c4serve.engine.match_queue import MOST_LISTED
 from c4serve.engine.moves import Moves
 from c4serve.metrics import Metrics, metrics_page
 from c4serve.settings import ServiceSettings
 
-STATIC = Path(__file__).parents[1] / "static"
 USUAL_SOLVE_SECONDS = 10
 
 # Calls a method of the `MatchQueue`, by name, wherever that lives.
@@ -109,11 +108,7 @@ def create_app(
     _add_move_routes(app, moves)
     app.include_router(_member_routes(Listings(settings.league, settings.best, metrics)))
     app.include_router(_match_routes(settings, call_matches))
-    app.mount("/static", StaticFiles(directory=STATIC))
-
-    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
-    async def board() -> Response:
-        return FileResponse(STATIC / "index.html")
+    add_page(app)
 
     @app.get("/metrics", tags=["operating"], response_class=Response)
     async def prometheus_metrics() -> Response:
@@ -229,9 +224,12 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
         response.headers["Location"] = f"/v1/matches/{state.id}"
         return state
 
-    @router.get("/matches", response_model=MatchList)
-    async def list_matches() -> Any:
-        return await call_matches("newest")
+    @router.get("/matches", response_model=MatchList, openapi_extra=as_query(MatchPage))
+    async def list_matches(request: Request) -> Any:
+        page = await read_request(request, MatchPage)
+        limit = page.limit or MOST_LISTED
+        limits.require_within(limit, MOST_LISTED, "matches on a page", "limit")
+        return await call_matches("newest", limit, page.offset or 0)
 
     @router.get("/matches/{match_id}", response_model=MatchState)
     async def get_match(match_id: str) -> Any:

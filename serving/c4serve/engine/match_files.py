@@ -36,6 +36,7 @@ class MatchState(BaseModel):
 class MatchList(BaseModel):
     matches: list[MatchState]
     warnings: list[str] = []  # One for each match whose state can't be read.
+    total: int = 0  # On all the pages together.
 
 
 class MatchFiles:
@@ -55,7 +56,7 @@ class MatchFiles:
         changed = {}
         for path in self._folder.glob("*.json"):
             with contextlib.suppress(FileNotFoundError):
-                changed[path.stem] = path.stat().st_mtime
+                changed[path.stem] = path.stat().st_mtime, path.stem  # Pages need one order.
         return sorted(filter(_ID.fullmatch, changed), key=changed.__getitem__, reverse=True)
 
     def write_state(self, state: MatchState) -> None:

@@ -78,11 +78,12 @@ class MatchQueue:
             state.state, state.reason = "failed", "the service stopped before the match ended"
         return state
 
-    def newest(self) -> MatchList:
+    def newest(self, limit: int = MOST_LISTED, offset: int = 0) -> MatchList:
+        """One page. Unfinished matches fill the first, and then those that ended last."""
         with self._lock:
             ids = dict.fromkeys([*self._held, *self._files.ids()])
-        listed = MatchList(matches=[])
-        for match_id in list(ids)[:MOST_LISTED]:
+        listed = MatchList(matches=[], total=len(ids))
+        for match_id in list(ids)[offset : offset + limit]:
             try:
                 listed.matches.append(self.get(match_id))
             except MatchUnreadable as error:
