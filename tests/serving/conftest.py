@@ -1,8 +1,5 @@
-import shutil
-
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from c4league.league.store import League
 from c4serve.host.proxy import free_port
@@ -37,24 +34,3 @@ def client(ray_address, service_settings):
         ) as client,
     ):
         yield client
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """The system's Chromium, or else the one that Playwright installs."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser, client):
-    """Fails a test whose page threw an error, or asked anything of another host."""
-    site, faults = str(client.base_url), []
-    with browser.new_context(base_url=site, reduced_motion="reduce", has_touch=True) as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url.startswith(site) or faults.append(request))
-        expect.set_options(timeout=30_000)
-        yield page
-    assert faults == []

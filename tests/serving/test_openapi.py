@@ -2,7 +2,6 @@ import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
 from jsonschema import Draft202012Validator
 from jsonschema_specifications import REGISTRY
-from playwright.sync_api import expect
 from referencing.jsonschema import DRAFT202012
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
@@ -65,14 +64,6 @@ def test_every_example_is_answered(client):
         if post := methods.get("post"):
             example = post["requestBody"]["content"]["application/json"]["example"]
             assert client.post(path.format(agent="best"), json=example).is_success, path
-
-
-def test_the_docs_page_runs_an_example_without_the_internet(page):
-    page.goto("/docs")
-    page.locator(".opblock-post", has_text="/v1/move").first.click()
-    page.get_by_role("button", name="Try it out").click()
-    page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text("winning_cells")
 
 
 def test_a_generated_client_would_have_short_names_and_know_each_error(client):

@@ -23,3 +23,14 @@ export function signed(value, digits) {
   const text = Math.abs(value).toFixed(digits);
   return Number(text) === 0 ? text : (value > 0 ? "+" : "−") + text;
 }
+
+/** A screen reader says a live region again whenever it is written, even with the same words. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Unlike `disabled`, this leaves the keyboard's focus on a button that has just run out of use. */
+export function setAction(button, action) {
+  button.setAttribute("aria-disabled", !action);
+  button.onclick = action || null;
+}

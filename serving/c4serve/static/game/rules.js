@@ -6,7 +6,10 @@ export const SIDE_NAMES = { 1: "Red", 2: "Yellow" };
 
 export const sideAt = (ply) => 1 + (ply % 2);
 
-/** `stacks[column]` holds sides from the bottom up. Cells are "column,row", with row 0 lowest. */
+/** `row` counts from 0, at the bottom. */
+export const squareAt = (column, row) => `${"abcdefg"[column - 1]}${row + 1}`;
+
+/** `stacks[column]` holds sides from the bottom up. A square is named as in "d1". */
 export function positionAfter(moves) {
   const stacks = Object.fromEntries(COLUMNS.map((column) => [column, []]));
   [...moves].forEach((column, ply) => stacks[column].push(sideAt(ply)));
@@ -18,7 +21,7 @@ export function positionAfter(moves) {
     stacks,
     winning,
     over,
-    last: `${column},${row}`,
+    last: moves ? squareAt(column, row) : null,
     winner: winning.length ? sideAt(moves.length - 1) : null,
     toMove: sideAt(moves.length),
     legal: over ? [] : COLUMNS.filter((each) => stacks[each].length < ROWS),
@@ -28,7 +31,7 @@ export function positionAfter(moves) {
 function linesThrough(stacks, column, row) {
   const side = stacks[column][row];
   const run = (x, y, dx, dy) =>
-    stacks[x]?.[y] === side ? [`${x},${y}`, ...run(x + dx, y + dy, dx, dy)] : [];
+    stacks[x]?.[y] === side ? [squareAt(x, y), ...run(x + dx, y + dy, dx, dy)] : [];
   return [[0, 1], [1, 0], [1, 1], [1, -1]]
     .map(([dx, dy]) => [...run(column, row, dx, dy), ...run(column - dx, row - dy, -dx, -dy)])
     .filter((line) => line.length >= 4)

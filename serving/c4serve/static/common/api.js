@@ -1,6 +1,6 @@
 // The service's public routes.
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 75_000; // The solver's own limit is a minute.
 
 export class ServiceError extends Error {
   constructor(message, status) {
@@ -11,20 +11,26 @@ export class ServiceError extends Error {
 }
 
 /** Rejects with a ServiceError, or with the signal's reason once that is aborted. */
-export async function call(route, { body, method, signal, key } = {}) {
-  const timeout = AbortSignal.timeout(PATIENCE_MS);
+export async function call(route, { body, method, signal, headers } = {}) {
+  signal?.throwIfAborted();
+  const request = new AbortController(); // Safari has no AbortSignal.any before 17.4.
+  const abort = () => request.abort();
+  const timer = setTimeout(abort, PATIENCE_MS);
+  signal?.addEventListener("abort", abort);
   let response, reply;
   try {
     response = await fetch(`v1/${route}`, {
       method: method ?? (body ? "POST" : "GET"),
       body: body && JSON.stringify(body),
-      headers: key ? { Authorization: `Bearer ${key}` } : {},
-      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+      headers,
+      signal: request.signal,
     });
     reply = await response.json();
   } catch {
     // Told apart below: aborted, unreachable, or an answer that isn't ours.
   }
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", abort);
   signal?.throwIfAborted();
   if (response?.ok && reply) return reply;
   if (!response || response.ok) throw new ServiceError("The service can't be reached.", 0);
@@ -32,6 +38,12 @@ export async function call(route, { body, method, signal, key } = {}) {
   if (response.status === 503 && (reply?.error?.code ?? "overloaded") === "overloaded") {
     throw new ServiceError(`The service is busy${cause ? `: ${cause}` : ""}.`, 503);
   }
-  const text = cause ?? `the service failed with status ${response.status}`;
-  throw new ServiceError(`${text[0].toUpperCase()}${text.slice(1)}.`, response.status);
+  throw new ServiceError(sentence(cause ?? `the service failed with status ${response.status}`), response.status);
+}
+
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+
+export async function pause(milliseconds, signal) {
+  await new Promise((done) => setTimeout(done, milliseconds));
+  signal.throwIfAborted();
 }

@@ -1,0 +1,61 @@
+// Drawing a position, and the marks that explain it. Each column is one button.
+
+import { $, element } from "../common/dom.js";
+import { COLUMNS, ROWS, SIDE_NAMES, positionAfter, squareAt } from "./rules.js";
+
+const columns = COLUMNS.map((column) =>
+  element(
+    "button",
+    { type: "button", class: "column", value: column, "aria-label": `Column ${column}`, "aria-describedby": `contents-${column}` },
+    ...Array.from({ length: ROWS }, (_, fromTop) => element("span", { class: "cell", "data-square": squareAt(column, ROWS - 1 - fromTop) })),
+    element("span", { class: "number" }, `${column}`),
+    element("span", { id: `contents-${column}`, hidden: "" }),
+  ),
+);
+$("board").append(...columns);
+let shown = null;
+
+/**
+ * `turn` is the side that a click would play for, if any. `marks` may have a `suggested` column, the
+ * `cells` of some fours, the `threats` that complete them, and `ghosts`: by square, the
+ * { side, number } of moves that could follow.
+ */
+export function drawBoard(moves, turn, { suggested, cells = [], threats = [], ghosts = {} } = {}) {
+  const position = positionAfter(moves);
+  const onePlayed = moves.slice(0, -1) === shown && moves !== shown;
+  for (const column of COLUMNS) {
+    const [button, stack] = [columns[column - 1], position.stacks[column]];
+    for (let row = 0; row < ROWS; row++) {
+      const [cell, square] = [button.children[ROWS - 1 - row], squareAt(column, row)];
+      let disc = cell.querySelector(".disc");
+      if (!disc?.classList.contains(`side-${stack[row]}`)) {
+        disc?.remove();
+        disc = stack[row] && cell.appendChild(newDisc(stack[row], row, square === position.last && onePlayed));
+      }
+      disc?.classList.toggle("last", square === position.last);
+      disc?.classList.toggle("winning", position.winning.includes(square));
+      cell.classList.toggle("landing", row === stack.length);
+      cell.querySelector(".mark")?.remove();
+      const kind = threats.includes(square) ? "threat" : cells.includes(square) ? "in-four" : "";
+      if (kind || ghosts[square]) cell.append(newMark(kind, ghosts[square]));
+    }
+    const names = stack.map((side) => SIDE_NAMES[side]).join(", ");
+    $(`contents-${column}`).textContent = names ? `From the bottom: ${names}` : "Empty";
+    button.classList.toggle("suggested", column === suggested);
+  }
+  $("board").classList.toggle("won", position.winner !== null);
+  $("board").dataset.turn = turn ?? "";
+  shown = moves;
+}
+
+function newDisc(side, row, falling) {
+  const disc = element("span", { class: `disc side-${side}` });
+  disc.classList.toggle("falling", falling);
+  disc.style.setProperty("--rows", ROWS - row);
+  return disc;
+}
+
+function newMark(kind, ghost) {
+  const number = ghost && element("span", { class: `ghost ghost-${ghost.side}` }, `${ghost.number}`);
+  return element("span", { class: `mark ${kind}`, "aria-hidden": "true" }, number);
+}

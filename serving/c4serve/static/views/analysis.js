@@ -1,0 +1,91 @@
+// The analysis board: the person plays both sides, from the start or from a pasted game.
+
+import { $, element, setAction } from "../common/dom.js";
+import { goTo, views } from "../common/navigation.js";
+import { attempt, showNotice } from "../common/notice.js";
+import { newId } from "../common/storage.js";
+import { readPasted } from "../game/pasted.js";
+import { SIDE_NAMES } from "../game/rules.js";
+import { Table, revealBoard } from "../game/table.js";
+
+export class Analysis extends Table {
+  evaluationSetting = { name: "analysis-evaluation", usually: true };
+
+  /** `game` is the one that was loaded, which the person can return to after trying other moves. */
+  static stateFrom({ moves = "", opening = 0 }) {
+    return { id: newId(), line: moves, ply: moves.length, game: moves, opening };
+  }
+
+  constructor(state) {
+    super(state);
+    $("paste").addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.#load($("pasted").value);
+    });
+    $("pasted").addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.shiftKey) return;
+      event.preventDefault();
+      $("load").click();
+    });
+  }
+
+  get link() {
+    return { view: "analysis", moves: this.moves };
+  }
+
+  get canDrop() {
+    return !this.position.over;
+  }
+
+  get status() {
+    const { over, toMove } = this.position;
+    return this.tell(SIDE_NAMES[3 - toMove]) + (over ? "" : `${SIDE_NAMES[toMove]} to move.`);
+  }
+
+  get actions() {
+    const { line, ply, game, opening } = this.state;
+    return {
+      undo: ply > 0 && (() => this.step(-1)),
+      redo: ply < line.length && (() => this.step(1)),
+      hint: this.canDrop && (() => this.hint()),
+      "start-review": line !== "" && (() => this.startReview({ opening: line === game ? opening : 0 })),
+      clear: line !== "" && (() => this.branch(Analysis.stateFrom({}))),
+    };
+  }
+
+  drawPanel() {
+    const { line, ply, game } = this.state;
+    $("line").replaceChildren(this.moves || (line ? "" : "None yet"), element("span", {}, line.slice(ply)));
+    const parting = [...game].findIndex((column, index) => column !== line[index]);
+    setAction($("back-to-game"), parting >= 0 && (() => this.#show({ line: game, ply: parting })));
+    setAction($("play-from-here"), this.canDrop && (() => goTo("play", views.play.stateAt(this.moves))));
+  }
+
+  play(column) {
+    const { line, ply } = this.state;
+    this.change(line[ply] === `${column}` ? { ply: ply + 1 } : this.after(column));
+  }
+
+  step(direction) {
+    this.change({ ply: Math.max(0, Math.min(this.state.ply + direction, this.state.line.length)) });
+  }
+
+  tryAgain(ply) {
+    this.change({ ply });
+  }
+
+  #show(changes) {
+    this.change(changes);
+    revealBoard();
+  }
+
+  async #load(text) {
+    if (!text.trim()) return showNotice("Paste a game first, such as 4453.");
+    this.update(); // Drops a load that is still waiting.
+    const pasted = await attempt(() => readPasted(text, this.signal), this.signal);
+    if (!pasted) return;
+    this.branch(Analysis.stateFrom(pasted));
+    showNotice(pasted.warnings.join(" "));
+    revealBoard();
+  }
+}

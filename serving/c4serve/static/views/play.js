@@ -1,0 +1,175 @@
+// A person's game against an agent.
+
+import { call, pause } from "../common/api.js";
+import { $ } from "../common/dom.js";
+import { goTo } from "../common/navigation.js";
+import { attempt } from "../common/notice.js";
+import { nameOf, refreshRoster } from "../common/roster.js";
+import { newId, recall, remember } from "../common/storage.js";
+import { SIDE_NAMES, sideAt } from "../game/rules.js";
+import { KEPT, Table } from "../game/table.js";
+import { Analysis } from "./analysis.js";
+import { Opponents, usualOpponent } from "./opponents.js";
+import { addResult, isCounted, keyOf, levelEarned } from "./score.js";
+
+const REPLY_AFTER_MS = 450; // Lets the last disc land first.
+const PERSON = "(person)"; // No agent has this name.
+
+export class Play extends Table {
+  #opponents = new Opponents((agent) => this.#choose(agent));
+
+  /**
+   * `players` says who made each move of the line: the person, an agent, or null for a link's. A
+   * `ticket` can be counted in the score once, and `news` is what the game's end led to.
+   */
+  static stateFrom({ moves = "", agent = usualOpponent(), side = sideAt(moves.length) }) {
+    const players = [...moves].map(() => null);
+    return { id: newId(), ticket: newId(), line: moves, ply: moves.length, players, agent, side, news: "" };
+  }
+
+  constructor(state) {
+    super(state);
+    $("sides").addEventListener("change", ({ target }) => this.#takeSide(Number(target.value)));
+    $("adaptive").checked = recall("adaptive", false);
+    $("adaptive").addEventListener("change", ({ target }) => remember("adaptive", target.checked));
+  }
+
+  /** A game from this position, with the person to move, against the present opponent. */
+  stateAt(moves) {
+    return Play.stateFrom({ moves, agent: this.state.agent });
+  }
+
+  enter() {
+    super.enter();
+    refreshRoster();
+  }
+
+  get link() {
+    return { moves: this.moves, agent: this.state.agent, side: this.state.side };
+  }
+
+  get canDrop() {
+    return !this.position.over && this.position.toMove === this.state.side;
+  }
+
+  get busy() {
+    return !this.position.over && !this.canDrop;
+  }
+
+  get status() {
+    const { players, ply, agent, news } = this.state;
+    const player = players[ply - 1];
+    const told = this.tell(player === PERSON ? "You" : player ? nameOf(player) : SIDE_NAMES[sideAt(ply - 1)]);
+    if (this.position.over) return `${told} ${news}`.trim();
+    return told + (this.canDrop ? "Your move." : `${nameOf(agent)} is thinking…`);
+  }
+
+  get actions() {
+    const { line, ply } = this.state;
+    const [undo, redo] = [this.#undoPoint, Math.min(line.length, ply + (this.canDrop ? 2 : 1))];
+    const middle = this.position.over
+      ? { "start-review": () => this.startReview({ ownSide: this.#ownSide }) }
+      : { hint: this.canDrop && (() => this.hint()) };
+    return {
+      undo: undo !== null && (() => this.change({ ply: undo })),
+      redo: redo > ply && (() => this.change({ ply: redo })),
+      ...middle,
+      "new-game": () => this.#newGame(),
+    };
+  }
+
+  drawPanel() {
+    const { agent, side, ticket, ply } = this.state;
+    this.#opponents.draw(agent);
+    for (const input of $("sides").elements) input.checked = Number(input.value) === side;
+    const reason = ply > 1 && isCounted(ticket) && !this.position.over ? "only its first ending counts" : this.#whyUncounted;
+    $("uncounted").textContent = reason ? `This game won't add to your score: ${reason}.` : "";
+    $("analyse-game").onclick = () => goTo("analysis", Analysis.stateFrom({ moves: this.moves }));
+  }
+
+  play(column) {
+    // From their first move on, it is another game, whatever became of the one that was undone.
+    if (this.state.ply < 2) this.state.ticket = newId();
+    this.#add(column, PERSON);
+    this.change({});
+  }
+
+  async proceed(signal) {
+    if (!this.busy) return;
+    const { agent } = this.state;
+    const ask = () =>
+      call("move", { body: { moves: this.moves, agent }, signal }).catch((error) => {
+        if (!signal.aborted) this.say(`${nameOf(agent)} hasn't answered.`);
+        throw error;
+      });
+    const replies = await attempt(() => Promise.all([ask(), pause(REPLY_AFTER_MS, signal)]), signal, KEPT);
+    if (!replies || signal.aborted) return;
+    this.#add(replies[0].column, agent);
+    this.update();
+  }
+
+  tryAgain(ply) {
+    this.branch({ ply, side: sideAt(ply) });
+  }
+
+  #add(column, player) {
+    const { players, ply } = this.state;
+    Object.assign(this.state, this.after(column), { players: [...players.slice(0, ply), player], news: "" });
+    if (this.position.over && !this.#whyUncounted) this.#count();
+  }
+
+  #count() {
+    const { winner } = this.position;
+    const result = !winner ? "drawn" : winner === this.#ownSide ? "won" : "lost";
+    const level = addResult(this.state.ticket, this.#lastOpponent, result) && $("adaptive").checked && levelEarned();
+    if (!level) return;
+    remember("agent", level.agent);
+    this.state.agent = level.agent;
+    this.state.news = `Two ${result === "won" ? "wins" : "losses"} in a row: next you play ${level.name}.`;
+  }
+
+  /** A game counts if the person played all of one side, and one opponent all of the other. */
+  get #whyUncounted() {
+    const { players, ply, side, agent } = this.state;
+    const played = players.slice(0, ply);
+    if (played.includes(null)) return "it began from a given position";
+    // Once it is over, the panel's choices are for the next game.
+    const [ownSide, opponent] = this.position.over ? [this.#ownSide, this.#lastOpponent] : [side, agent];
+    if (played.some((player, index) => (player === PERSON) !== (sideAt(index) === ownSide))) return "you changed sides";
+    if (played.slice(1).some((player) => player !== PERSON && keyOf(player) !== keyOf(opponent))) return "you changed opponents";
+    return "";
+  }
+
+  get #lastOpponent() {
+    return this.state.players.findLast((player) => player !== PERSON);
+  }
+
+  get #ownSide() {
+    const ply = this.state.players.lastIndexOf(PERSON);
+    return ply < 0 ? this.state.side : sideAt(ply);
+  }
+
+  /** The length of the game before the person's last move, or null if they have had no turn. */
+  get #undoPoint() {
+    const { ply, side } = this.state;
+    const point = ply - (sideAt(ply - 1) === side ? 1 : 2);
+    return ply > 0 && point >= 0 ? point : null;
+  }
+
+  #newGame(side = this.state.side) {
+    this.branch(Play.stateFrom({ agent: this.state.agent, side }));
+  }
+
+  #choose(agent) {
+    remember("agent", agent);
+    this.change({ agent, news: "" });
+  }
+
+  #takeSide(side) {
+    const { line, ply } = this.state;
+    if (this.position.over) this.change({ side });
+    else if (this.#undoPoint === null) this.#newGame(side);
+    else if (ply < line.length) this.branch({ side }); // The agent's reply will replace what Redo holds.
+    else this.change({ side });
+  }
+}

@@ -1,0 +1,1 @@
+"""The page, in real browsers, against the real service. As a package, they share one browser."""

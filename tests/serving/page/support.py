@@ -1,0 +1,106 @@
+"""What a person does on the page, and what they see there."""
+
+import re
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import expect
+
+from c4league.game.notation import read_position
+
+SETTLED = re.compile("Your move|win|draw|to move|Paused")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def choose(page, name):
+    page.get_by_role("radio", name=name).check()
+
+
+def open_view(page, name):
+    page.get_by_role("link", name=name, exact=True).click()
+
+
+def says(page, text):
+    expect(page.get_by_role("status")).to_contain_text(text)
+
+
+def warns(page, text):
+    expect(page.get_by_role("alert")).to_contain_text(text)
+
+
+def visit(page, query=""):
+    page.goto(f"/?{query}")
+    says(page, SETTLED)
+
+
+def field(page, name):
+    return parse_qs(urlsplit(page.url).query).get(name, [""])[0]
+
+
+def assert_shows(page, moves):
+    shown = page.locator(".cell").evaluate_all(
+        "cells => cells.map(cell => Number(cell.innerHTML.match(/side-(.)/)?.[1] ?? 0))"
+    )
+    assert [shown[row::6] for row in range(6)] == read_position(moves).rows
+
+
+def moves_of(page):
+    """From the address, after checking that the board shows the same."""
+    assert_shows(page, moves := field(page, "moves"))
+    return moves
+
+
+def squares(page, mark):
+    cells = page.locator(f".cell:has({mark})")
+    return sorted(cells.evaluate_all("cells => cells.map(cell => cell.dataset.square)"))
+
+
+def drop(page, column):
+    page.keyboard.press(str(column))
+    says(page, SETTLED)
+
+
+def play_to_the_winning_move(page, client):
+    """As Red, which perfect play always wins. Gives the column that is left to play."""
+    while True:
+        reply = client.post("/v1/move", json={"moves": moves_of(page), "agent": "perfect"}).json()
+        if reply["status"] == "first_wins":
+            return reply["column"]
+        drop(page, reply["column"])
+
+
+def win(page, client):
+    drop(page, play_to_the_winning_move(page, client))
+    says(page, "You win!")
+
+
+def lose(page):
+    """By touch, to an opponent that makes no mistake."""
+    while legal := read_position(moves_of(page)).legal_actions:
+        button(page, f"Column {legal[0] + 1}").tap()
+        says(page, SETTLED)
+
+
+def hold(page, route):
+    """Requests wait in the list until the test lets them go."""
+    held = []
+    page.route(f"**/v1/{route}", lambda each: held.append(each))
+    return held
+
+
+def wait_until(page, condition):
+    for _ in range(4500):
+        if condition():
+            return
+        page.wait_for_timeout(20)
+    raise TimeoutError
+
+
+def rewrite(page, route, **fields):
+    """The page's requests reach the service with these fields changed."""
+    page.route(
+        f"**/v1/{route}",
+        lambda each: each.continue_(post_data=each.request.post_data_json | fields),
+    )

@@ -1,0 +1,112 @@
+"""The review, hints, the evaluation and the analysis board."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from c4league.game.notation import read_position
+from tests.serving.page.support import (
+    assert_shows,
+    button,
+    choose,
+    field,
+    hold,
+    moves_of,
+    rewrite,
+    says,
+    squares,
+    visit,
+    wait_until,
+    warns,
+)
+
+
+def test_a_missed_block_is_explained_on_the_board_and_can_be_tried_again(page):
+    visit(page, "moves=4141414&side=2&agent=beginner")
+    button(page, "Review").click()
+    says(page, "Move 6: you played column 1, a blunder")
+    assert_shows(page, "414141")
+    expect(page.locator("#lesson")).to_contain_text("Red had three in column 4")
+    expect(page.locator(".suggested")).to_have_accessible_name("Column 4")
+    assert (squares(page, ".in-four"), squares(page, ".threat")) == (["d1", "d2", "d3"], ["d4"])
+    assert page.locator("#lessons h3").all_inner_texts() == ["Your moves", "Red's moves"]
+    expect(page.locator("#lessons button", has_text="decided")).to_contain_text("Move 6")
+    assert page.locator("#graph circle").count() == page.locator("#lessons button").count()
+
+    choose(page, "Club")
+    page.keyboard.press("ArrowLeft")
+    says(page, "Move 5: Red played column 4")
+    assert_shows(page, "41414")
+    page.get_by_label("Move me up or down").focus()
+    page.keyboard.press("ArrowRight")
+    says(page, "Move 6")
+
+    button(page, "Try again from here").press("Enter")
+    says(page, "Your move")
+    expect(page.locator("#turn")).to_be_focused()
+    assert (moves_of(page), field(page, "agent")) == ("41414", "club")
+    page.go_back()
+    says(page, "Red wins")
+
+
+def test_a_hint_shows_its_wait_and_an_estimate_is_never_called_proven(page):
+    visit(page, "moves=121212")
+    held = hold(page, "solve")
+    button(page, "Hint").click()
+    says(page, "Looking for the best move")
+    wait_until(page, lambda: held)
+    held[0].continue_()
+    page.unroute("**/v1/solve")
+    says(page, "Hint: column 1. It wins in 1.")
+    page.get_by_label("Show evaluation").check()
+    expect(page.locator("#verdict")).to_have_text("Proven: Red wins in 1 with best play.")
+    expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", "1.00")
+    expect(page.locator("#column-values li").last).to_have_text("loses in 1")
+
+    rewrite(page, "solve", seconds=1e-9)
+    visit(page, "moves=4453217665")
+    expect(page.locator("#verdict")).to_contain_text("Only the network's estimate")
+    expect(page.locator("#column-values li")).to_have_text([re.compile("^≈")] * 7)
+    button(page, "Hint").click()
+    says(page, "only the network's estimate")
+
+
+def test_the_analysis_board_plays_both_sides_and_takes_a_game_in_any_form(page):
+    def paste(text):
+        page.get_by_label("Paste a game").fill(text)
+        page.keyboard.press("Enter")
+
+    visit(page, "view=analysis")
+    empty = ["loses", "loses", "draws", "wins", "draws", "loses", "loses"]
+    expect(page.locator("#column-values li")).to_contain_text(empty)
+    page.get_by_label("Show evaluation").uncheck()
+    for key in ("4", "4", "5", "ArrowLeft"):
+        page.keyboard.press(key)
+    says(page, "Red to move")
+    assert moves_of(page) == "44"
+
+    record = json.dumps({"first": "a", "second": "b", "moves": "4141414", "status": "first_wins"})
+    forms = {"d1 d2 e1 c1": "4453", "https://example.com/?moves=123&side=2": "123"}
+    for text, moves in (forms | {record: "4141414"}).items():
+        paste(text)
+        expect(page.locator("#line")).to_have_text(moves)
+    button(page, "Undo").click()
+    page.keyboard.press("7")
+    button(page, "Back to the game").click()
+    button(page, "Redo").click()
+    says(page, "Red wins")
+    paste("4444444")
+    warns(page, "column 4, which is full")
+    assert moves_of(page) == "4141414"
+
+    rows = read_position("4453217665").rows
+    paste("\n".join("".join(".xo"[cell] for cell in row) for row in rows))
+    warns(page, "only one way to reach it")
+    assert read_position(moves_of(page)).rows == rows
+
+    paste("4453²")
+    warns(page, "The ² is read as a plain digit")
+    button(page, "Play from here").click()
+    says(page, "Your move")
+    assert moves_of(page) == "44532"

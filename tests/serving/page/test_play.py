@@ -1,0 +1,158 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from c4league.game.notation import read_position
+from tests.serving.page.support import (
+    SETTLED,
+    button,
+    choose,
+    drop,
+    field,
+    hold,
+    moves_of,
+    open_view,
+    says,
+    squares,
+    visit,
+    wait_until,
+    warns,
+)
+from tests.support import DRAWN_GAME
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fixture", ["page", "firefox_page"])
+def test_a_game_is_won_with_hints_scored_and_reviewed(client, request, fixture):
+    page = request.getfixturevalue(fixture)
+    visit(page)
+    choose(page, "Beginner")
+    while "Your move" in page.get_by_role("status").inner_text():
+        button(page, "Hint").click()
+        says(page, "Hint: column")
+        page.locator(".column.suggested").click()
+        says(page, SETTLED)
+    says(page, "You win!")
+    game = read_position(moves_of(page))
+    assert (game.status, squares(page, ".winning")) == ("first_wins", sorted(game.winning_cells))
+    expect(page.locator("#levels label").first).to_contain_text("1 won")
+
+    button(page, "Review").click()
+    expect(page.get_by_role("list", name="Yellow's moves")).to_contain_text("decided the game")
+    open_view(page, "Puzzles")
+    says(page, "Only one move does")
+    open_view(page, "League")
+    expect(page.locator("#ladder li").first).to_contain_text("best")
+    page.reload()
+    open_view(page, "Play")
+    says(page, "You win!")
+    assert moves_of(page) == game.moves
+
+
+def test_no_choice_loses_a_game_or_credits_a_move_to_another(page):
+    visit(page, "moves=445&agent=novice")
+    expect(page.get_by_role("radio", name="Yellow")).to_be_checked()
+    says(page, "Red played column 5")
+    drop(page, 3)
+    played = moves_of(page)
+    assert (played[:4], len(played), page.locator(".last").count()) == ("4453", 5, 1)
+    choose(page, "Club")
+    says(page, "Novice played")
+
+    button(page, "Undo").click()
+    choose(page, "Casual")
+    page.reload()
+    button(page, "Redo").click()
+    assert (moves_of(page), field(page, "agent")) == (played, "casual")
+
+    held = hold(page, "move")
+    choose(page, "Red")
+    says(page, f"Novice played column {played[-1]}. Casual is thinking")
+    wait_until(page, lambda: held)
+    choose(page, "Yellow")
+    button(page, "New game").click()
+    assert moves_of(page) == ""
+    page.go_back()
+    says(page, "Novice played")
+    assert moves_of(page) == played
+
+
+def test_a_full_column_and_a_draw_are_announced(page):
+    visit(page, f"moves={DRAWN_GAME[:-1]}")
+    page.keyboard.press("1")
+    says(page, "Column 1 is full")
+    page.keyboard.press(DRAWN_GAME[-1])
+    says(page, "It's a draw")
+
+
+def test_a_released_link_keeps_its_agent_and_any_member_can_be_picked(page):
+    page.goto("/?moves=44&agent=ppo-v1@0~1&side=1&view=league&utm_source=mail")
+    expect(page.locator("#ladder")).to_be_visible()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    open_view(page, "Play")
+    assert (moves_of(page), field(page, "agent")) == ("44", "ppo-v1@0~1")
+    page.get_by_role("combobox", name="Member").select_option("starter-v1")
+    page.get_by_role("combobox", name="Search").select_option("100")
+    assert "agent=starter-v1@100" in page.url
+
+
+def test_a_bad_link_says_what_is_wrong_and_keeps_the_rest(page):
+    for query, causes, kept in [
+        ("moves=4444444&view=leage", ["column 4, which is full", "no view “leage”"], ""),
+        ("move=4453", ["“move=4453” was left out"], ""),
+        (
+            "moves=44&moves=45&agent=<img src=x>&side=3",
+            ["moves twice", "<img src=x>", "must be 1 or 2"],
+            "44",
+        ),
+        ("moves=44&first=random", ["both first and second"], "44"),
+    ]:
+        visit(page, query)
+        for cause in causes:
+            warns(page, cause)
+        assert moves_of(page) == kept
+
+
+def test_nothing_done_while_the_agent_thinks_corrupts_the_game(page):
+    visit(page, "moves=44")
+    held = hold(page, "move")
+    for count, interruption, left in [(1, "Undo", "44"), (2, "New game", "")]:
+        for column in (1, 2, 3):
+            button(page, f"Column {column}").click()
+        wait_until(page, lambda count=count: len(held) == count)
+        assert moves_of(page) == "441"
+        button(page, interruption).click()
+        assert moves_of(page) == left
+
+    button(page, "Column 7").click()
+    wait_until(page, lambda: len(held) == 3)
+    for route in held:  # The stale requests go first.
+        route.continue_()
+    says(page, "Your move")
+    assert re.fullmatch("7.", moves_of(page))
+
+
+def test_an_outage_keeps_the_game_drops_the_old_verdict_and_mends_itself(page):
+    visit(page, "moves=44")
+    page.get_by_label("Show evaluation").check()
+    expect(page.locator("#column-values li")).to_have_count(7)
+    page.route("**/v1/**", lambda route: route.abort())
+    button(page, "Column 1").click()
+    warns(page, "can't be reached")
+    says(page, "Novice hasn't answered")
+    expect(page.locator("#verdict")).to_have_text("No evaluation.")
+    expect(page.locator("#column-values li")).to_have_count(0)
+    button(page, "Column 2").click()
+    assert moves_of(page) == "441"
+
+    page.unroute("**/v1/**")
+    says(page, "Your move")
+    assert len(moves_of(page)) == 4
+    expect(page.locator("#column-values li")).to_have_count(7)
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_browser_must_ask_whether_its_copy_of_the_page_is_still_current(client):
+    for path in ("/", "/static/start.js"):
+        assert client.get(path).headers["cache-control"] == "no-cache"
