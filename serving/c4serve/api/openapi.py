@@ -32,6 +32,7 @@ _ERRORS = {
     "puzzle": ("bad_request",),
     "member": ("unknown_agent", "not_found", "member_unloadable"),
     "start_match": ("bad_request", *_OF_AN_AGENT[:3], *_OF_ACCESS),
+    "list_matches": ("bad_request", "over_limit"),
     "get_match": _OF_A_MATCH,
     "cancel_match": (*_OF_A_MATCH, *_OF_ACCESS),
     "match_records": _OF_A_MATCH,
