@@ -204,12 +204,12 @@ def test_a_bot_that_crashes_is_trained_against_and_its_faults_are_reported(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "shaky.py").write_text("agent = lambda obs: obs.board.index(0) // (obs.step % 3)")
-    (tmp_path / "full.py").write_text("agent = lambda: 0")
-    flags = {flag: "shaky.py" if flag == "exploit" else ["shaky.py"], "outside": ["full.py"]}
+    (tmp_path / "wide.py").write_text("agent = lambda: 9")
+    flags = {flag: "shaky.py" if flag == "exploit" else ["shaky.py"], "outside": ["wide.py"]}
     with built(league, workers=0, learner=learner, **flags) as algorithm:
         line = train_once(algorithm)
     assert games_against(line, "shaky.py", "first") > 0
     assert list(line["results"]) == ["shaky.py"]
     assert "ZeroDivisionError" in line["forfeits"]["shaky.py"]["message"]
-    assert "action 0 has no room" in line["forfeits"]["full.py"]["message"]
-    assert line["outside"]["full.py"] > 0.5
+    assert "returned 9" in line["forfeits"]["wide.py"]["message"]
+    assert line["outside"]["wide.py"] == 1
