@@ -82,9 +82,8 @@ class Solver:
 
         The same calls since `clear` always give the same answers.
         """
-        return (
-            self._registers[LOW] if self._work(mover, occupied, low, high, nodes, check) else None
-        )
+        answered = self._work(mover, occupied, low, high, nodes, check)
+        return self._registers[LOW] if answered else None
 
     def column(
         self, mover: int, occupied: int, action: int, low: int, high: int, check: Check = None
@@ -103,11 +102,10 @@ class Solver:
         return -self.clamped(mover ^ occupied, occupied | cell, -high, -low, check)
 
     def column_outcomes(self, mover: int, occupied: int, check: Check = None) -> list[int | None]:
-        return [self.column(mover, occupied, action, -1, 1, check) for action in range(COLUMNS)]
+        return self._columns(mover, occupied, 1, check)
 
     def column_scores(self, mover: int, occupied: int, check: Check = None) -> list[int | None]:
-        limits = -MAX_SCORE, MAX_SCORE
-        return [self.column(mover, occupied, action, *limits, check) for action in range(COLUMNS)]
+        return self._columns(mover, occupied, MAX_SCORE, check)
 
     def outcomes(self, boards: Boards, check: Check = None) -> Ints:
         """[B], with no Python between positions."""
@@ -145,6 +143,14 @@ class Solver:
         if status == REFUSED:
             _require_live(mover, occupied)
         return True
+
+    def _columns(self, mover: int, occupied: int, limit: int, check: Check) -> list[int | None]:
+        answers = []
+        for action in range(COLUMNS):
+            if check and action:  # Seven searches, each too short to check, would add up.
+                check()
+            answers.append(self.column(mover, occupied, action, -limit, limit, check))
+        return answers
 
     def _batch(self, boards: Boards, low: int, high: int, check: Check) -> Ints:
         questions = np.empty((len(boards), 4), np.int64)
