@@ -13,8 +13,11 @@ from cyclopts import App
 
 from benchmarks.solver import best_of, labelled
 from c4league.game import bitboard
+from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
 from c4league.solver import Solver
+
+ONE_CELL_LEFT = "54712566226127126621574377157631535333444"
 
 app = App()
 
@@ -36,15 +39,24 @@ class Rival:
 
 
 @app.command
-def compare(*files: Path, scores: bool = False, sample: int = 1000, seed: int = 1) -> None:
-    """Time each position of a sample alone. Both tables are cleared before every call, untimed."""
+def compare(
+    *files: Path, scores: bool = False, warm: bool = False, sample: int = 1000, seed: int = 1
+) -> None:
+    """Time each position of a sample alone. Both tables are cleared before every call, untimed.
+
+    BitBully's clearing empties the processor's caches, so both sides start after it. With `warm`,
+    each first answers a position with one empty cell, which brings Python's own code back.
+    """
     ours, rival = _warmed_up(), Rival()
     our_call, their_call = (ours.score, rival.score) if scores else (ours.outcome, rival.outcome)
+    last = read_position(ONE_CELL_LEFT)
+    primers = {our_call: (last.mover, last.occupied), their_call: (_board(last),)}
 
     def timed(call: Callable[..., int], truth: int, *arguments: Any) -> float:
-        # BitBully's clearing empties the processor's caches, so both sides start after it.
         ours.clear()
         rival.core.resetTranspositionTable()
+        if warm:
+            _seconds(call, 0, *primers[call])
         return _seconds(call, truth, *arguments)
 
     for file in files:
@@ -69,11 +81,11 @@ def stream(*files: Path) -> None:
         boards = as_boards([position for position, _ in lines])
         ways = {
             "BitBully": (
-                lambda all: [rival.outcome(b) for b in all],
+                lambda each: [rival.outcome(b) for b in each],
                 [_board(p) for p, _ in lines],
             ),
-            "ours": (lambda all: [ours.outcome(*b) for b in all], boards.tolist()),
-            "ours as a batch": (lambda all: ours.outcomes(all).tolist(), boards),
+            "ours": (lambda each: [ours.outcome(*b) for b in each], boards.tolist()),
+            "ours as a batch": (lambda each: ours.outcomes(each).tolist(), boards),
         }
         seconds = {}
         for name, (call, argument) in ways.items():
