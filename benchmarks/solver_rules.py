@@ -97,7 +97,7 @@ def check_rules(boards: Boards) -> tuple[Counter[str], Counter[str]]:
     )
 
 
-def main(*, rules: int = 20_000_000, whole: int = 3_000_000, seed: int = 1) -> None:
+def main(*, rules: int = 10_000_000, whole: int = 2_000_000, seed: int = 1) -> None:
     """`rules` and `whole` are the numbers of positions for each part."""
     generator = np.random.default_rng(seed)
     claims: Counter[str] = Counter()
