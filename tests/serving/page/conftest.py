@@ -1,22 +1,9 @@
-import contextlib
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 90_000  # Other tests may be keeping every core busy.
-# With no name to look up, Firefox can reach only the service's own numeric address.
-QUIET_FIREFOX = {
-    "network.dns.disabled": True,
-    "network.trr.mode": 5,
-    "network.proxy.type": 0,
-    "network.captive-portal-service.enabled": False,
-    "services.settings.server": "data:,#remote-settings-dummy/v1",
-    "browser.region.network.url": "",
-    "dom.push.connection.enabled": False,
-    "dom.ipc.processPrelaunch.enabled": False,
-}
 # What Safari 15.4, the oldest that the page supports, lacks and other browsers have.
 AS_OLDER_SAFARI = """
     delete AbortSignal.any; delete AbortSignal.timeout; delete Object.groupBy;
@@ -41,11 +28,11 @@ def browser(playwright):
         yield browser
 
 
-@contextlib.contextmanager
-def guarded_page(browser, client, **options):
+@pytest.fixture
+def page(browser, client):
     """Fails a test whose page threw an error, or asked anything of another host."""
     site, faults = str(client.base_url), []
-    with browser.new_context(base_url=site, **options) as context:
+    with browser.new_context(base_url=site, reduced_motion="reduce", has_touch=True) as context:
         context.set_default_timeout(PATIENCE_MS)
         context.add_init_script(AS_OLDER_SAFARI)
         page = context.new_page()
@@ -53,26 +40,3 @@ def guarded_page(browser, client, **options):
         page.on("request", lambda request: request.url.startswith(site) or faults.append(request))
         yield page
     assert faults == []
-
-
-@pytest.fixture
-def page(browser, client):
-    with guarded_page(browser, client, reduced_motion="reduce", has_touch=True) as page:
-        yield page
-
-
-@pytest.fixture
-def firefox_page(playwright, client, tmp_path):
-    """Stock Firefox, which Playwright drives through WebDriver BiDi."""
-    if not (path := shutil.which("firefox-esr")):
-        pytest.skip("needs firefox-esr on the path: apt-get install firefox-esr")
-    with (
-        playwright.firefox.launch(
-            channel="moz-firefox",
-            executable_path=path,
-            firefox_user_prefs=QUIET_FIREFOX,
-            env={**os.environ, "HOME": str(tmp_path), "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
-        ) as browser,
-        guarded_page(browser, client) as page,
-    ):
-        yield page

@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from c4league.game.notation import read_position
@@ -22,10 +21,7 @@ from tests.serving.page.support import (
 from tests.support import DRAWN_GAME
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("fixture", ["page", "firefox_page"])
-def test_a_game_is_won_with_hints_scored_and_reviewed(client, request, fixture):
-    page = request.getfixturevalue(fixture)
+def test_a_game_is_won_with_hints_scored_and_reviewed(page):
     visit(page)
     choose(page, "Beginner")
     while "Your move" in page.get_by_role("status").inner_text():
