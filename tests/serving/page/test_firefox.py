@@ -56,7 +56,9 @@ def test_a_game_is_won_with_hints_scored_and_reviewed_in_firefox(client, firefox
             text = firefox.execute_script(script, [selector])
             return next((phrase for phrase in phrases if phrase in text), None)
 
-        return Wait(firefox, PATIENCE_SECONDS, interval=0.2).until(found, f"{selector}: {phrases}")
+        return Wait(firefox, PATIENCE_SECONDS, interval=0.2).until(
+            found, message=f"{selector}: {phrases}"
+        )
 
     firefox.navigate(str(client.base_url.join("/?agent=beginner")))
     while shown("#status", "Your move", "You win!") == "Your move":

@@ -90,7 +90,7 @@ def test_what_a_release_stored_is_kept_and_leaves_a_levels_name_whole(page):
     for query in ("", "moves=44"):
         visit(page, query)
         assert scores(page) == {"Champion": "11 won, 12 drawn, 13 lost"}
-    assert page.get_by_text("Champion", exact=True).bounding_box()["height"] < 30
+    assert page.locator("#levels .name", has_text="Champion").bounding_box()["height"] < 30
     expect(page.locator("#other-scores")).to_have_text("ppo-v1@100: 2 lost")
     expect(page.get_by_role("radio", name="Casual")).to_be_checked()
     expect(page.get_by_label("Show evaluation")).to_be_checked()
