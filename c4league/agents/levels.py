@@ -13,7 +13,6 @@ from c4league.agents.kinds import LEVEL_PREFIX, AgentSpec, LevelSpec, PerfectSpe
 from c4league.agents.styles import Style
 from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
 from c4league.files import read_text
-from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
 from c4league.league.store import BUNDLED_FOLDER, League
 from c4league.schemas import Level
@@ -132,6 +131,8 @@ def _candidates(league: League, resolve: Resolve) -> list[Rung]:
 
     def misfit(name: str, elo: float) -> float:
         return abs(_ratings()[name]["elo"] - elo)
+
+    from c4league.league.ratings import fit_ratings  # Slow to import, and a move needs none.
 
     rungs, retired = [], league.retired()
     for agent, rating in fit_ratings(stored_results(league)).items():

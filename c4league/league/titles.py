@@ -15,7 +15,6 @@ from pydantic import BaseModel, ValidationError
 from c4league.errors import MemberUnloadable, UnknownAgent
 from c4league.files import read_text, write_atomically
 from c4league.league.card import Member
-from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
 from c4league.league.store import TITLES, League, bundled_paths, warn_once
 
@@ -71,6 +70,8 @@ def top_rated(league: League, among: list[Member] | None = None) -> Member:
     if not members:
         has = "only exploiters" if everyone else "no members"
         raise UnknownAgent(f"the league has {has}, so there is no best one", "agent")
+    from c4league.league.ratings import fit_ratings  # Slow to import, and a move needs none.
+
     ratings = fit_ratings(stored_results(league))
     floors = {name: rating.low for name, rating in ratings.items() if rating.group == 0}
     return max(reversed(members), key=lambda member: floors.get(f"{member.id}@0", -float("inf")))
