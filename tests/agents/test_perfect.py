@@ -70,10 +70,10 @@ def test_only_the_middle_column_wins_the_empty_board():
 
 
 def test_what_is_not_proven_in_time_is_none():
-    reply = c4league.solve(book=False, seconds=0.01)
+    reply = c4league.solve("1", book=False, seconds=0.001)
     assert {reply.outcome, reply.line, *(column.outcome for column in reply.columns)} == {None}
     reply = c4league.solve("4", scores=True, seconds=0.2)
-    assert (reply.outcome, reply.score in (None, -1)) == ("loss", True)
+    assert (reply.outcome, None in [column.score for column in reply.columns]) == ("loss", True)
 
 
 def test_a_solve_stops_when_nobody_wants_it():

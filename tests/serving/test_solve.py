@@ -6,17 +6,17 @@ import pytest
 
 import c4league
 from c4serve.engine.proofs import SOLVER_LANES
-from tests.support import metric, wait_for
+from tests.support import live_positions, metric, wait_for
 
-HARD = {"scores": True, "seconds": 60}  # The empty board's exact scores take minutes.
+OPENINGS = [{"moves": position.moves} for position in live_positions(1000, plies=range(7, 11))]
 
 
 @contextlib.contextmanager
-def hard_solve(client):
-    """Sent, and hung up on at the end."""
-    body = json.dumps(HARD)
+def long_proof(client):
+    """Minutes of work in the lane of solves. It is sent, and hung up on at the end."""
+    body = json.dumps({"agent": "perfect", "positions": OPENINGS})
     with socket.create_connection(("127.0.0.1", client.base_url.port)) as line:
-        head = f"POST /v1/solve HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
+        head = f"POST /v1/move/batch HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
         line.sendall((head + body).encode())
         yield
 
@@ -32,9 +32,10 @@ def test_the_route_gives_what_python_gives(client):
 
 
 def test_what_is_not_proven_in_time_is_null(client):
-    reply = client.post("/v1/solve", json={"scores": True, "seconds": 2}).json()
-    assert (reply["outcome"], reply["columns"][2]["score"]) == ("win", 0)
-    assert None in [column["score"] for column in reply["columns"]]
+    reply = client.post("/v1/solve", json={"moves": "1", "scores": True, "seconds": 0.02}).json()
+    scores, truth = [column["score"] for column in reply["columns"]], [-1, 2, 1, 2, -1, 1, -2]
+    assert None in scores
+    assert all(score in (None, true) for score, true in zip(scores, truth, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_solves_hold_up_nothing_else_and_end_when_their_clients_hang_up(client):
 
         def fill_to(jobs):
             for _ in range(jobs - int(metric(client, "jobs", lane="solve"))):
-                stack.enter_context(hard_solve(client))
+                stack.enter_context(long_proof(client))
             wait_for(lambda: metric(client, "jobs", lane="solve") == jobs, 30)
 
         for jobs in (threads, room):  # It first waits in vain, and then finds no room at all.
