@@ -165,14 +165,18 @@ def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:
     reset_auth_token_state()  # Ray read these settings when it was imported.
     _use_loopback()
     _leave_out_unused_services()
-    ray.init(
-        "local",
-        num_cpus=cpus,
-        runtime_env=frameworks.worker_setup(tensorflow),
-        include_dashboard=False,
-        object_store_memory=OBJECT_STORE_BYTES,
-        **options,
-    )
+    try:
+        ray.init(
+            "local",
+            num_cpus=cpus,
+            runtime_env=frameworks.worker_setup(tensorflow),
+            include_dashboard=False,
+            object_store_memory=OBJECT_STORE_BYTES,
+            **options,
+        )
+    except Exception as error:  # On a very busy machine, Ray's time-out is a bare Exception.
+        cause = str(error).strip().partition("\n")[0]
+        raise RunFailed(f"Ray didn't start: {cause}") from error
 
 
 def _leave_out_unused_services() -> None:
