@@ -1,6 +1,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 from dataclasses import dataclass
 
 # The tests keep every core busy, which makes threads that wait for one another very slow.
@@ -32,6 +34,27 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group))
         if {"ray_address", "browser"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_sessionstart(session):
+    """Compile the largest kernels side by side, or each process would compile them all."""
+    if not hasattr(session.config, "workerinput") and session.config.option.numprocesses:
+        calls = ("load_agent('starter-v1@9').move('44')", "solve('4444443333')")
+        for process in [
+            subprocess.Popen([sys.executable, "-c", f"import c4league; c4league.{call}"])
+            for call in calls
+        ]:
+            process.wait()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A log may name a file that isn't UTF-8, which pytest's processes can't send each other."""
+    report = yield
+    report.sections = [
+        (title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections
+    ]
+    return report
 
 
 @pytest.fixture(scope="session")

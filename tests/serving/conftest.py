@@ -1,3 +1,5 @@
+import contextlib
+
 import httpx
 import pytest
 
@@ -6,6 +8,16 @@ from c4serve.host.proxy import free_port
 from c4serve.host.server import serving
 from c4serve.settings import ServiceSettings
 from tests.support import API_KEY
+
+_service = contextlib.ExitStack()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(item, nextitem):
+    """An idle service takes a sixth of a core. In a worker process, its tests all run together."""
+    users = ["client" in each.fixturenames for each in (item, nextitem) if each]
+    if users == [True, False] and hasattr(item.config, "workerinput"):
+        _service.close()
 
 
 @pytest.fixture(scope="session")
@@ -24,8 +36,9 @@ def service_settings(tmp_path_factory):
 def client(ray_address, service_settings):
     """The real service, on Ray Serve."""
     port = free_port()
+    _service.enter_context(serving(service_settings, port))
     with (
-        serving(service_settings, port),
+        _service,
         httpx.Client(
             base_url=f"http://127.0.0.1:{port}",
             timeout=120,
