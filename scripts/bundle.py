@@ -12,15 +12,18 @@ from pathlib import Path
 
 from cyclopts import run
 
+from c4league.agents.kinds import MemberSpec
 from c4league.agents.spec import resolve
 from c4league.arena.ladder import rate_newcomer
 from c4league.arena.tournament import Tournament
 from c4league.files import read_text
 from c4league.league.card import Member
 from c4league.league.store import BUNDLED_FOLDER, MANIFEST, League
+from c4league.league.titles import best_member
 
 # They bridge the gap between `random` and the weakest member, which a sweep would leave vague.
 BASELINES = ("random", "negamax-1", "negamax-2", "negamax-4")
+TITLE_GAMES = 8000  # Enough to show a lead of ten Elo.
 
 
 def rate(folders: list[Path], league: League) -> None:
@@ -28,7 +31,9 @@ def rate(folders: list[Path], league: League) -> None:
         source.verify()
         league.require_unused(source.id)
         shutil.copytree(source.folder, league.folder / source.id)
-        rate_newcomer(league, league.member(source.id))
+        rate_newcomer(league, member := league.member(source.id))
+        if (holder := best_member(league)) != member:
+            Tournament(league, [MemberSpec(member), MemberSpec(holder)], TITLE_GAMES).play()
     Tournament(league, [resolve(name, league) for name in (*league.ids(), *BASELINES)]).play()
 
 
