@@ -10,6 +10,7 @@ import torch
 from cyclopts import run
 from open_spiel.python.algorithms import mcts
 
+from benchmarks.more_search import PLAIN
 from benchmarks.timing import rate
 from c4league.agents.member import SearchAgent
 from c4league.agents.spec import resolve
@@ -53,11 +54,11 @@ def open_spiel_search(model: torch.nn.Module, position: Position, simulations: i
     return bot.mcts_search(state).explore_count
 
 
-def main(member: str = "best", simulations: int = 600, league: Path | None = None) -> None:
+def main(member: str = "starter-v98", simulations: int = 600, league: Path | None = None) -> None:
     found = resolve(member, League.open(league)).member
     network, model = load_network(found), load_policy(found).model
     positions = list(itertools.islice(openings(0), 500))
-    boards, agent = as_boards(positions), SearchAgent(network, simulations)
+    boards, agent = as_boards(positions), SearchAgent(network, simulations, tuning=PLAIN)
     agent.search(boards[:1])
     each, each_again = itertools.cycle(np.split(boards, 500)), itertools.cycle(positions)
 
