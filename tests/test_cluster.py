@@ -2,6 +2,7 @@ import ipaddress
 import os
 
 import psutil
+import pytest
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -16,6 +17,7 @@ def is_loopback(host):
     return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
+@pytest.mark.slow
 def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tmp_path):
     home, pinned = tmp_path / "home", bundled_league().members()[0]
     home.mkdir()

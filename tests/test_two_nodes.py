@@ -26,6 +26,8 @@ from tests.support import (
     wait_for,
 )
 
+pytestmark = pytest.mark.slow
+
 # The head has one CPU too few for a learner and its workers, so some must go to the other node.
 CLUSTER = """
 import ray

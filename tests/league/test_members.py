@@ -40,6 +40,7 @@ WITHOUT_TF = 'import sys; sys.modules["tensorflow"] = None  # As if it were not 
 @pytest.mark.parametrize(
     ("framework", "first_lines"), [("torch", WITHOUT_TF), ("tf2", TF2_LINES)], ids=["torch", "tf2"]
 )
+@pytest.mark.slow
 def test_bundled_members_open_with_bare_rllib_and_give_our_moves(framework, first_lines, tmp_path):
     members = [m for m in bundled_league().members() if m.card.framework == framework]
     positions = live_positions(60)
