@@ -35,6 +35,7 @@ def play_in_browser(page: str, folder: str) -> None:
         tab.goto(f"{client.base_url}{link}")
         # The player stacks one column. Whether or not it is blocked, three moves get replies.
         for _ in range(3):
+            tab.get_by_text("Your move").first.wait_for()  # A click before that does nothing.
             with tab.expect_response(lambda reply: reply.url.endswith("/v1/move")) as answered:
                 tab.get_by_role("button", name="Column 1").click()
             reply = answered.value.json()
