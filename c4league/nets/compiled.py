@@ -8,7 +8,7 @@ from numba import njit
 
 from c4league.game.bitboard import COLUMNS, Boards, Floats, column_bits, count_bits, playable_cells
 from c4league.nets.features import FEATURES, MOST_ACTIVE, active_features
-from c4league.nets.kernels import TILE, aligned, dense, panels_of
+from c4league.nets.kernels import TILE, add_row, aligned, dense, panels_of
 from c4league.nets.simd import LANES
 
 ILLEGAL_LOGIT = -1e9  # Finite, because an entropy would turn -inf into NaN.
@@ -79,12 +79,6 @@ def _squared_relu(values: Floats, rows: int) -> None:
             values[row, k] = positive * positive
 
 
-@njit(cache=True)
-def _add(total: Floats, row: int, values: Floats, source_row: int) -> None:
-    for k in range(total.shape[1]):
-        total[row, k] += values[source_row, k]
-
-
 @njit(cache=True, nogil=True)
 def _forward(
     boards: Boards, table: Floats, layers: Floats, biases: Floats, head: Floats, head_bias: Floats
@@ -105,14 +99,14 @@ def _forward(
             mover, occupied = boards[start + row, 0], boards[start + row, 1]
             count, flipped[row] = active_features(mover, occupied, features)
             for index in range(count):
-                _add(stream, row, table, features[index])
+                add_row(stream, row, table, features[index])
         for layer in range(0, len(layers), 2):
             _normalise(stream, rows, scratch)
             dense(scratch, rows, layers[layer], biases[layer], hidden)
             _squared_relu(hidden, rows)
             dense(hidden, rows, layers[layer + 1], biases[layer + 1], scratch)
             for row in range(rows):
-                _add(stream, row, scratch, row)
+                add_row(stream, row, scratch, row)
         _normalise(stream, rows, scratch)
         dense(scratch, rows, head, head_bias, heads)
         for row in range(rows):

@@ -1,17 +1,24 @@
-"""The matrix product of every compiled network.
+"""The sums and the matrix product of every compiled network.
 
 A BLAS library is slow on the few rows that one search sends, and its rounding depends on the
 batch. Here each row's sums run in one fixed order, so a position's answer is the same to the last
 bit whatever it is batched with. That is what lets a seed repeat a match.
 """
 
+from typing import TypeAlias
+
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 from numba import njit
 
-from c4league.game.bitboard import Floats
-from c4league.nets.simd import LANES, load, multiply_add, spread, store
+from c4league.game.bitboard import Floats, Ints
+from c4league.nets.simd import LANES, Lanes, add, load, multiply_add, spread, store
 
 TILE = 4  # Rows that share each load of the weights.
+# With AVX-512 a tile's sums are too few to keep the processor busy. Without, two don't fit in it.
+_TWO_TILES_FIT = bool(get_host_cpu_features().get("avx512f"))
+
+Tile: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 def panels_of(weight: Floats) -> Floats:
@@ -28,21 +35,57 @@ def aligned(array: Floats) -> Floats:
     return copy
 
 
+@njit(inline="always")
+def add_row(totals: Floats, row: int, values: Floats, source_row: int) -> None:
+    """Both are as wide as some number of vectors."""
+    width = totals.shape[1]
+    for k in range(0, width, LANES):
+        total = add(load(totals, row * width + k), load(values, source_row * width + k))
+        store(totals, row * width + k, total)
+
+
+@njit(cache=True, nogil=True)
+def add_to_rows(totals: Floats, rows: Ints, offsets: Ints, values: Floats) -> None:
+    """Adds `values[n]` to each of `totals[rows[offsets[n] : offsets[n + 1]]]`."""
+    for source in range(len(values)):
+        for index in range(offsets[source], offsets[source + 1]):
+            add_row(totals, rows[index], values, source)
+
+
 @njit(cache=True, nogil=True)
 def dense(inputs: Floats, rows: int, panels: Floats, bias: Floats, outputs: Floats) -> None:
     """outputs = inputs @ weights + bias. Both have room for `rows` rounded up to a whole tile."""
-    width, out_width = inputs.shape[1], outputs.shape[1]
+    paired = (rows + TILE - 1) // (2 * TILE) * (2 * TILE) if _TWO_TILES_FIT else 0
     for panel in range(len(panels)):
-        for row in range(0, rows, TILE):
-            a = b = c = d = load(bias, panel * LANES)
-            for k in range(width):
-                weights = load(panels, (panel * width + k) * LANES)
-                a = multiply_add(spread(inputs, row * width + k), weights, a)
-                b = multiply_add(spread(inputs, (row + 1) * width + k), weights, b)
-                c = multiply_add(spread(inputs, (row + 2) * width + k), weights, c)
-                d = multiply_add(spread(inputs, (row + 3) * width + k), weights, d)
-            corner = row * out_width + panel * LANES
-            store(outputs, corner, a)
-            store(outputs, corner + out_width, b)
-            store(outputs, corner + 2 * out_width, c)
-            store(outputs, corner + 3 * out_width, d)
+        start = load(bias, panel * LANES)
+        for row in range(0, paired, 2 * TILE):
+            upper = lower = (start, start, start, start)
+            for k in range(inputs.shape[1]):
+                weights = load(panels, (panel * inputs.shape[1] + k) * LANES)
+                upper = _add_products(upper, inputs, row, k, weights)
+                lower = _add_products(lower, inputs, row + TILE, k, weights)
+            _store_tile(outputs, row, panel, upper)
+            _store_tile(outputs, row + TILE, panel, lower)
+        for row in range(paired, rows, TILE):
+            sums = (start, start, start, start)
+            for k in range(inputs.shape[1]):
+                weights = load(panels, (panel * inputs.shape[1] + k) * LANES)
+                sums = _add_products(sums, inputs, row, k, weights)
+            _store_tile(outputs, row, panel, sums)
+
+
+@njit(inline="always")
+def _add_products(sums: Tile, inputs: Floats, row: int, k: int, weights: Lanes) -> Tile:
+    width = inputs.shape[1]
+    return (
+        multiply_add(spread(inputs, row * width + k), weights, sums[0]),
+        multiply_add(spread(inputs, (row + 1) * width + k), weights, sums[1]),
+        multiply_add(spread(inputs, (row + 2) * width + k), weights, sums[2]),
+        multiply_add(spread(inputs, (row + 3) * width + k), weights, sums[3]),
+    )
+
+
+@njit(inline="always")
+def _store_tile(outputs: Floats, row: int, panel: int, sums: Tile) -> None:
+    for offset in range(TILE):
+        store(outputs, (row + offset) * outputs.shape[1] + panel * LANES, sums[offset])

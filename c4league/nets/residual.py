@@ -1,5 +1,7 @@
 """The network in plain torch: summed feature rows, residual blocks, and a head for each side."""
 
+from typing import Any
+
 import torch
 from torch import nn
 from torch.nn import functional
@@ -7,6 +9,7 @@ from torch.nn import functional
 from c4league.game.bitboard import COLUMNS, Boards, legal_mask, plies
 from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
 from c4league.nets.features import FEATURES, TABLE_SCALE, feature_bags
+from c4league.nets.kernels import add_to_rows
 
 
 class ResidualNetwork(nn.Module):
@@ -25,7 +28,10 @@ class ResidualNetwork(nn.Module):
             torch.from_numpy(array).to(self.head.weight.device)
             for array in (*feature_bags(boards), plies(boards) % 2 == 1, legal_mask(boards))
         )
-        stream = self.table(features, offsets)
+        if features.is_cpu:
+            stream = _SumOfRows.apply(self.table.weight, features, offsets)
+        else:
+            stream = self.table(features, offsets)
         for inner, outer in zip(self.layers[::2], self.layers[1::2], strict=True):
             hidden = functional.relu(inner(_normalise(stream)), inplace=True)
             # Squaring lets a unit say "this and that". It fits values 7% better than ReLU.
@@ -35,6 +41,26 @@ class ResidualNetwork(nn.Module):
         head = torch.where(second_to_move[:, None], heads[:, HEAD:], heads[:, :HEAD])
         logits = torch.where(flipped[:, None], head[:, :COLUMNS].flip(1), head[:, :COLUMNS])
         return logits.masked_fill(~legal, ILLEGAL_LOGIT), head[:, COLUMNS]
+
+
+class _SumOfRows(torch.autograd.Function):
+    """As `EmbeddingBag`, whose own gradient takes a third of an update's time on a CPU."""
+
+    @staticmethod
+    def forward(ctx: Any, table: torch.Tensor, *bags: torch.Tensor) -> torch.Tensor:
+        ctx.save_for_backward(*bags)
+        features, offsets = bags
+        return functional.embedding_bag(
+            features, table.detach(), offsets, mode="sum", include_last_offset=True
+        )
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
+        features, offsets = (each.numpy() for each in ctx.saved_tensors)
+        by_board = gradients[0].contiguous()
+        by_row = torch.zeros(FEATURES, by_board.shape[1])  # Unlike NumPy's, it is aligned.
+        add_to_rows(by_row.numpy(), features, offsets, by_board.numpy())
+        return by_row, None, None
 
 
 def _normalise(stream: torch.Tensor) -> torch.Tensor:

@@ -59,6 +59,13 @@ def _store(_context: Any, array: Any, _offset: Any, _lanes: Any) -> Any:
     return types.none(array, types.intp, Lanes()), emit
 
 
+def _add(_context: Any, _a: Any, _b: Any) -> Any:
+    def emit(_target: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.fadd(*args)
+
+    return Lanes()(Lanes(), Lanes()), emit
+
+
 def _multiply_add(_context: Any, _a: Any, _b: Any, _c: Any) -> Any:
     def emit(_target: Any, builder: Any, _signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
@@ -71,4 +78,5 @@ def _multiply_add(_context: Any, _a: Any, _b: Any, _c: Any) -> Any:
 load: Any = intrinsic(_load)  # load(array, offset): sixteen neighbours
 spread: Any = intrinsic(_spread)  # spread(array, offset): one float, sixteen times
 store: Any = intrinsic(_store)  # store(array, offset, lanes)
+add: Any = intrinsic(_add)  # add(a, b): a + b
 multiply_add: Any = intrinsic(_multiply_add)  # multiply_add(a, b, c): a * b + c

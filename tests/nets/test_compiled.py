@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
 from c4league.game.bitboard import legal_mask, mirrored
 from c4league.game.position import as_boards
@@ -25,10 +26,25 @@ def test_the_compiled_network_gives_torchs_output(width, blocks):
     assert np.array_equal(fast_logits > -1e8, legal_mask(BOARDS))
 
 
+@pytest.mark.parametrize("half", [False, True])
+def test_the_tables_gradient_is_torchs_own(half):
+    network = ResidualNetwork(48, 2)
+    network.load_state_dict({n: torch.tensor(w) for n, w in random_weights(1, 48, 2).items()})
+    bags = map(torch.from_numpy, feature_bags(BOARDS)[:2])
+    streams = []
+    network.layers[0].register_forward_pre_hook(lambda _, inputs: streams.extend(inputs))
+    with torch.autocast("cpu", torch.bfloat16, enabled=half):
+        network(BOARDS)
+    table, tilt = network.table.weight, torch.randn(len(BOARDS), 48)
+    torchs = functional.layer_norm(network.table(*bags), [48])
+    gradients = (torch.autograd.grad(each, table, tilt)[0] for each in (streams[0], torchs))
+    np.testing.assert_allclose(*gradients, atol=1e-3)
+
+
 def test_an_answer_is_the_same_to_the_last_bit_in_any_batch():
     network = CompiledNetwork(random_weights(2, 64, 2))
     together = np.column_stack(network(BOARDS))
-    for size in (1, 3, 70):
+    for size in (1, 3, 6, 11, 70):
         parts = [np.column_stack(network(BOARDS[n : n + size])) for n in range(0, 301, size)]
         assert np.array_equal(np.concatenate(parts), together)
 
