@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from c4league.agents.kinds import AgentSpec
     from c4league.league.store import League
 
+Switch = Annotated[bool, Parameter(negative=())]
 Json = Annotated[bool, Parameter(negative=(), help="Print one JSON object and nothing else.")]
 Address = Annotated[str | None, Parameter(help="Join the Ray cluster at HOST:PORT.")]
 MoveTime = Annotated[

@@ -9,14 +9,13 @@ from cyclopts import Parameter
 
 from c4league.commands.reading import Actions, Board, Moves, live_position
 from c4league.errors import BadRequest
-from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions
+from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, Switch
 from c4league.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.game.position import Position
     from c4league.schemas import SolveReply, Verdict
 
-Switch = Annotated[bool, Parameter(negative=())]
 MOST_WORKERS = 1024
 SECONDS_FOR_LENGTHS = 2  # Without --scores, the board shows the lengths that this much time proves.
 _WORDS = {"win": ("wins", "green"), "draw": ("draws", "yellow"), "loss": ("loses", "red")}

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions
-from c4train.runs.settings import Switch
+from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, Switch
 
 
 def experiment(

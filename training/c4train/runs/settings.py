@@ -22,8 +22,8 @@ from pydantic import (
 )
 
 from c4league.errors import BadRequest, quoted
+from c4league.options import Switch
 
-Switch: TypeAlias = Annotated[bool, Parameter(negative=())]
 Agents: TypeAlias = Annotated[list[str] | None, Parameter(consume_multiple=1, negative=())]
 
 

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from c4train.runs.settings import JobSettings, Role, Switch, between, setting
+from c4league.options import Switch
+from c4train.runs.settings import JobSettings, Role, between, setting
 
 
 class SharedWeightsSettings(JobSettings):
