@@ -1,6 +1,7 @@
-"""The search learner's speed with one worker and with two, and what each part of it costs.
+"""The search learner's speed with one worker and with two.
 
-Each run is held to one core for each worker, which its learner shares. It needs an idle machine.
+Each run is held to one core for each worker, which its learner shares. The peer is two runs of one
+worker side by side, which shows what the machine itself allows. It needs an idle machine.
 """
 
 import json
@@ -8,43 +9,29 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
-
-ITERATIONS, WARM_UP = 14, 3
+CPU_MINUTES_A_WORKER = 1
+WARM_UP_SHARE = 0.2  # Of the iterations.
 CORES = sorted(os.sched_getaffinity(0))
 
 
-def measure(workers: int, cores: int, *flags: str) -> tuple[float, float, float]:
-    """Positions a second, and the CPU seconds for each one in the workers and in the learner."""
+def speed(workers: int, cores: list[int]) -> float:
+    """Games a second."""
+    command = ["taskset", "-c", ",".join(map(str, cores)), sys.executable, "-m", "c4league"]
+    command += ["train", "league", "--no-bundled", "--workers", str(workers)]
+    command += ["--cpu-minutes", str(workers * CPU_MINUTES_A_WORKER)]
     with tempfile.TemporaryDirectory() as scratch:
-        command = [sys.executable, "-m", "c4league", "train", "league", "--no-bundled", *flags]
-        command += ["--workers", str(workers), "--iterations", str(ITERATIONS + 1)]
-        pinned = ["taskset", "-c", ",".join(map(str, CORES[:cores])), *command]
-        run = psutil.Popen(pinned, cwd=scratch, stdout=subprocess.DEVNULL)
-        first, last = (_after(n, run, Path(scratch)) for n in (WARM_UP, ITERATIONS))
-        run.wait()
-    positions, seconds, everyone, learner = (b - a for a, b in zip(first, last, strict=True))
-    return positions / seconds, (everyone - learner) / positions, learner / positions
-
-
-def _after(iteration: int, run: psutil.Process, folder: Path) -> list[float]:
-    """The run's positions, seconds and CPU seconds, and the learner's own CPU seconds."""
-    path = folder / "runs" / "league" / "metrics.jsonl"
-    while not path.exists() or path.read_text().count("\n") < iteration:
-        time.sleep(0.02)
-    line = json.loads(path.read_text().splitlines()[iteration - 1])
-    (learner,) = (p for p in run.children(True) if p.name().startswith("ray::SearchAlg"))
-    return [line["steps"], line["seconds"], line["cpu_seconds"], sum(learner.cpu_times()[:2])]
+        subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
+        lines = Path(scratch, "runs", "league", "metrics.jsonl").read_text().splitlines()
+    first, last = json.loads(lines[int(WARM_UP_SHARE * len(lines))]), json.loads(lines[-1])
+    return float((last["games"] - first["games"]) / (last["seconds"] - first["seconds"]))
 
 
 if __name__ == "__main__":
-    one, two = measure(1, cores=1)[0], measure(2, cores=2)[0]
-    spare, playing, learning = measure(1, cores=2)
-    # With almost no updates, what is left of the learner's time is sending and receiving.
-    fed = measure(1, 2, "--samples-a-position", "0.01", "--batch-size", "16", "--min-games", "9999")
-    print(f"two workers on two cores: {two / one:.2f} times one on one")
-    print(f"one worker with a core to spare for the learner: {spare / one:.2f} times")
-    print(f"learning costs {learning / playing:.3f} of playing; feeding, {fed[2] / playing:.3f}")
+    one = speed(1, CORES[:1])
+    print(f"two workers on two cores: {speed(2, CORES[:2]) / one:.2f} times one on one", flush=True)
+    with ThreadPoolExecutor() as threads:
+        both = sum(threads.map(lambda core: speed(1, [core]), CORES[:2]))
+    print(f"two separate runs on a core each: {both / one:.2f} times")

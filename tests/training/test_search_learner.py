@@ -10,13 +10,14 @@ from c4league.arena.games import play_pairs
 from c4league.arena.labelled import BUNDLED_SET, read_labelled
 from c4league.arena.openings import openings
 from c4league.arena.statistics import estimate_elo
-from c4league.game.bitboard import PLAYING, legal_mask, statuses
+from c4league.game.bitboard import PLAYING, legal_mask, plies, statuses
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import read_weights
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import CompiledNetwork
 from c4league.nets.residual import ResidualNetwork
 from c4train.play.pool import Opponent, Pool, by_opponent_and_seat
+from c4train.search import recipe
 from c4train.search.cache import CachedNetwork
 from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
@@ -48,9 +49,9 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
         return (outcomes[np.arange(len(actions)), actions] < outcomes.max(axis=1)).mean()
 
     before = mistakes()
-    for number in range(16):
+    for number in range(10):
         learner.learn(
-            Round(compiled(learner.network), pool, QUICK, generator).play(), number / 16, generator
+            Round(compiled(learner.network), pool, QUICK, generator).play(), number / 10, generator
         )
     assert mistakes() < before / 2
 
@@ -92,6 +93,14 @@ def test_a_value_target_takes_its_share_of_what_followed():
     # The last mover has a proven win, so the move before it, valued at 0.2, was worth -1.
     game = [turn(0.5, -0.1, trace=0.5), turn(0.2, 0.2, trace=0.5), turn(1, 1, trace=0)]
     assert to_samples(game, 1)["value"][::-1] == pytest.approx([0.75, -0.4, 1])
+
+
+def test_a_round_is_full_even_if_its_openings_are_too_short_to_differ():
+    pool, generator = Pool({"random": Opponent(RandomSpec())}), np.random.default_rng(0)
+    network, settings = CompiledNetwork(random_weights(0)), QUICK.changed(longest_opening=4)
+    samples = Round(network, pool, settings, generator).play()
+    assert (plies(samples["board"].copy()) <= 4).sum() > recipe.GAMES_A_ROUND
+    assert pool.take_outcomes().total() == recipe.POOL_GAMES_A_ROUND
 
 
 def test_the_buffer_keeps_only_the_newest_and_restores_them():

@@ -27,7 +27,7 @@ from c4train.search.selfplay import Round
 
 ROUNDS_IN_FLIGHT = 2
 WEIGHTS_SECONDS = 0.25  # Sending new weights more often than this would cost more than it gives.
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.05  # RLlib waits this out unless every round has ended.
 LONGEST_OUTAGE_SECONDS = 180  # With no runner alive.
 
 
@@ -89,8 +89,9 @@ class RunnersAhead(Runners):
         return rounds
 
     def _collect(self, seed: list[int]) -> list[Played]:
-        gives_up = time.monotonic() + LONGEST_OUTAGE_SECONDS
-        while not (ready := self._group.fetch_ready_async_reqs(timeout_seconds=POLL_SECONDS)):
+        gives_up, wait = time.monotonic() + LONGEST_OUTAGE_SECONDS, 0.0
+        while not (ready := self._group.fetch_ready_async_reqs(timeout_seconds=wait)):
+            wait = POLL_SECONDS
             if not self._group.num_healthy_remote_workers():
                 if time.monotonic() > gives_up:
                     raise RunFailed("every worker has failed, and none has come back")
@@ -100,9 +101,13 @@ class RunnersAhead(Runners):
         self._request(seed)
         return [played for _, played in ready]
 
+    def share_weights(self) -> None:
+        """Rounds that are asked for from now on use the learner's present weights."""
+        self._weights, self._weights_sent = ray.put(self._own_weights()), time.monotonic()
+
     def _request(self, seed: list[int]) -> None:
         if time.monotonic() - self._weights_sent > WEIGHTS_SECONDS:
-            self._weights, self._weights_sent = ray.put(self._own_weights()), time.monotonic()
+            self.share_weights()
         for _ in range(ROUNDS_IN_FLIGHT):  # RLlib leaves out each runner that has enough.
             self._requests += 1
             self._group.foreach_env_runner_async(
@@ -135,5 +140,6 @@ def play_round(runner: Any, seed: list[int], weights: Design) -> Played:
     else:
         games = recipe.GAMES_A_ROUND
         samples = Round(network, pool, run.settings, generator).play()
-    others, seconds = max(0, games - recipe.POOL_GAMES_A_ROUND), time.monotonic() - started
+    counted = recipe.EARNEST_GAMES_A_ROUND if run.target else recipe.POOL_GAMES_A_ROUND
+    others, seconds = max(0, games - counted), time.monotonic() - started
     return Played(samples, others, pool.take_outcomes(), seconds, clock_of(runner))

@@ -92,9 +92,8 @@ class Round:
         )
         values = self._network(boards)[1].astype(np.float64)
         weights = 1 - (1 - recipe.LOPSIDED_OPENING_WEIGHT) * values**2
-        return boards[
-            self._generator.choice(len(boards), count, replace=False, p=weights / weights.sum())
-        ]
+        shares, too_few = weights / weights.sum(), len(boards) < count
+        return boards[self._generator.choice(len(boards), count, replace=too_few, p=shares)]
 
     def _opponent_to_move(self) -> Flags:
         first_to_move = bitboard.plies(self._boards) % 2 == 0

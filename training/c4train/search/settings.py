@@ -7,8 +7,8 @@ from c4train.runs.settings import POSITIVE, JobSettings, Role, between, setting
 
 
 class SearchSettings(JobSettings):
-    # Short runs want few: 12 to 24 were best at 75 CPU seconds, and 32 beat 80 at 240.
-    simulations: int = setting(24, "search: for each move of its games.", between(2, 5000))
+    # More positions teach more than better targets do: see benchmarks/recipe.toml.
+    simulations: int = setting(16, "search: for each move of its games.", between(2, 5000))
     exploration: float = setting(1.5, "search: the weight of the policy in it.", between(0, 100))
     # With 160, a 30-second run made more mistakes. A 40-minute one from a trained member made
     # fewer, but lost 40 Elo: games that end at a proof leave it few endgames to learn from.
