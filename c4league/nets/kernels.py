@@ -8,15 +8,15 @@ bit whatever it is batched with. That is what lets a seed repeat a match.
 from typing import TypeAlias
 
 import numpy as np
-from llvmlite.binding import get_host_cpu_features
 from numba import njit
+from numba.core.codegen import get_host_cpu_features
 
 from c4league.game.bitboard import Floats, Ints
 from c4league.nets.simd import LANES, Lanes, add, load, multiply_add, spread, store
 
 TILE = 4  # Rows that share each load of the weights.
-# With AVX-512 a tile's sums are too few to keep the processor busy. Without, two don't fit in it.
-_TWO_TILES_FIT = bool(get_host_cpu_features().get("avx512f"))
+# One tile leaves AVX-512 half idle. Other processors lack the registers for two.
+_TWO_TILES_FIT = "+avx512f" in get_host_cpu_features()
 
 Tile: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
 
@@ -37,7 +37,7 @@ def aligned(array: Floats) -> Floats:
 
 @njit(inline="always")
 def add_row(totals: Floats, row: int, values: Floats, source_row: int) -> None:
-    """Both are as wide as some number of vectors."""
+    """Their width must be a multiple of `LANES`."""
     width = totals.shape[1]
     for k in range(0, width, LANES):
         total = add(load(totals, row * width + k), load(values, source_row * width + k))

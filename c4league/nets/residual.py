@@ -10,6 +10,7 @@ from c4league.game.bitboard import COLUMNS, Boards, legal_mask, plies
 from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
 from c4league.nets.features import FEATURES, TABLE_SCALE, feature_bags
 from c4league.nets.kernels import add_to_rows
+from c4league.nets.simd import LANES
 
 
 class ResidualNetwork(nn.Module):
@@ -28,8 +29,9 @@ class ResidualNetwork(nn.Module):
             torch.from_numpy(array).to(self.head.weight.device)
             for array in (*feature_bags(boards), plies(boards) % 2 == 1, legal_mask(boards))
         )
-        if features.is_cpu:
-            stream = _SumOfRows.apply(self.table.weight, features, offsets)
+        rows = self.table.weight
+        if rows.is_cpu and rows.dtype == torch.float32 and rows.shape[1] % LANES == 0:
+            stream = _SumOfRows.apply(rows, features, offsets)
         else:
             stream = self.table(features, offsets)
         for inner, outer in zip(self.layers[::2], self.layers[1::2], strict=True):
@@ -44,7 +46,7 @@ class ResidualNetwork(nn.Module):
 
 
 class _SumOfRows(torch.autograd.Function):
-    """As `EmbeddingBag`, whose own gradient takes a third of an update's time on a CPU."""
+    """As `EmbeddingBag`, whose own gradient is slow on a CPU."""
 
     @staticmethod
     def forward(ctx: Any, table: torch.Tensor, *bags: torch.Tensor) -> torch.Tensor:

@@ -26,19 +26,20 @@ def test_the_compiled_network_gives_torchs_output(width, blocks):
     assert np.array_equal(fast_logits > -1e8, legal_mask(BOARDS))
 
 
-@pytest.mark.parametrize("half", [False, True])
-def test_the_tables_gradient_is_torchs_own(half):
-    network = ResidualNetwork(48, 2)
-    network.load_state_dict({n: torch.tensor(w) for n, w in random_weights(1, 48, 2).items()})
+@pytest.mark.parametrize(
+    ("width", "dtype"), [(48, torch.float32), (20, torch.float32), (48, torch.float64)]
+)
+def test_the_tables_gradient_is_torchs_own(width, dtype):
+    torch.manual_seed(0)
+    network, normalised = ResidualNetwork(width, 1).to(dtype), []
+    network.layers[0].register_forward_pre_hook(lambda _, inputs: normalised.extend(inputs))
+    network(BOARDS)
     bags = map(torch.from_numpy, feature_bags(BOARDS)[:2])
-    streams = []
-    network.layers[0].register_forward_pre_hook(lambda _, inputs: streams.extend(inputs))
-    with torch.autocast("cpu", torch.bfloat16, enabled=half):
-        network(BOARDS)
-    table, tilt = network.table.weight, torch.randn(len(BOARDS), 48)
-    torchs = functional.layer_norm(network.table(*bags), [48])
-    gradients = (torch.autograd.grad(each, table, tilt)[0] for each in (streams[0], torchs))
-    np.testing.assert_allclose(*gradients, atol=1e-3)
+    normalised.append(functional.layer_norm(network.table(*bags), [width]))
+    tilt = torch.randn(len(BOARDS), width, dtype=dtype)
+    ours, torchs = (torch.autograd.grad(each, network.table.weight, tilt)[0] for each in normalised)
+    assert torchs.abs().max() > 1
+    np.testing.assert_allclose(ours, torchs, atol=1e-3)
 
 
 def test_an_answer_is_the_same_to_the_last_bit_in_any_batch():
