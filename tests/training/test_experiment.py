@@ -137,6 +137,14 @@ def test_each_variant_gets_its_own_sentence():
         (HEAD + "[variants.a]\nblocks = [1, 2]", "blocks"),
         (HEAD + '[variants.a]\nframework = "tf2"', "variant a: the search learner runs in torch"),
         (HEAD + '[variants.a]\nfrom = "nobody"', "variant a: from: no member is named 'nobody'"),
+        (
+            HEAD + "[shared]\ngamma = 0.5\n[variants.a]",
+            "gamma has no effect",
+        ),
+        (
+            HEAD + '[variants.a]\n[variants.b]\nlearner = "ppo"\nvalue_weight = 2',
+            "variant b: value-weight has no effect with the learner ppo",
+        ),
         (HEAD + "[shared]\nseed = 1\n[variants.a]", "[shared]: seed can't be set here"),
         *(
             (HEAD + f"[variants.a]\n{key} = 1", f"variant a: {key} can't be set here")
@@ -148,6 +156,12 @@ def test_each_variant_gets_its_own_sentence():
 def test_a_bad_file_is_refused_before_anything_is_written(cli, text, cause):
     assert cause in cli("experiment", write(text)).refusal
     assert not Path("runs").exists()
+
+
+@pytest.mark.usefixtures("cli")
+def test_a_shared_flag_may_be_for_one_of_two_learners():
+    text = HEAD + '[shared]\nsimulations = 8\n[variants.a]\n[variants.b]\nlearner = "ppo"'
+    assert [variant.flags.simulations for variant in variants_in(text)] == [8, 8]
 
 
 @pytest.mark.usefixtures("cli")

@@ -198,3 +198,33 @@ def test_a_run_takes_its_parents_settings_and_a_rate_that_fits_its_length(league
     own = league_run(league, simulations=24, learning_rate=0.01, **start)
     assert (own.settings.simulations, own.learning_rate) == (24, 0.01)
     assert league_run(league, learner="ppo", **start).batch_size == 512
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [{"minutes": 1}, {"minutes": 1, "cpu_minutes": 600}, {"iterations": 25, "cpu_minutes": 600}],
+)
+def test_the_nearest_limit_decides_the_rate(league, limits):
+    parent = publish_untrained(league, algorithm="search", cpu_seconds=6000)
+    assert league_run(league, workers=0, **limits, **{"from": parent.id}).learning_rate == 1.5e-4
+
+
+def test_a_line_of_members_keeps_to_the_rate_that_it_began_with(league):
+    run = league_run(league, learning_rate=1e-4)
+    for _ in range(2):
+        card = {"algorithm": "search", "cpu_seconds": 600, "settings": run.card_settings()}
+        parent = publish_untrained(league, **card)
+        run = league_run(league, cpu_minutes=10, **{"from": parent.id})
+        assert run.learning_rate == 5e-5
+    assert league_run(league, exploit=parent.id).learning_rate == pytest.approx(4e-5)
+
+
+def test_a_run_says_what_it_chose_and_what_it_ignores(league, capsys):
+    parent = publish_untrained(league, algorithm="ppo", cpu_seconds=6000)
+    run = league_run(league, cpu_minutes=1, gamma=0.5, entropy=0.01, **{"from": parent.id})
+    assert capsys.readouterr().err == "--gamma has no effect with --learner search.\n"
+    line = {"stalled": False, "exploitability": None}
+    learner, rate = run.remarks(line, None)
+    assert "trained with --learner ppo, and this run goes on with search" in learner
+    assert "The learning rate is 0.00015" in rate
+    assert not list(run.remarks(line, line))

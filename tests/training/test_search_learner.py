@@ -103,6 +103,13 @@ def test_a_round_is_full_even_if_its_openings_are_too_short_to_differ():
     assert pool.take_outcomes().total() == recipe.POOL_GAMES_A_ROUND
 
 
+def test_a_position_is_trained_on_as_often_as_asked_however_large_the_batch():
+    learner = Learner(ResidualNetwork(16, 1), QUICK, 3e-3, 1000)
+    samples, generator = np.zeros(100, SAMPLE), np.random.default_rng(0)
+    trained = [bool(learner.learn(samples, 0, generator)) for _ in range(8)]
+    assert (learner.steps, trained) == (2, [True, False, False, False] * 2)
+
+
 def test_the_buffer_keeps_only_the_newest_and_restores_them():
     samples, buffer, restored = np.zeros(1000, SAMPLE), ReplayBuffer(100), ReplayBuffer(100)
     samples["value"] = np.arange(1000)

@@ -77,7 +77,7 @@ def read_design(path: Path, league: League) -> Design:
     every = budget.cpu_minutes / SNAPSHOTS_A_RUN
     usual = {"workers": "0", "learner-cores": "1", "snapshot-every": str(every)}
     shared = usual | _flags(tables.get("shared", {}), f"{path}: [shared]")
-    variants = {}
+    variants, own = {}, {}
     for name, table in named.items():
         if not (name[:1].isalnum() and name.isprintable() and len(name) <= LONGEST_NAME):
             raise BadRequest(
@@ -85,9 +85,10 @@ def read_design(path: Path, league: League) -> Design:
                 f"{LONGEST_NAME} printable characters, unlike {quoted(name)}"
             )
         place = f"{path}: variant {name}"
-        flags = shared | _flags(_table(table, place, f"variants.{name}"), place)
+        own[name] = _flags(_table(table, place, f"variants.{name}"), place)
         with errors_at(place):
-            variants[name] = _with_members_as_folders(_parsed(flags), league)
+            variants[name] = _with_members_as_folders(_parsed(shared | own[name]), league)
+    _require_effect(variants, own, path)
     files = [measure.positions] if isinstance(measure.positions, str) else measure.positions
     with errors_at(f"{path}: [measure]: positions"):
         sets = [read_labelled(file) for file in [*map(absolute, files)] or [BUNDLED_SET]]
@@ -100,6 +101,18 @@ def errors_at(place: str) -> Iterator[None]:
         yield
     except (LeagueError, CycloptsError) as error:
         raise BadRequest(f"{place}: {error}") from error
+
+
+def _require_effect(variants: dict[str, LeagueSettings], own: dict[str, Any], path: Path) -> None:
+    """Or the report would say that a setting makes no difference, when it was never read."""
+    used_by_none = set.intersection(*(settings.unused() for settings in variants.values()))
+    for name, settings in variants.items():
+        for unused in sorted(settings.unused()):
+            if unused in used_by_none or flag_name(unused) in own[name]:
+                raise BadRequest(
+                    f"{path}: variant {name}: {flag_name(unused)} has no effect with the learner "
+                    f"{settings.learner}"
+                )
 
 
 def _table(value: Any, place: str, heading: str) -> dict[str, Any]:

@@ -92,8 +92,10 @@ class LeagueCallback(RunCallback[LeagueRun]):
         passed = self.standing.has_passed(settings.win_rate_threshold or 0, settings.min_games)
         return passed and not self.run.target
 
-    def _against_start(self, policy: Any) -> dict[str, Any]:
+    def _against_start(self, policy: Any) -> dict[str, Any] | None:
         """A run that began with no member began with a network that plays at random."""
+        if self.run.record.settings.get("from") and not self.run.origin:  # It was deleted.
+            return None
         start = MemberSpec(self.run.origin) if self.run.origin else RandomSpec()
         return sparring.lead_over(policy, start)
 
@@ -106,7 +108,7 @@ class LeagueCallback(RunCallback[LeagueRun]):
             parent=self._parent and self._parent.id,
             algorithm=run.settings.learner,
             network=run.settings.network,
-            settings=run.settings.for_card(),
+            settings=run.card_settings(),
             exploits=run.target and run.target.name,
         )
         self._add_to_pool(self._parent)

@@ -14,6 +14,7 @@ from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, UnknownAgent
 from c4league.files import write_atomically
 from c4league.league.card import Card, Member, require_name
+from c4train.league import rates
 from c4train.league.settings import LEARNER_DEFAULTS, LeagueSettings
 from c4train.league.standing import Standing
 from c4train.play.model_file import COPY, ModelFile
@@ -22,16 +23,11 @@ from c4train.play.weights import module_weights
 from c4train.runs.progress import TIME_COLUMNS, Columns, Line, shown
 from c4train.runs.records import Limits
 from c4train.runs.run import LONGEST_NAME
-from c4train.runs.settings import Role
+from c4train.runs.settings import Role, flag_of
 
 MOST_DEFAULT_WORKERS = 8  # Each takes half a gigabyte.
 DEFAULT_AGENTS = {"opponents": ["random"], "outside": ["negamax-2", "negamax-6"]}
-# At the full rate, an exploiter spends its short run regaining what it began with. Shares of
-# 0.1, 0.25, 0.5 and 1 led by 36, 57, 60 and 31 Elo after 30 CPU seconds.
-EXPLOITER_RATE_SHARE = 0.4
-CARRYING_ON_RATE_SHARE = 0.5  # For a run as long as all of the training before it.
 PLAYING_SHARE = 0.6  # Of the CPU time of a run.
-_CPU_MINUTES = {"iterations": 0.05, "minutes": 1, "cpu_minutes": 1}  # For a worker, roughly.
 
 
 class LeagueRun(PublishingRun[LeagueSettings]):
@@ -52,6 +48,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def settle(self, settings: LeagueSettings, typed: set[str]) -> LeagueSettings:
         if settings.learner == "search" and settings.framework != "torch":
             raise BadRequest("the search learner runs in torch; for tf2, add --learner ppo")
+        for name in sorted(typed & settings.unused()):
+            _say(f"{flag_of(name)} has no effect with --learner {settings.learner}.")
         if settings.exploiters:
             require_name(self.name, LONGEST_NAME - len("-x"))
         if self.resume:
@@ -113,16 +111,15 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         super().begin()
 
     def _rate_after(self, card: Card, settings: LeagueSettings) -> float:
-        """A high rate first undoes what a member has learnt, and only a long run wins that back."""
-        full = LEARNER_DEFAULTS[settings.learner]["learning_rate"]
         if self.target:
-            return EXPLOITER_RATE_SHARE * full
-        cores = max(1, settings.workers or 0)
-        limits = settings.values(Role.LIMIT)
-        minutes = [limit * cores * _CPU_MINUTES[name] for name, limit in limits.items() if limit]
-        minutes = [limits["cpu_minutes"]] if limits["cpu_minutes"] else minutes or [10 * cores]
-        share = CARRYING_ON_RATE_SHARE * math.sqrt(60 * min(minutes) / max(card.cpu_seconds, 1))
-        return float(f"{full * min(1, share):.3g}")
+            return rates.exploiting_rate(card, settings.learner)
+        limits = {name: limit for name, limit in settings.values(Role.LIMIT).items() if limit}
+        return rates.carrying_on_rate(card, settings, limits or self.default_limits)
+
+    def card_settings(self) -> dict[str, Any]:
+        origin, learner = self.origin, self.settings.learner
+        first = rates.first_rate(origin.card, learner) if origin else self.learning_rate
+        return self.settings.for_card() | {rates.FIRST_RATE: first}
 
     @property
     def exploiters_name(self) -> str:
@@ -150,7 +147,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def exploiter_of(self, member: Member) -> Self:
         """A run inside this one, which starts from the member's weights and plays it alone."""
         run, target = copy.copy(self), MemberSpec(member)
-        rate = EXPLOITER_RATE_SHARE * LEARNER_DEFAULTS[self.settings.learner]["learning_rate"]
+        rate = rates.exploiting_rate(member.card, self.settings.learner)
         run.name = self.exploiters_name
         run.settings = self.settings.changed(workers=0, learning_rate=rate)
         run.opponents, run.target, run.origin = (target,), target, member
@@ -170,6 +167,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         }
 
     def remarks(self, line: Line, before: Line | None) -> Iterator[str]:
+        if before is None and self.origin and not self.target:
+            yield from self._about_origin(self.origin)
         if line["stalled"] and not (before and before["stalled"]):
             yield (
                 "The run has stalled: its win rate is staying at or below --win-rate-threshold "
@@ -195,6 +194,19 @@ class LeagueRun(PublishingRun[LeagueSettings]):
                 f" It joins the pool as {result['published']}." if result.get("published") else ""
             )
             yield f"Exploitability of {result['target']}: the exploiter {_described(result)}{kept}"
+
+    def _about_origin(self, origin: Member) -> Iterator[str]:
+        learner, given = self.settings.learner, self.record.given
+        if origin.card.algorithm != learner and "learner" not in given and not self.resume:
+            yield (
+                f"{origin.id} was trained with --learner {origin.card.algorithm}, "
+                f"and this run goes on with {learner}."
+            )
+        if "learning_rate" not in given:
+            yield (
+                f"The learning rate is {self.learning_rate:g}, to suit the length that this run "
+                "began with. To go on for much longer, start a new run with --from."
+            )
 
     def _agents(
         self, settings: LeagueSettings, name: str, typed: set[str]

@@ -123,6 +123,12 @@ class LeagueSettings(PpoSettings, SearchSettings):
         names = {"batch_size", *model.named(Role.FIXED)} - JobSettings.named(Role.FIXED)
         return self.model_dump(include=names)
 
+    def unused(self) -> set[str]:
+        """The other learner's settings that aren't at their defaults."""
+        other = PpoSettings if self.learner == "search" else SearchSettings
+        names = other.named(Role.FIXED) - JobSettings.named(Role.FIXED)
+        return {name for name in names if getattr(self, name) != other.model_fields[name].default}
+
     def for_card(self) -> dict[str, Any]:
         """What made a member, without the names of other members, which may be folders."""
         shared = {"learning_rate", "matchmaking", "win_rate_threshold", "min_games", "exploiters"}

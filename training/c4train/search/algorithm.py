@@ -39,7 +39,8 @@ class SearchAlgorithm(Algorithm):
         """In place of RLlib's own, which ends by waiting for every runner to report."""
         torch.set_num_threads(self._cores)
         self.runners.bring_back()
-        totals, losses = self.callbacks.totals, {}
+        totals = self.callbacks.totals
+        losses: dict[str, float] = {}
         workers = max(1, self.env_runner_group.num_healthy_remote_workers())
         done, wanted = 0, recipe.ROUNDS_AN_ITERATION * workers
         while done < wanted and not (done and self.callbacks.should_stop()):
@@ -49,7 +50,7 @@ class SearchAlgorithm(Algorithm):
             totals.games += sum(played.games for played in rounds)
             samples = np.concatenate([played.samples for played in rounds])
             generator = np.random.default_rng(seed)
-            losses = self.learner.learn(samples, self.callbacks.progress(), generator)
+            losses = self.learner.learn(samples, self.callbacks.progress(), generator) or losses
         return {
             "timesteps_total": self.learner.buffer.added,
             "info": {"learner": {"default_policy": {"learner_stats": losses}}},

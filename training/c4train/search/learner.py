@@ -1,5 +1,6 @@
 """Fitting the network to the replay buffer."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -40,13 +41,15 @@ class Learner:
     def learn(
         self, samples: Records, progress: float, generator: np.random.Generator
     ) -> dict[str, float]:
-        """Add new positions and train in proportion. Returns the mean losses."""
+        """Add new positions and train in proportion. Returns the mean losses, if it trained."""
         self.buffer.add(samples)
-        due = self.buffer.added * self._settings.samples_a_position // self._batch_size - self.steps
+        due = math.ceil(self.buffer.added * self._settings.samples_a_position / self._batch_size)
         losses = [
             self._step(self.buffer.sample(self._batch_size, generator), progress)
-            for _ in range(max(1, int(due)))
+            for _ in range(due - self.steps)
         ]
+        if not losses:
+            return {}
         return dict(zip(("policy_loss", "vf_loss"), np.mean(losses, axis=0).tolist(), strict=True))
 
     def save(self, folder: Path) -> None:

@@ -25,9 +25,8 @@ class ReplayBuffer:
         self.added += len(samples)
 
     def sample(self, count: int, generator: np.random.Generator) -> Records:
-        return self._ring[
-            (self.added - 1 - generator.integers(len(self), size=count)) % len(self._ring)
-        ]
+        ages = generator.integers(len(self), size=count)
+        return self._ring.take((self.added - 1 - ages) % len(self._ring))  # Faster than indexing.
 
     def contents(self) -> Records:
         """Oldest first."""
