@@ -4,7 +4,7 @@ In each, the outcome depends on the choice among moves that don't lose at once, 
 them show about as many mistakes as three thousand of the bundled set. The scores are only outcomes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -17,9 +17,9 @@ from c4league.game.bitboard import COLUMNS
 from c4league.game.position import Position, as_boards
 from c4league.solver import Solver
 
-PLIES = range(5, 37)
-RANDOM_PLIES = 3  # Before an agent takes over.
-TEMPERATURE = 1.5  # Of its moves, so that its games differ.
+PLIES = range(4, 37)
+RANDOM_PLIES = 3  # Before the agents take over.
+TEMPERATURE = 1.5  # Of their moves, so that their games differ.
 
 
 def safe_actions(position: Position) -> list[int]:
@@ -30,13 +30,15 @@ def safe_actions(position: Position) -> list[int]:
     return [action for action in range(COLUMNS) if safe & bitboard.column_bits(action)]
 
 
-def positions(agent: str | None, generator: np.random.Generator) -> Iterator[Position]:
-    player = c4league.load_agent(agent) if agent else None
+def positions(agents: Sequence[str], generator: np.random.Generator) -> Iterator[Position]:
+    everyone = [c4league.load_agent(agent) for agent in agents]
     while True:
         position, plies = Position(), generator.choice(PLIES)
+        players = [everyone[n] for n in generator.permutation(len(everyone))[:2]]
         while (actions := safe_actions(position)) and position.ply < plies:
             seeds, weights = generator.integers(2**63, size=1), np.ones((1, len(actions)))
-            if player and position.ply >= RANDOM_PLIES:
+            if players and position.ply >= RANDOM_PLIES:
+                player = players[position.ply % len(players)]
                 shares = player.decide(as_boards([position]), seeds)[0].probabilities[:, actions]
                 weights = shares ** (1 / TEMPERATURE) + 1e-9
             position = position.play(actions[draw(weights, seeds)[0]])
@@ -44,9 +46,9 @@ def positions(agent: str | None, generator: np.random.Generator) -> Iterator[Pos
             yield position
 
 
-def lines(agent: str | None, seed: int) -> Iterator[str]:
+def lines(agents: Sequence[str], seed: int) -> Iterator[str]:
     solver, seen = Solver(), set()
-    for position in positions(agent, np.random.default_rng(seed)):
+    for position in positions(agents, np.random.default_rng(seed)):
         if (board := (position.mover, position.occupied)) in seen:
             continue
         seen.add(board)
@@ -56,9 +58,12 @@ def lines(agent: str | None, seed: int) -> Iterator[str]:
             yield "\t".join([position.moves or "", *fields])
 
 
-def main(count: int, *, agent: str | None = None, seed: int = 0) -> None:
-    """From random play that allows no win in one, or from games of AGENT against itself."""
-    for line in islice(lines(agent, seed), count):
+def main(count: int, *agents: str, seed: int = 0) -> None:
+    """From random play that allows no win in one, or from games among AGENTS.
+
+    Those may be levels, or a member and its exploiter.
+    """
+    for line in islice(lines(agents, seed), count):
         print(line)
 
 

@@ -1,6 +1,6 @@
 """The search learner's speed with one worker and with two.
 
-Each run is held to one core for each worker, which its learner shares. The peer is two runs of one
+Each run is held to one core or to two, which its learner shares. The peer is two runs of one
 worker side by side, which shows what the machine itself allows. It needs an idle machine.
 """
 
@@ -31,7 +31,8 @@ def speed(workers: int, cores: list[int]) -> float:
 
 if __name__ == "__main__":
     one = speed(1, CORES[:1])
-    print(f"two workers on two cores: {speed(2, CORES[:2]) / one:.2f} times one on one", flush=True)
+    for workers in (1, 2):
+        print(f"{workers} on two cores: {speed(workers, CORES[:2]) / one:.2f} times one on one")
     with ThreadPoolExecutor() as threads:
         both = sum(threads.map(lambda core: speed(1, [core]), CORES[:2]))
     print(f"two separate runs on a core each: {both / one:.2f} times")

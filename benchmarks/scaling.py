@@ -3,6 +3,7 @@
 It runs the default network with one worker and a core for the learner, on an idle machine.
 """
 
+import importlib
 import tempfile
 import time
 from collections import Counter
@@ -48,6 +49,8 @@ def measure(folder: Path) -> tuple[Meter, float]:
         algorithm, meter = config.build_algo(), Meter()
         algorithm.train()
         meter.watch(algorithm.learner, "learn")
+        meter.watch(algorithm.learner.buffer, "sample")
+        meter.watch(importlib.import_module("c4league.nets.residual"), "feature_bags")
         meter.watch(algorithm.runners, "share_weights")
         meter.watch(algorithm.callbacks, "report")
         meter.watch(algorithm.callbacks, "_snapshot")
@@ -73,15 +76,16 @@ def main() -> None:
     # All as shares of the time in which a worker plays an iteration.
     seconds, whole = meter.seconds, ITERATIONS * iteration
     updates = seconds["learn"] / whole
+    batches = (seconds["sample"] + seconds["feature_bags"]) / whole  # Even a GPU leaves these.
     rounds = (seconds["all"] - seconds["share_weights"] - seconds["report"]) / whole - updates
     weights = meter.mean("share_weights") / WEIGHTS_SECONDS
     report = (seconds["report"] - seconds["_snapshot"]) / whole
     snapshot = meter.mean("_snapshot") / iteration
-    print(f"for each worker: updates {updates:.3f}, its rounds {rounds:.4f}")
+    print(f"for each worker: updates {updates:.3f} (batches {batches:.4f}), rounds {rounds:.4f}")
     print(f"for any number: weights {weights:.3f}, reports {report:.3f}, a snapshot {snapshot:.3f}")
 
     in_hand = (ROUNDS_IN_FLIGHT - 1) / ROUNDS_AN_ITERATION  # At the least, when the learner pauses.
-    learners = {"on one core": updates, "whose updates take no time": 0}
+    learners = {"on one core": updates, "on an ideal GPU": batches, "that keeps up": 0}
     for (learner, cost), workers in ((each, n) for each in learners.items() for n in (8, 64)):
         shares = []
         for pause in (report, report + snapshot):
