@@ -36,7 +36,7 @@ def main(
         axes.loglog(minutes, percents, marker="o", markersize=4, label=labels)
         positions = sum(len(each.boards) for each in sets)
         axes.set(xlabel="CPU minutes of self-play", ylabel=f"mistakes in {positions:,} positions")
-        axes.set_yticks([0.3, 0.5, 1, 2, 5, 10, 20])
+        axes.set_yticks([0.1, 0.2, 0.5, 1, 2, 5, 10, 20])
         for axis, form in ((axes.xaxis, "%g"), (axes.yaxis, "%g%%")):
             axis.set(major_formatter=FormatStrFormatter(form), minor_formatter=NullFormatter())
         axes.spines[["top", "right"]].set_visible(False)
