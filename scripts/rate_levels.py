@@ -27,7 +27,7 @@ ANCHORS = {
     "Expert": ("starter-v3@0", "starter-v82@0"),
     "Master": ("starter-v82@0", "starter-v98@0"),
     "Champion": ("starter-v90@0", "starter-v98@0"),
-    "Perfect": ("starter-v90@0", "starter-v98@0"),
+    "Perfect": ("starter-v98@0", "starter-v110@0"),
 }
 
 

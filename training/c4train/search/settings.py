@@ -7,7 +7,7 @@ from c4train.runs.settings import POSITIVE, JobSettings, Role, between, setting
 
 
 class SearchSettings(JobSettings):
-    # More positions teach more than better targets do: see benchmarks/recipe.toml.
+    # More positions seem to teach more than better targets do: see benchmarks/recipe.toml.
     simulations: int = setting(16, "search: for each move of its games.", between(2, 5000))
     exploration: float = setting(1.5, "search: the weight of the policy in it.", between(0, 100))
     # With 160, a 30-second run made more mistakes. A 40-minute one from a trained member made
