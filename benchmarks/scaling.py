@@ -16,7 +16,7 @@ from c4league.league.store import League
 from c4train.league.job import LeagueRun
 from c4train.league.settings import LeagueSettings
 
-ITERATIONS = 24
+ITERATIONS = 40
 
 
 class Meter:
@@ -41,7 +41,7 @@ class Meter:
 
 
 def measure(folder: Path) -> tuple[Meter, float]:
-    """The learner's CPU time, and the worker's for a round."""
+    """The learner's CPU time, and the worker's for an iteration."""
     settings = LeagueSettings(runs=folder / "runs", workers=1, iterations=10**6)
     run = LeagueRun(settings, League.open(folder / "league", False))
     config = run.config()

@@ -60,7 +60,7 @@ class _SumOfRows(torch.autograd.Function):
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor, None, None]:
         features, offsets = (each.numpy() for each in ctx.saved_tensors)
         by_board = gradients[0].contiguous()
-        by_row = torch.zeros(FEATURES, by_board.shape[1])  # Unlike NumPy's, it is aligned.
+        by_row = by_board.new_zeros(FEATURES, by_board.shape[1])  # Unlike NumPy's, it is aligned.
         add_to_rows(by_row.numpy(), features, offsets, by_board.numpy())
         return by_row, None, None
 

@@ -132,7 +132,7 @@ def test_the_search_learners_runners_play_on_while_it_is_busy(league):
     with built(league, workers=1, snapshot_every=1e-4, win_rate_threshold=1) as algorithm:
         line, group = train_once(algorithm), algorithm.env_runner_group
         assert (line["published"], group.num_in_flight_async_reqs()) == ("toy-v1", 2)
-        assert line["games"] >= 2048
+        assert line["games"] >= 1024
         assert line["cpu_seconds"] > 0
         wait_for(lambda: group.fetch_ready_async_reqs(timeout_seconds=1))
 
@@ -154,7 +154,7 @@ def test_a_run_can_start_from_a_member(league, champion):
         )
         algorithm.train()
     card = league.member("toy-v1").card
-    assert (card.parent, card.games) == (champion.id, champion.card.games + 2048)
+    assert (card.parent, card.games) == (champion.id, champion.card.games + 1024)
     assert (card.settings["simulations"], card.settings["min_games"]) == (8, 1)
 
 

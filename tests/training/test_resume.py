@@ -202,7 +202,7 @@ def test_a_run_takes_its_parents_settings_and_a_rate_that_fits_its_length(league
 
 @pytest.mark.parametrize(
     "limits",
-    [{"minutes": 1}, {"minutes": 1, "cpu_minutes": 600}, {"iterations": 25, "cpu_minutes": 600}],
+    [{"minutes": 1}, {"minutes": 1, "cpu_minutes": 600}, {"iterations": 50, "cpu_minutes": 600}],
 )
 def test_the_nearest_limit_decides_the_rate(league, limits):
     parent = publish_untrained(league, algorithm="search", cpu_seconds=6000)

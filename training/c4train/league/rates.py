@@ -11,7 +11,7 @@ from c4train.runs.records import Limits
 EXPLOITER_SHARE = 0.4
 CARRYING_ON_SHARE = 0.5  # For a run as long as all of the training before it.
 FIRST_RATE = "first_learning_rate"  # Among a card's settings.
-_CPU_MINUTES = {"iterations": 0.04, "minutes": 1}  # For a worker, roughly.
+_CPU_MINUTES = {"iterations": 0.02, "minutes": 1}  # For a worker, roughly.
 
 
 def first_rate(card: Card, learner: str) -> float:

@@ -33,6 +33,9 @@ class SearchAlgorithm(Algorithm):
         network = self.get_policy().model.network
         self.learner = Learner(network, run.settings, run.learning_rate, run.batch_size)
         self._cores = run.learner_cores
+        self._rounds = (
+            recipe.EXPLOITING_ROUNDS_AN_ITERATION if run.target else recipe.ROUNDS_AN_ITERATION
+        )
         torch.set_flush_denormal(True)  # Gradients of near-certain moves would slow every product.
 
     def step(self) -> dict[str, Any]:
@@ -42,9 +45,9 @@ class SearchAlgorithm(Algorithm):
         totals = self.callbacks.totals
         losses: dict[str, float] = {}
         workers = max(1, self.env_runner_group.num_healthy_remote_workers())
-        done, wanted = 0, recipe.ROUNDS_AN_ITERATION * workers
+        done, wanted = 0, self._rounds * workers
         while done < wanted and not (done and self.callbacks.should_stop()):
-            seed = [self.config.seed, totals.iteration * recipe.ROUNDS_AN_ITERATION + done + 1]
+            seed = [self.config.seed, totals.iteration * self._rounds + done + 1]
             rounds = self.runners.next_rounds(seed)
             done += len(rounds)
             totals.games += sum(played.games for played in rounds)

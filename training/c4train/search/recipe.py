@@ -7,7 +7,7 @@ from c4train.search.settings import SearchSettings
 # Games
 GAMES_A_ROUND = 512  # On each runner, in lockstep, with one set of weights.
 POOL_GAMES_A_ROUND = 32  # Of those, against one opponent from the pool.
-ROUNDS_AN_ITERATION = 4  # For each runner.
+ROUNDS_AN_ITERATION = 2  # For each runner. Scripts' --iterations rely on its 1,024 games.
 LOPSIDED_OPENING_WEIGHT = 0.1  # Beside 1 for an even one, from which there is more to learn.
 CAREFUL_OPENING_SHARE = 0.75
 SHARPNESS = 0.7  # With few simulations, a node's value should follow its best move sooner.
@@ -19,6 +19,7 @@ PRIOR_POWER = 0.5  # How much of the old policy a policy target keeps.
 
 # Against one frozen opponent
 EXPLOITING_GAMES_A_ROUND = 256
+EXPLOITING_ROUNDS_AN_ITERATION = 4
 EARNEST_GAMES_A_ROUND = 16  # Of those, the ones whose results count.
 LONGEST_EXPLOITING_OPENING = 8  # As in the arena, where the exploiter is measured.
 FULL_ROUND_EFFORT = 24  # Against an opponent with more simulations, a round has fewer games.
