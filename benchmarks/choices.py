@@ -1,7 +1,7 @@
 """Print positions to tune on, for `c4league accuracy` or an experiment's `[measure]`.
 
-In each, the outcome depends on the choice among moves that don't lose at once, so a thousand of
-them show about as many mistakes as three thousand of the bundled set. The scores are only outcomes.
+In each, the outcome depends on the choice among moves that don't lose at once, so a member
+makes over twice as many mistakes as on the bundled set. The scores are only outcomes.
 """
 
 from collections.abc import Iterator, Sequence

@@ -2,14 +2,12 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING, Literal
 
 from c4league.commands.saving import failures_last
 from c4league.errors import BadRequest
 from c4league.files import absolute
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, Switch
 from c4league.printable import as_json, printable
 
 if TYPE_CHECKING:
@@ -75,7 +73,7 @@ def import_(
     /,
     *,
     id: str,
-    trust: Annotated[bool, Parameter(negative=())] = False,
+    trust: Switch = False,
     policy: str | None = None,
     layout: Literal["open-spiel", "open-spiel-old", "kaggle", "pettingzoo", "signed"] | None = None,
     json: Json = False,

@@ -1,12 +1,8 @@
 """`move`, `play` and `levels`."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from c4league.commands.reading import Actions, Board, Moves, live_position
 from c4league.errors import BadRequest
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime
+from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime, Switch
 from c4league.printable import as_json
 
 
@@ -58,7 +54,7 @@ def move(
 def play(
     *,
     agent: str = "best",
-    second: Annotated[bool, Parameter(negative=())] = False,
+    second: Switch = False,
     level: str | None = None,
     move_time: MoveTime = None,
     options: LeagueOptions = DEFAULT_LEAGUE,

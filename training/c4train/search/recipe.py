@@ -19,8 +19,8 @@ PRIOR_POWER = 0.5  # How much of the old policy a policy target keeps.
 
 # Against one frozen opponent
 EXPLOITING_GAMES_A_ROUND = 256
-EXPLOITING_ROUNDS_AN_ITERATION = 4
 EARNEST_GAMES_A_ROUND = 16  # Of those, the ones whose results count.
+EXPLOITING_ROUNDS_AN_ITERATION = 4
 LONGEST_EXPLOITING_OPENING = 8  # As in the arena, where the exploiter is measured.
 FULL_ROUND_EFFORT = 24  # Against an opponent with more simulations, a round has fewer games.
 LEAST_PRIOR_TRIED = 0.02

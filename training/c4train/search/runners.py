@@ -135,11 +135,10 @@ def play_round(runner: Any, seed: list[int], weights: Design) -> Played:
     started, network, pool = time.monotonic(), weights.network(), runner.env.pool
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])
     if run.target:
-        games = games_against(run.target)
+        games, counted = games_against(run.target), recipe.EARNEST_GAMES_A_ROUND
         samples = ExploitingRound(network, pool, games, generator).play()
     else:
-        games = recipe.GAMES_A_ROUND
+        games, counted = recipe.GAMES_A_ROUND, recipe.POOL_GAMES_A_ROUND
         samples = Round(network, pool, run.settings, generator).play()
-    counted = recipe.EARNEST_GAMES_A_ROUND if run.target else recipe.POOL_GAMES_A_ROUND
     others, seconds = max(0, games - counted), time.monotonic() - started
     return Played(samples, others, pool.take_outcomes(), seconds, clock_of(runner))
