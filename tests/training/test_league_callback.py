@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import shutil
 
 import numpy as np
 import psutil
@@ -14,7 +15,7 @@ from c4league.league.checkpoint import load_weights, read_weights
 from c4league.league.store import League
 from c4league.nets.compiled import CompiledNetwork
 from c4train.search import recipe
-from tests.support import bundled_league, live_positions, train_once, wait_for
+from tests.support import bundled_league, live_positions, publish_untrained, train_once, wait_for
 from tests.training.support import league_run
 
 pytestmark = pytest.mark.usefixtures("ray_address")
@@ -24,7 +25,7 @@ BOARDS = as_boards(live_positions(40))
 @contextlib.contextmanager
 def built(league, workers, **flags):
     small = {"width": 16, "blocks": 1, "simulations": 8, "min_games": 1, "win_rate_threshold": 0}
-    run = league_run(league, name="toy", iterations=99, workers=workers, **small | flags)
+    run = league_run(league, name="toy", workers=workers, **{"iterations": 99} | small | flags)
     algorithm = run.config().build_algo()
     try:
         yield algorithm
@@ -158,6 +159,29 @@ def test_a_run_can_start_from_a_member(league, champion):
     assert (card.settings["simulations"], card.settings["min_games"]) == (8, 1)
 
 
+@pytest.mark.parametrize("learner", ["ppo", "search"])
+def test_a_run_ends_well_though_a_member_that_it_uses_is_deleted(league, learner):
+    start, judge = (publish_untrained(league, "gone", seed) for seed in (0, 1))
+    flags = {"from": start.id, "outside": [judge.id], "iterations": 1, **start.card.network}
+    with built(league, workers=0, learner=learner, **flags) as algorithm:
+        for member in (start, judge):
+            shutil.rmtree(member.folder)
+        line = train_once(algorithm)
+    assert (line["published"], line["against_start"]) == ("toy-v1", None)
+    assert line["outside"] == {"gone-v2@0": None}
+    assert "random" in line["results"]
+
+
+def test_a_run_goes_on_when_its_exploiters_target_is_deleted(league):
+    with built(league, workers=0, exploiters=1, win_rate_threshold=1) as algorithm:
+        algorithm.callbacks.totals.iteration = 45  # Of 99; its turn is from 40 to 80.
+        shutil.rmtree(league.member(train_once(algorithm)["published"]).folder)
+        algorithm.callbacks.totals.iteration = 80
+        line = train_once(algorithm)
+        assert (line["exploitability"], line["league_size"]) == (None, 2)
+        assert algorithm.callbacks.standing.exploiters_trained == 1
+
+
 def check_the_pool_reads_the_weights_that_rllib_would_load(framework):
     members = [m for m in bundled_league().members() if m.card.network]
     member = next(m for m in members if m.card.framework == framework)
@@ -174,6 +198,20 @@ def test_pfsp_plays_mostly_the_opponent_that_the_learner_loses_to(league):
         line = [train_once(algorithm) for _ in range(2)][-1]
     assert games_against(line, "negamax-4", "first") > 2 * games_against(line, "random", "first")
     assert line["outside"]["negamax-2"] > line["outside"]["negamax-6"]
+
+
+def test_a_successful_exploiter_joins_the_pool(league):
+    flags = {"exploiters": 1, "win_rate_threshold": 1, "simulations": 2, "iterations": 6}
+    with built(league, workers=0, **flags) as algorithm:
+        *_, before, line = (train_once(algorithm) for _ in range(5))
+        result = line["exploitability"]
+        assert (result["target"], result["published"]) == ("toy-v1@0", "toy-x-v1")
+        (words,) = algorithm.callbacks.run.remarks(line, before)
+        assert "joins the pool as toy-x-v1" in words
+        assert algorithm.env_runner.env.pool.names == ["random", "toy-v1", "toy-x-v1"]
+        # An iteration draws only two opponents, so it may be some time before its turn.
+        rounds = (algorithm.runners.next_rounds([seed])[0] for seed in range(30))
+        assert any(name == "toy-x-v1" for played in rounds for name, _, _ in played.outcomes)
 
 
 def test_an_exploiter_that_is_stopped_in_mid_turn_is_not_counted(league):

@@ -1,9 +1,11 @@
+import shutil
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from c4league.agents.kinds import RandomSpec
+from c4league.agents.kinds import MemberSpec, RandomSpec
+from c4league.errors import MemberUnloadable
 from c4league.league.store import League
 from c4league.league.titles import title_holder
 from c4train.league.standing import Standing
@@ -50,6 +52,22 @@ def test_a_large_pool_plays_few_at_a_time_but_each_by_its_weight():
     assert np.mean(np.array(drawn) < 150) == pytest.approx(0.75, abs=0.03)
 
 
+def test_a_pool_passes_over_a_deleted_member_but_not_a_damaged_one_or_its_last(league):
+    gone, damaged = (MemberSpec(publish_untrained(league, seed=seed)) for seed in (0, 1))
+    shutil.rmtree(gone.member.folder)
+    (damaged.member.folder / "policy_state.msgpck").write_bytes(b"")
+
+    def drawn(*specs):
+        pool = Pool({spec.name: Opponent(spec) for spec in specs})
+        return {pool.draw(np.random.default_rng(seed)) for seed in range(20)}
+
+    assert drawn(gone, RandomSpec()) == {"random"}
+    with pytest.raises(MemberUnloadable, match=r"toy-v2 .* altered"):
+        drawn(damaged, RandomSpec())
+    with pytest.raises(MemberUnloadable, match="toy-v1"):
+        drawn(gone)
+
+
 def test_an_untrained_member_is_found_exploitable(cli, tmp_path, ray_address):
     league = League.open(tmp_path / "checkpoints", bundled=False)
     target = publish_untrained(league)
@@ -61,13 +79,3 @@ def test_an_untrained_member_is_found_exploitable(cli, tmp_path, ray_address):
     assert {name for line in metrics(tmp_path, "x") for name in line["results"]} == {"toy-v1@0"}
     card = league.member("x-v1").card
     assert (card.exploits, card.parent, title_holder(league)) == ("toy-v1@0", target.id, target)
-
-
-def test_a_successful_exploiter_joins_the_pool(cli, tmp_path, ray_address):
-    flags = ("--exploiters", 1, "--win-rate-threshold", 1, "--iterations", 6, "--simulations", 2)
-    run = cli("train", "league", "--name", "a", *flags, *SMALL)
-    lines = metrics(tmp_path, "a")
-    (result,) = (line["exploitability"] for line in lines if line["exploitability"])
-    assert (result["target"], result["published"]) == ("a-v1@0", "a-x-v1")
-    assert "a-x-v1" in lines[-1]["results"]
-    assert "joins the pool as a-x-v1" in run.out

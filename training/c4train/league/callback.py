@@ -10,7 +10,14 @@ from c4train.league.job import LeagueRun
 from c4train.league.learners import runners_of
 from c4train.league.standing import Standing
 from c4train.league.warm_up import warm_up
-from c4train.play.pool import Opponent, by_bot, by_opponent_and_seat, take_forfeits, win_rate
+from c4train.play.pool import (
+    Opponent,
+    by_bot,
+    by_opponent_and_seat,
+    is_deleted,
+    take_forfeits,
+    win_rate,
+)
 from c4train.play.publishing import publish_and_rate, published_fields
 from c4train.play.weights import take_weights
 from c4train.runs.callback import Clocks, RunCallback, losses_of
@@ -94,7 +101,7 @@ class LeagueCallback(RunCallback[LeagueRun]):
 
     def _against_start(self, policy: Any) -> dict[str, Any] | None:
         """A run that began with no member began with a network that plays at random."""
-        if self.run.record.settings.get("from") and not self.run.origin:  # It was deleted.
+        if self.run.record.settings.get("from") and not self.run.origin:  # Gone before a resume.
             return None
         start = MemberSpec(self.run.origin) if self.run.origin else RandomSpec()
         return sparring.lead_over(policy, start)
@@ -166,6 +173,4 @@ class LeagueCallback(RunCallback[LeagueRun]):
 
 
 def _is_available(spec: AgentSpec, retired: set[str]) -> bool:
-    if spec.member is None:
-        return True
-    return spec.member.folder.exists() and not (spec.in_league and spec.member.id in retired)
+    return not (is_deleted(spec) or (spec.member and spec.in_league and spec.member.id in retired))

@@ -13,7 +13,7 @@ from c4league.arena.statistics import PAIR_SCORES, estimate_elo
 from c4league.game.position import Position
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import Network
-from c4train.play.pool import FORFEIT, Outcomes
+from c4train.play.pool import FORFEIT, Outcomes, is_deleted
 from c4train.play.weights import design_of
 
 OUTSIDE_GAMES = 100
@@ -29,17 +29,24 @@ class _Learner(AgentSpec):
 
 def outside_scores(
     policy: Any, opponents: tuple[AgentSpec, ...], forfeits: Outcomes | None = None
-) -> dict[str, float]:
+) -> dict[str, float | None]:
     """At @0, from the same openings every time, so that a change is the learner's."""
-    scores, network = {}, design_of(policy).network()
+    scores: dict[str, float | None] = {}
+    network = design_of(policy).network()
     for spec in opponents:
         games = OUTSIDE_GAMES_WITH_A_BOT if spec.asked_alone else OUTSIDE_GAMES
-        scores[spec.name] = _score(play(network, 0, spec, games, forfeits))
+        scores[spec.name] = (
+            None if is_deleted(spec) else _score(play(network, 0, spec, games, forfeits))
+        )
     return scores
 
 
-def lead_over(policy: Any, target: AgentSpec, forfeits: Outcomes | None = None) -> dict[str, Any]:
+def lead_over(
+    policy: Any, target: AgentSpec, forfeits: Outcomes | None = None
+) -> dict[str, Any] | None:
     """The learner's result against one agent, with as much search as the target has."""
+    if is_deleted(target):
+        return None
     games = EXPLOIT_GAMES // 10 if target.simulations else EXPLOIT_GAMES
     simulations = 0 if target.asked_alone else target.simulations
     counts = play(design_of(policy).network(), simulations, target, games, forfeits)

@@ -10,6 +10,7 @@ import numpy as np
 from c4league.agents.base import Evaluation, draw, only_moves
 from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import Player, load_player, player_of
+from c4league.errors import MemberUnloadable
 from c4league.game.bitboard import Boards, Ints, legal_mask
 from c4league.league.checkpoint import read_weights
 from c4league.nets.compiled import CompiledNetwork
@@ -59,15 +60,23 @@ class Pool:
 
     def update(self, opponents: Mapping[str, Opponent]) -> None:
         self._known |= {name: opponent.spec for name, opponent in opponents.items()}
-        self.names = list(opponents)
+        self._opponents, self.names = opponents, list(opponents)
         self._totals = np.cumsum([opponent.weight for opponent in opponents.values()])
         self._line_up: list[str] = []
 
     def draw(self, generator: np.random.Generator) -> str:
-        if len(self.names) <= LINE_UP:
-            return self._by_weight(generator)
-        self._line_up = self._line_up or [self._by_weight(generator) for _ in range(LINE_UP)]
-        return self._line_up[generator.integers(LINE_UP)]
+        """One that is loaded. A member may have been deleted since the last update."""
+        while True:
+            name = self._from_line_up(generator)
+            try:
+                self.player(name)
+                return name
+            except MemberUnloadable:
+                if self.names == [name] or not is_deleted(self._known[name]):
+                    raise
+                self.update(
+                    {other: self._opponents[other] for other in self.names if other != name}
+                )
 
     def record(self, opponent: str, learner_first: bool, half_points: int) -> None:
         self._outcomes[opponent, SEATS[not learner_first], half_points] += 1
@@ -78,6 +87,12 @@ class Pool:
 
     def _record_fault(self, bot: str, message: str) -> None:
         self._outcomes[bot, message, FORFEIT] += 1
+
+    def _from_line_up(self, generator: np.random.Generator) -> str:
+        if len(self.names) <= LINE_UP:
+            return self._by_weight(generator)
+        self._line_up = self._line_up or [self._by_weight(generator) for _ in range(LINE_UP)]
+        return self._line_up[generator.integers(LINE_UP)]
 
     def _by_weight(self, generator: np.random.Generator) -> str:
         return self.names[np.searchsorted(self._totals, generator.random() * self._totals[-1])]
@@ -90,6 +105,10 @@ class Pool:
         if spec.asked_alone:
             return Player(spec, _WithStandIn(player, self._record_fault))
         return player
+
+
+def is_deleted(spec: AgentSpec) -> bool:
+    return spec.member is not None and not spec.member.folder.exists()
 
 
 def win_rate(outcomes: Outcomes) -> float | None:
