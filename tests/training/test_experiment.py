@@ -240,8 +240,9 @@ def test_a_run_that_dies_is_named_and_the_same_command_goes_on_with_it(cli, ray_
         "seeds = 1\ncpu_minutes = 0.06\n[measure]\ngames = 100\n"
         '[shared]\nwidth = 16\nblocks = 1\noutside = "negamax-1"\n'
         '[variants.search]\nsimulations = 2\n[variants.ppo]\nlearner = "ppo"\n'
+        "ppo_steps = 512  # On a slow processor, one usual iteration would finish the run.\n"
     )
-    kept, killed = FOLDER / "search/search-s1/metrics.jsonl", FOLDER / "ppo/ppo-s1"
+    kept, killed = FOLDER / "search/search-s1/metrics.jsonl", FOLDER.resolve() / "ppo/ppo-s1"
 
     def kill_ppo():
         wait_for((killed / "checkpoint.json").exists)
