@@ -77,7 +77,7 @@ def search(
         network, values = _valuing_at_zero(network), np.zeros_like(values)
     priors = softmax(logits / tuning.prior_temperature)
     tree.plant(forest, trees, boards, priors if noise is None else priors + noise, values, tuning)
-    while len(leaves := tree.collect_leaves(*memory)):
+    while len(leaves := tree.simulate(*memory)):
         check_stop()
         tree.expand_leaves(forest, paths, *network(leaves), tuning)
         if time.monotonic() >= deadline:

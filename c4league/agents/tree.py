@@ -283,7 +283,7 @@ def plant(
 
 
 @njit(cache=True, nogil=True)
-def collect_leaves(
+def simulate(
     forest: Records,
     tables: Ints,
     trees: Records,
@@ -322,11 +322,19 @@ def collect_leaves(
     return leaves[:count]
 
 
+def collect_leaves(
+    forest: Records, tables: Ints, trees: Records, paths: Records, simulations: int, tuning: Tuning
+) -> Boards:
+    """`simulate` with no exact searches, which then needs no memory for them."""
+    unused, plain = np.zeros((len(trees), 1), np.int64), tuning._replace(exact_nodes=0)
+    return simulate(forest, tables, trees, paths, simulations, plain, unused[0], unused)
+
+
 @njit(cache=True, nogil=True)
 def expand_leaves(
     forest: Records, paths: Records, logits: Floats, values: Floats, tuning: Tuning
 ) -> None:
-    """Hand the network's answers to the leaves of `collect_leaves`, and back them up."""
+    """Hand the network's answers to the leaves of `simulate`, and back them up."""
     for index in range(len(values)):
         path = paths[index]
         nodes = forest[path.tree]

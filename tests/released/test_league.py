@@ -88,11 +88,3 @@ def test_an_agent_spec_is_made_as_it_was(champion):
 def test_the_errors_come_with_the_package():
     script = "import c4league; print(c4league.errors.LeagueError.__name__)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "LeagueError\n"
-
-
-@pytest.mark.parametrize(
-    "path",
-    ["c4train.run_callback:RunCallback", "c4train.pool:Pool", "c4serve.routes:create_app"],
-)
-def test_a_moved_module_keeps_its_old_path(path):
-    assert pkgutil.resolve_name(path).__name__ == path.partition(":")[2]

@@ -27,7 +27,7 @@ from c4train.search.settings import SearchSettings
 from c4train.search.targets import Turn, to_samples
 from tests.support import bundled_league, live_positions, random_weights
 
-QUICK = SearchSettings(simulations=12)
+SIMULATIONS = 12
 
 
 def compiled(network):
@@ -38,7 +38,7 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
     torch.manual_seed(0)
     generator, learner = (
         np.random.default_rng(0),
-        Learner(ResidualNetwork(32, 1), QUICK, 3e-3, 1024),
+        Learner(ResidualNetwork(32, 1)),
     )
     pool = Pool({"random": Opponent(RandomSpec())})
     labelled = read_labelled(BUNDLED_SET)
@@ -51,7 +51,9 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
     before = mistakes()
     for number in range(10):
         learner.learn(
-            Round(compiled(learner.network), pool, QUICK, generator).play(), number / 10, generator
+            Round(compiled(learner.network), pool, SIMULATIONS, generator).play(),
+            number / 10,
+            generator,
         )
     assert mistakes() < before / 2
 
@@ -60,7 +62,7 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
     target = MemberSpec(bundled_league().member("starter-v3"))
     network = ResidualNetwork(**target.member.card.network)
     network.load_state_dict({n: torch.tensor(w) for n, w in read_weights(target.member).items()})
-    generator, learner = np.random.default_rng(0), Learner(network, QUICK, 1.2e-3, 1024)
+    generator, learner = np.random.default_rng(0), Learner(network, 0.4)
     pool = Pool({"target": Opponent(target)})
 
     samples = ExploitingRound(compiled(network), pool, 256, generator).play()
@@ -97,14 +99,14 @@ def test_a_value_target_takes_its_share_of_what_followed():
 
 def test_a_round_is_full_even_if_its_openings_are_too_short_to_differ():
     pool, generator = Pool({"random": Opponent(RandomSpec())}), np.random.default_rng(0)
-    network, settings = CompiledNetwork(random_weights(0)), QUICK.changed(longest_opening=4)
-    samples = Round(network, pool, settings, generator).play()
+    network, settings = CompiledNetwork(random_weights(0)), SearchSettings(longest_opening=4)
+    samples = Round(network, pool, SIMULATIONS, generator, settings).play()
     assert (plies(samples["board"].copy()) <= 4).sum() > recipe.GAMES_A_ROUND
     assert pool.take_outcomes().total() == recipe.POOL_GAMES_A_ROUND
 
 
 def test_a_position_is_trained_on_as_often_as_asked_however_large_the_batch():
-    learner = Learner(ResidualNetwork(16, 1), QUICK, 3e-3, 1000)
+    learner = Learner(ResidualNetwork(16, 1), batch_size=1000)
     samples, generator = np.zeros(100, SAMPLE), np.random.default_rng(0)
     trained = [bool(learner.learn(samples, 0, generator)) for _ in range(8)]
     assert (learner.steps, trained) == (2, [True, False, False, False] * 2)

@@ -17,8 +17,8 @@ Unused = Annotated[LeagueOptions, Parameter(show=False)]  # Every command takes 
 train = App(name="train", help="Run a training job.", config=apply_file)
 
 
-@train.command
-def league(
+@train.command(name="league")
+def train_league(
     *,
     flags: Annotated[LeagueSettings, FLAGS] = LeagueSettings(),
     json: Json = False,
@@ -34,8 +34,8 @@ def league(
     launch(LeagueRun(flags, options.open_for_writing()), json)
 
 
-@train.command
-def restored_opponent(
+@train.command(name="restored-opponent")
+def train_restored_opponent(
     *,
     flags: Annotated[RestoredOpponentSettings, FLAGS] = RestoredOpponentSettings(),
     json: Json = False,
@@ -51,8 +51,8 @@ def restored_opponent(
     launch(RestoredRun(flags, options.open_for_writing()), json)
 
 
-@train.command
-def central_critic(
+@train.command(name="central-critic")
+def train_central_critic(
     *,
     flags: Annotated[CentralCriticSettings, FLAGS] = CentralCriticSettings(),
     json: Json = False,
@@ -62,16 +62,16 @@ def central_critic(
 
     Stops at the reward, or after 100 iterations or 100,000 steps unless told otherwise.
     """
-    from c4train.central_critic.job import CentralCriticRun
+    from c4train.central_critic.job import CentralCriticRun, require_reward
     from c4train.runs.launch import launch
 
     last = launch(run := CentralCriticRun(flags.with_gpus_from_environment()), json)
     if flags.as_test:
-        run.require_reward(last)
+        require_reward(last, run.settings.stop_reward)
 
 
-@train.command
-def shared_weights(
+@train.command(name="shared-weights")
+def train_shared_weights(
     *,
     flags: Annotated[SharedWeightsSettings, FLAGS] = SharedWeightsSettings(),
     json: Json = False,

@@ -65,11 +65,11 @@ class LimitBodies:
 
         async def counting() -> Message:
             nonlocal size
-            _require_small_enough(declared)
+            require_small_enough(declared)
             message = await upload.next_part()
             size += (new := len(message.get("body", b"")))
             self._held += new
-            _require_small_enough(size)
+            require_small_enough(size)
             if size > SMALL_BODY_BYTES and self._held > MOST_BYTES_HELD:
                 raise Overloaded("the service is busy with other large requests; try again")
             return message
@@ -89,6 +89,6 @@ class LimitBodies:
             await send({"type": "http.response.body", "body": b""})
 
 
-def _require_small_enough(size: int) -> None:
+def require_small_enough(size: int) -> None:
     if size > limits.BODY_BYTES:
         raise TooLarge(f"the body is over the limit of {limits.BODY_BYTES // 2**20} MB")

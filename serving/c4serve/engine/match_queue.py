@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -46,8 +47,9 @@ class MatchQueue:
         self._lock = threading.RLock()
         self._thread = ThreadPoolExecutor(max_workers=1)
 
-    def start(self, plan: MatchPlan, match_id: str) -> MatchState:
+    def start(self, plan: MatchPlan, match_id: str | None = None) -> MatchState:
         """If that id has been started before, this gives its state and starts nothing."""
+        match_id = match_id or secrets.token_hex(8)
         state = MatchState(
             id=match_id,
             created=datetime.now(UTC),

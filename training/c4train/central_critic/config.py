@@ -7,7 +7,7 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.evaluation.postprocessing import compute_gae_for_sample_batch
 
 from c4train.central_critic.game import AGENTS, PARTNER_ACTION, TwoStepGame
-from c4train.central_critic.job import CentralCriticRun
+from c4train.central_critic.job import CentralCriticRun, has_reward
 from c4train.runs.callback import RunCallback
 from c4train.runs.trial import base_config
 
@@ -36,14 +36,16 @@ class CriticCallback(RunCallback[CentralCriticRun]):
         compute_gae_for_sample_batch(policy, batch)
 
     def has_reached_goal(self, result: dict[str, Any]) -> bool:
-        return self.run.has_reward(result["env_runners"]["episode_return_mean"])
+        return has_reward(
+            result["env_runners"]["episode_return_mean"], self.run.settings.stop_reward
+        )
 
 
 def policy_of(agent: int, *_: object, **__: object) -> str:
     return f"policy_{agent}"
 
 
-def build_config(run: CentralCriticRun) -> Any:
+def config_of(run: CentralCriticRun) -> Any:
     kind = "torch" if run.framework == "torch" else "tf"
     return (
         base_config(PPOConfig(), run)

@@ -17,14 +17,11 @@ class CentralCriticRun(Run[CentralCriticSettings]):
         framework = "tf2" if settings.framework == "tfe" else settings.framework
         return super().settle(settings, typed).changed(framework=framework)
 
-    def has_reward(self, mean: float | None) -> bool:
-        return mean is not None and mean >= self.settings.stop_reward
 
-    def require_reward(self, last: Line) -> None:
-        if not self.has_reward(mean := last["episode_reward_mean"]):
-            wanted = self.settings.stop_reward
-            raise RunFailed(f"the mean reward ended at {shown(mean, '.2f')}, short of {wanted:g}")
+def has_reward(mean: float | None, wanted: float) -> bool:
+    return mean is not None and mean >= wanted
 
 
-class CriticSettings:
-    """Checkpoints of format 1 name this class; `c4train.released` reads its fields."""
+def require_reward(last: Line, wanted: float) -> None:
+    if not has_reward(mean := last["episode_reward_mean"], wanted):
+        raise RunFailed(f"the mean reward ended at {shown(mean, '.2f')}, short of {wanted:g}")

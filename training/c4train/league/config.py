@@ -7,5 +7,5 @@ from c4train.league.job import LeagueRun
 from c4train.league.learners import learner_config
 
 
-def build_config(run: LeagueRun) -> Any:
+def config_of(run: LeagueRun) -> Any:
     return learner_config(run).callbacks(LeagueCallback)

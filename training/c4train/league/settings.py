@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from c4league.errors import BadRequest
 from c4train.runs.settings import POSITIVE, Agents, JobSettings, Range, Role, between, setting
-from c4train.search.settings import SearchSettings
+from c4train.search.settings import BATCH_SIZE, LEARNING_RATE, SearchSettings
 
 WIDTH_STEP = 16  # The compiled network works on this many units at once.
 LEARNER_DEFAULTS: dict[str, dict[str, float]] = {
@@ -16,8 +16,8 @@ LEARNER_DEFAULTS: dict[str, dict[str, float]] = {
         "win_rate_threshold": 0.58,
         "width": 192,
         "blocks": 2,
-        "learning_rate": 3e-3,
-        "batch_size": 1024,
+        "learning_rate": LEARNING_RATE,
+        "batch_size": BATCH_SIZE,
     },
     # PPO seldom reaches the usual threshold of 0.95, and its league would never grow.
     "ppo": {

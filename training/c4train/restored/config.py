@@ -68,7 +68,7 @@ def policy_of(agent: str, *_: object, **__: object) -> str:
     return agent
 
 
-def build_config(run: RestoredRun) -> Any:
+def config_of(run: RestoredRun) -> Any:
     def model(mask: bool) -> dict[str, Any]:
         return {
             "custom_model": "c4league.nets.dense_model.DenseModel",

@@ -108,7 +108,7 @@ class Run(Generic[S]):
         """
         frameworks.import_rllib(self.tensorflow)
         module = importlib.import_module("..config", type(self).__module__)
-        return module.build_config(self)
+        return module.config_of(self)
 
     def carry_on(self, most_workers: int) -> None:
         """From the latest checkpoint, after the learner was lost."""
@@ -119,7 +119,7 @@ class Run(Generic[S]):
     def of(cls, env_config: dict[str, Any]) -> Self:
         """The run that an algorithm or an environment belongs to."""
         if not isinstance(env_config["run"], Run):  # From a checkpoint of format 1.
-            env_config["run"] = env_config["run"].as_run(env_config)
+            env_config["run"] = env_config["run"].as_run(*env_config.values())
         run: Self = env_config["run"]
         return run
 

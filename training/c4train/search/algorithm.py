@@ -31,7 +31,9 @@ class SearchAlgorithm(Algorithm):
         super().setup(config)
         run: Any = Run.of(self.config.env_config)
         network = self.get_policy().model.network
-        self.learner = Learner(network, run.settings, run.learning_rate, run.batch_size)
+        self.learner = Learner(
+            network, settings=run.settings, rate=run.learning_rate, batch_size=run.batch_size
+        )
         self._cores = run.learner_cores
         self._rounds = (
             recipe.EXPLOITING_ROUNDS_AN_ITERATION if run.target else recipe.ROUNDS_AN_ITERATION

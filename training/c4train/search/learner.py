@@ -13,7 +13,7 @@ from c4league.nets.residual import ResidualNetwork
 from c4train.play.own_network import OwnNetwork
 from c4train.search import recipe
 from c4train.search.replay import ReplayBuffer
-from c4train.search.settings import SearchSettings
+from c4train.search.settings import BATCH_SIZE, LEARNING_RATE, USUAL, SearchSettings
 
 # Where the processor has it, a step takes half the time. The weights themselves stay float32.
 _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
@@ -23,12 +23,14 @@ class Learner:
     def __init__(
         self,
         network: ResidualNetwork | OwnNetwork,
-        settings: SearchSettings,
-        rate: float,
-        batch_size: int,
+        rate_share: float = 1,
+        *,
+        settings: SearchSettings = USUAL,
+        rate: float = LEARNING_RATE,
+        batch_size: int = BATCH_SIZE,
     ) -> None:
         self.network, self._settings = network, settings
-        self._rate, self._batch_size = rate, batch_size
+        self._rate, self._batch_size = rate_share * rate, batch_size
         self.buffer = ReplayBuffer(settings.buffer_positions)
         self.steps = 0
         table = [*network.table.parameters()] if isinstance(network, ResidualNetwork) else []

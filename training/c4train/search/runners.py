@@ -139,6 +139,6 @@ def play_round(runner: Any, seed: list[int], weights: Design) -> Played:
         samples = ExploitingRound(network, pool, games, generator).play()
     else:
         games, counted = recipe.GAMES_A_ROUND, recipe.POOL_GAMES_A_ROUND
-        samples = Round(network, pool, run.settings, generator).play()
+        samples = Round(network, pool, run.settings.simulations, generator, run.settings).play()
     others, seconds = max(0, games - counted), time.monotonic() - started
     return Played(samples, others, pool.take_outcomes(), seconds, clock_of(runner))

@@ -13,7 +13,7 @@ from c4train.play.pool import Pool
 from c4train.search import recipe
 from c4train.search.cache import CachedNetwork
 from c4train.search.openings import random_openings
-from c4train.search.settings import SearchSettings
+from c4train.search.settings import USUAL, SearchSettings
 from c4train.search.targets import Turn, improved_policy, to_samples
 
 CANDIDATES_AN_OPENING = 3
@@ -21,9 +21,14 @@ CANDIDATES_AN_OPENING = 3
 
 class Round:
     def __init__(
-        self, network: Network, pool: Pool, settings: SearchSettings, generator: np.random.Generator
+        self,
+        network: Network,
+        pool: Pool,
+        simulations: int,
+        generator: np.random.Generator,
+        settings: SearchSettings = USUAL,
     ) -> None:
-        self._network = CachedNetwork(network)
+        self._network, self._simulations = CachedNetwork(network), simulations
         self._pool, self._settings, self._generator = pool, settings, generator
         self._opponent = pool.draw(generator)
         # The pool's games come first, in twos that share an opening and swap seats.
@@ -59,7 +64,7 @@ class Round:
         result = search(
             self._network,
             boards,
-            settings.simulations,
+            self._simulations,
             tuning=recipe.tuning_of(settings),
             noise=noise,
         )

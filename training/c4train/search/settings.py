@@ -5,6 +5,8 @@ Where a comment compares values, that was by mistakes on positions of our own, a
 
 from c4train.runs.settings import POSITIVE, JobSettings, Role, between, setting
 
+LEARNING_RATE, BATCH_SIZE = 3e-3, 1024  # Their flags are shared with PPO.
+
 
 class SearchSettings(JobSettings):
     # More positions seem to teach more than better targets do: see benchmarks/recipe.toml.
@@ -40,3 +42,6 @@ class SearchSettings(JobSettings):
         between(1, 1024),
         Role.RESOURCE,
     )
+
+
+USUAL = SearchSettings()

@@ -11,6 +11,7 @@ from c4league.game.bitboard import Boards, Floats, Ints, legal_mask
 from c4league.nets.compiled import ILLEGAL_LOGIT
 from c4train.search import recipe
 from c4train.search.replay import SAMPLE
+from c4train.search.settings import USUAL
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,9 @@ class Turn:
     trace: Floats  # 0 to 1: how far the rest of the game speaks for this position.
 
 
-def improved_policy(boards: Boards, result: SearchResult, temperature: float) -> Floats:
+def improved_policy(
+    boards: Boards, result: SearchResult, temperature: float = USUAL.policy_temperature
+) -> Floats:
     """The old policy, tilted toward the moves that the search valued.
 
     A few dozen visits make a coarse target, while the values also tell a blunder from a near miss.

@@ -22,7 +22,7 @@ def random_policy(names: list[str], *_: object, **__: object) -> str:
     return random.choice(names)  # RLlib seeds `random` on each runner.
 
 
-def build_config(run: SharedWeightsRun) -> Any:
+def config_of(run: SharedWeightsRun) -> Any:
     settings = run.settings
     generator, shared = random.Random(settings.seed), SharedLayer()
     module = f"{__package__}.{settings.framework}_models"
