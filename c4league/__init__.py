@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         members,
         position,
     )
-    from c4league.schemas import SolveReply
+    from c4league.schemas.verdicts import SolveReply
 else:
 
     def __getattr__(name: str) -> object:

@@ -9,7 +9,7 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError
 
-from c4league.commands import arena, league, play, review, solve
+from c4league.commands import accuracy, arena, exchange, league, play, review, solve
 from c4league.errors import LeagueError
 from c4league.files import file_and_cause
 from c4league.printable import printable
@@ -27,8 +27,8 @@ app = App(
 COMMANDS = (
     *(serve, play.move, play.play, play.levels, solve.solve, review.review),
     *(train, experiment),
-    *(arena.match, arena.tournament, arena.accuracy),
-    *(league.members, league.retire, league.import_, league.export),
+    *(arena.match, arena.tournament, accuracy.accuracy),
+    *(league.members, league.retire, exchange.import_, exchange.export),
 )
 for command in COMMANDS:
     app.command(command)

@@ -7,7 +7,9 @@ from c4league.agents.game import Game, position_of
 from c4league.agents.given import AgentLike, spec_of
 from c4league.agents.player import Player, load_player
 from c4league.league.store import League
-from c4league.schemas import AnalysisReply, GameRecord, Level, MatchReply, MemberReply
+from c4league.schemas.coach import AnalysisReply
+from c4league.schemas.matches import GameRecord, MatchReply
+from c4league.schemas.members import Level, MemberReply
 
 __all__ = ["Game", "MatchResult", "Player", "analyse", "levels", "match", "members", "position"]
 

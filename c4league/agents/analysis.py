@@ -8,7 +8,7 @@ from c4league.agents.replies import known
 from c4league.agents.review import review
 from c4league.errors import BadRequest
 from c4league.game.position import Position, as_boards
-from c4league.schemas import AnalysedMove, AnalysisReply
+from c4league.schemas.coach import AnalysedMove, AnalysisReply
 
 # Values nearer to a win or a loss than to a draw count as one. The least drop keeps a wobble
 # across that line from being called a mistake.

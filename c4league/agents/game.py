@@ -6,7 +6,7 @@ from c4league.errors import BadPosition, quoted
 from c4league.game.bitboard import COLUMNS
 from c4league.game.notation import read_position, read_unnamed
 from c4league.game.position import Position
-from c4league.schemas import PositionReply
+from c4league.schemas.positions import PositionReply
 
 
 class Game(PositionReply):

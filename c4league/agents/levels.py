@@ -15,7 +15,7 @@ from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
 from c4league.files import read_text
 from c4league.league.results import stored_results
 from c4league.league.store import BUNDLED_FOLDER, League
-from c4league.schemas import Level
+from c4league.schemas.members import Level
 
 RATINGS_FILE = Path(__file__).with_name("levels.json")
 RATINGS_FORMAT = 1

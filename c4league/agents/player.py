@@ -18,7 +18,7 @@ from c4league.errors import AgentFailed, BadRequest, Forfeit, LeagueError
 from c4league.game.bitboard import Boards, Ints, legal_mask
 from c4league.game.position import Position, as_boards
 from c4league.nets.compiled import Network
-from c4league.schemas import MoveReply
+from c4league.schemas.moves import MoveReply
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,8 @@ from c4league.coach.judging import Choice, Prospect, deciding, worst_defence
 from c4league.coach.lessons import lesson_for
 from c4league.game.bitboard import CELLS
 from c4league.game.position import Position
-from c4league.schemas import OUTCOMES, AnalysedMove
+from c4league.schemas.coach import AnalysedMove
+from c4league.schemas.positions import OUTCOMES
 from c4league.solver import Solver
 
 LONGEST_DEFENCE = -1  # The score of losing to the winner's last disc.

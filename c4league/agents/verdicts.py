@@ -8,7 +8,8 @@ from c4league.agents.solvers import borrowed_solver
 from c4league.agents.stopping import OutOfTime, within
 from c4league.game.bitboard import CELLS, COLUMNS
 from c4league.game.position import Position
-from c4league.schemas import OUTCOMES, SolvedColumn, SolveReply, Verdict
+from c4league.schemas.positions import OUTCOMES
+from c4league.schemas.verdicts import SolvedColumn, SolveReply, Verdict
 
 
 def solve_position(

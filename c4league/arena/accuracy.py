@@ -11,7 +11,8 @@ from c4league.agents.solvers import borrowed_solver
 from c4league.arena.labelled import UNLABELLED, LabelledSet
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game.bitboard import plies
-from c4league.schemas import OUTCOMES, AccuracyReply, AccuracySet, Mistake
+from c4league.schemas.accuracy import AccuracyReply, AccuracySet, Mistake
+from c4league.schemas.positions import OUTCOMES
 
 SIMULATIONS_A_BATCH = 50_000
 LARGEST_BATCH = 256  # Progress moves once a batch, and the solver may have to label each position.

@@ -3,7 +3,7 @@
 from c4league.agents.levels import ladder
 from c4league.agents.spec import resolve
 from c4league.league.store import League
-from c4league.schemas import LevelsReply
+from c4league.schemas.members import LevelsReply
 
 
 def list_levels(league: League) -> LevelsReply:

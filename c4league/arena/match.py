@@ -16,7 +16,7 @@ from c4league.errors import AgentFailed, BadRequest
 from c4league.game.position import Position, Status
 from c4league.league.matches import Match, Pair, pair_counts
 from c4league.printable import printable
-from c4league.schemas import Forfeits, GameRecord, MatchReply, SprtReply, Tally
+from c4league.schemas.matches import Forfeits, GameRecord, MatchReply, SprtReply, Tally
 
 DEFAULT_GAMES = 200
 SIMULATIONS_A_BATCH = 300_000  # A few seconds, which is how often progress moves.

@@ -14,7 +14,7 @@ from c4league.agents.kinds import AgentSpec
 from c4league.files import read_text
 from c4league.league.listing import interval
 from c4league.printable import printable
-from c4league.schemas import Standing, TournamentReply
+from c4league.schemas.matches import Standing, TournamentReply
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 # Text stays text, which the SVG writer escapes, and a dollar sign in a name starts no formula.

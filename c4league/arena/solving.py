@@ -13,7 +13,7 @@ from c4league.agents.stopping import stopped_by
 from c4league.agents.verdicts import solve_position
 from c4league.errors import RunFailed
 from c4league.game.position import Position
-from c4league.schemas import SolveReply
+from c4league.schemas.verdicts import SolveReply
 
 POSITIONS_A_TASK = 16  # A Ray task costs about as much as one easy position.
 TASKS_AHEAD = 32  # For each worker, so that one hard position doesn't leave the others idle.

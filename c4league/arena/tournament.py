@@ -17,7 +17,7 @@ from c4league.league.matches import matches_between, pair_counts
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import Results, stored_results
 from c4league.league.store import League
-from c4league.schemas import Pairing, Standing, TournamentReply
+from c4league.schemas.matches import Pairing, Standing, TournamentReply
 
 
 class Tournament:

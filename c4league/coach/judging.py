@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from c4league.game.position import Position
-from c4league.schemas import Severity
+from c4league.schemas.coach import Severity
 
 # Lengths count the winner's moves. They are judgements of what a person can see, and not tuned.
 SHORT_WIN = 3

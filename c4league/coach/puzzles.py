@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from c4league.errors import BadRequest
 from c4league.files import read_text, write_atomically
-from c4league.schemas import PuzzleReply
+from c4league.schemas.coach import PuzzleReply
 
 PATH = Path(__file__).with_name("puzzles.tsv")
 FORMAT = "# format 1"

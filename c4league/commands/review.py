@@ -11,7 +11,8 @@ from c4league.printable import as_json, printable
 
 if TYPE_CHECKING:
     from c4league.game.position import Position
-    from c4league.schemas import AnalysisReply, GameRecord
+    from c4league.schemas.coach import AnalysisReply
+    from c4league.schemas.matches import GameRecord
 
 Game = Annotated[
     str,
@@ -51,7 +52,7 @@ def review(
 def _record(text: str) -> "GameRecord":
     from pydantic import ValidationError
 
-    from c4league.schemas import GameRecord
+    from c4league.schemas.matches import GameRecord
 
     if sum(line.lstrip().startswith("{") for line in text.splitlines()) > 1:
         raise BadRequest("that is several games; give one line of the records, as head -1 does")

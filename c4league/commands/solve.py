@@ -14,7 +14,7 @@ from c4league.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.game.position import Position
-    from c4league.schemas import SolveReply, Verdict
+    from c4league.schemas.verdicts import SolveReply, Verdict
 
 MOST_WORKERS = 1024
 SECONDS_FOR_LENGTHS = 2  # Without --scores, the board shows the lengths that this much time proves.
@@ -84,7 +84,7 @@ def _solve_file(
     from c4league.arena.labelled import read_labelled
     from c4league.arena.solving import solve_all
     from c4league.commands.output import progress_bar
-    from c4league.schemas import SolvedFile
+    from c4league.schemas.verdicts import SolvedFile
 
     positions, replies = read_labelled(path).positions(), []
     if not json and not wanted["scores"]:

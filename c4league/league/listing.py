@@ -9,7 +9,7 @@ from c4league.league.ratings import Rating, fit_groups
 from c4league.league.results import stored_results
 from c4league.league.store import League
 from c4league.league.titles import best_member
-from c4league.schemas import MemberReply, MembersReply
+from c4league.schemas.members import MemberReply, MembersReply
 
 
 def list_members(league: League, best: str | None = None) -> MembersReply:

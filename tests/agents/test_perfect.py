@@ -15,7 +15,7 @@ from c4league.agents.stopping import Stopped, stopped_by
 from c4league.errors import BadRequest, GameOver
 from c4league.game.notation import read_position
 from c4league.game.position import Position
-from c4league.schemas import OUTCOMES
+from c4league.schemas.positions import OUTCOMES
 from tests.support import DRAWN_GAME, live_positions, publish_copy
 
 POSITIONS = live_positions(120, seed=5, plies=range(10, 40))

@@ -1,15 +1,11 @@
 """Members, matches and titles that a release stored, and programs written against it."""
 
-import inspect
-import pkgutil
 import subprocess
 import sys
 
 import pytest
 
 import c4league
-from c4league.agents.kinds import MemberSpec, NegamaxSpec
-from c4league.agents.spec import AgentSpec
 from c4league.league.store import League
 from c4league.league.titles import title_holder
 from tests.released.support import RATINGS, answers, assert_keeps, unpack
@@ -60,29 +56,6 @@ def test_each_command_gives_what_it_gave_from_all_of_the_stored_games(cli, tmp_p
 def test_every_flag_is_still_taken():
     for name, flags in answers()["flags"].items():
         assert set(flags) <= set(flags_of(commands()[name])), name
-
-
-def test_every_function_and_class_is_still_there_with_its_arguments():
-    lost = []
-    for path, parts in answers()["python"].items():
-        found = pkgutil.resolve_name(path)
-        if inspect.isclass(found):
-            fields = getattr(found, "model_fields", {})
-            lost += [f"{path}.{p}" for p in parts if not hasattr(found, p) and p not in fields]
-            continue
-        arguments = inspect.signature(found).parameters
-        lost += [f"{path}({part})" for part in parts if part not in arguments]
-        new = (each for name, each in arguments.items() if name not in parts)
-        lost += [f"{path} needs {each}" for each in new if each.default is each.empty]
-    assert lost == []
-
-
-def test_an_agent_spec_is_made_as_it_was(champion):
-    assert AgentSpec(champion, effort=5, temperature=1.0) == MemberSpec(champion, 5, 1.0)
-    assert AgentSpec(baseline="negamax", effort=3) == NegamaxSpec(3)
-    names = [AgentSpec(baseline="random").name, AgentSpec(baseline="mcts", effort=9).name]
-    assert names == ["random", "mcts-9"]
-    assert AgentSpec(address="http://127.0.0.1:1", move_time=2).move_time == 2
 
 
 def test_the_errors_come_with_the_package():

@@ -10,7 +10,7 @@ from c4league.game import bitboard
 from c4league.game.bitboard import STRIDE, Boards, Ints
 from c4league.game.samples import sample_boards
 from c4league.nets.compiled import Network
-from c4league.schemas import Tactics
+from c4league.schemas.exchange import Tactics
 
 OF_EACH_KIND = 200
 FAR_MORE = 60  # Solved in another layout: over four standard errors of a difference.

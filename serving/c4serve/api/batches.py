@@ -13,7 +13,7 @@ from c4league.agents.stopping import check_stop
 from c4league.errors import LeagueError
 from c4league.game.notation import clean_position
 from c4league.game.position import Position
-from c4league.schemas import ErrorReply
+from c4league.schemas.errors import ErrorReply
 from c4serve.api.bodies import BatchBody, BatchPosition, is_id
 from c4serve.api.fields import validate
 from c4serve.engine.moves import Moves

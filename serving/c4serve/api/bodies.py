@@ -9,7 +9,8 @@ from c4league.agents.connectx import RULES
 from c4league.errors import BadRequest, quoted
 from c4league.game.notation import read_position
 from c4league.game.position import Position
-from c4league.schemas import ErrorReply, MoveReply
+from c4league.schemas.errors import ErrorReply
+from c4league.schemas.moves import MoveReply
 
 LONGEST_ID = 200
 _LARGEST_ID = 10**LONGEST_ID

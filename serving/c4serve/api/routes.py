@@ -22,16 +22,11 @@ from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
 from c4league.coach import puzzles
 from c4league.game.position import Position
-from c4league.schemas import (
-    AnalysisReply,
-    LevelsReply,
-    MemberReply,
-    MembersReply,
-    MoveReply,
-    PositionReply,
-    PuzzleReply,
-    SolveReply,
-)
+from c4league.schemas.coach import AnalysisReply, PuzzleReply
+from c4league.schemas.members import LevelsReply, MemberReply, MembersReply
+from c4league.schemas.moves import MoveReply
+from c4league.schemas.positions import PositionReply
+from c4league.schemas.verdicts import SolveReply
 from c4serve import REQUEST_ID_HEADER
 from c4serve.api.access import require_match_access
 from c4serve.api.batches import serve_batch

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from c4league.errors import NotFound, quoted
 from c4league.files import read_text, write_atomically
-from c4league.schemas import MatchReply
+from c4league.schemas.matches import MatchReply
 from c4serve.errors import MatchUnreadable
 
 _ID = re.compile("[0-9a-f]{16}")

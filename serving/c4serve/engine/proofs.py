@@ -11,7 +11,7 @@ from c4league.agents.verdicts import solve_position
 from c4league.errors import OverLimit
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
-from c4league.schemas import SolveReply
+from c4league.schemas.verdicts import SolveReply
 from c4league.solver import Solver, preferences
 from c4serve.engine.lanes import Lane
 from c4serve.metrics import Metrics

@@ -1,0 +1,62 @@
+"""Members and levels, with their ratings."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+EloBound = Annotated[
+    Literal["lower", "upper", "neither"] | None,
+    Field(description="Where only sweeps link the two agents: the end that the games fix."),
+]
+
+
+class MemberReply(BaseModel):
+    id: str
+    elo: float | None = Field(
+        None, description="At @0, with random at 0; null if not linked to it."
+    )
+    elo_low: float | None = None
+    elo_high: float | None = None
+    elo_bound: EloBound = None
+    elo_from_best: float | None = Field(
+        None, description="Its Elo less that of best; null if not linked to it."
+    )
+    elo_from_best_low: float | None = None
+    elo_from_best_high: float | None = None
+    elo_from_best_bound: EloBound = None
+    rated_games: int = 0
+    best: bool
+    retired: bool
+    algorithm: str
+    framework: str
+    network: dict[str, int]
+    run: str
+    parent: str | None
+    games: int = Field(description="Games of training.")
+    cpu_seconds: float
+    seed: int
+    settings: dict[str, bool | int | float | str | None] = Field({}, description="Its learner's.")
+    imported: dict[str, str] | None = Field(description="Its framework and layout before import.")
+    exploits: str | None = Field(description="The one agent that an exploiter was trained to beat.")
+    published: str
+    observation: str
+    format: int
+    versions: dict[str, str]
+    files: dict[str, str]
+
+
+class MembersReply(BaseModel):
+    members: list[MemberReply]
+
+
+class Level(BaseModel):
+    name: str
+    agent: str
+    elo: float
+    elo_low: float | None = Field(default=None, description="The lower end of its 95% interval.")
+    elo_high: float | None = Field(default=None, description="The upper end.")
+    description: str = Field(default="", description="How it plays, in a sentence.")
+
+
+class LevelsReply(BaseModel):
+    levels: list[Level]
