@@ -6,6 +6,7 @@ import os
 import shutil
 import time
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from c4league.errors import BadRequest
@@ -84,3 +85,14 @@ def require_writable(path: Path, flag: str, *, folder: bool = False) -> None:
         raise BadRequest(f"{flag}: {existing} is not a folder")
     if not os.access(existing, os.W_OK):
         raise BadRequest(f"{flag}: can't write to {existing}")
+
+
+def require_not_input(path: Path, flag: str, inputs: Iterable[Path]) -> None:
+    """Refuse an output that would replace an input, or land in one that is a folder."""
+    target = absolute(path)
+    places = [place for place in (target, *target.parents) if place.exists()]
+    for given in inputs:
+        if given.is_dir() and any(map(given.samefile, places)):
+            raise BadRequest(f"{flag}: {path} is inside the input {given}; name another place")
+        if given.is_file() and target.exists() and given.samefile(target):
+            raise BadRequest(f"{flag}: {path} would replace the input {given}; name another file")
