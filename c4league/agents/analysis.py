@@ -43,7 +43,6 @@ def analyse(
         status=game.status,
         deciding_move=deciding_move,
         opening=opening,
-        warnings=list(game.warnings),
     )
 
 
