@@ -34,7 +34,7 @@ ANCHORS = {
 def main(*, games: int = 400, out: Path = RATINGS_FILE) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         league = League.open(scratch)
-        levels = [fixed_level(name, league) for name in STYLES]
+        levels = [fixed_level(name) for name in STYLES]
         for place, (name, level) in enumerate(zip(STYLES, levels, strict=True)):
             anchors = [resolve(anchor, league) for anchor in ANCHORS[name]]
             for other in [*levels[place + 1 : place + 3], *anchors]:

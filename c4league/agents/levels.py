@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from c4league.agents.kinds import LEVEL_PREFIX, AgentSpec, LevelSpec, PerfectSpec
+from c4league.agents.kinds import AgentSpec, LevelSpec, PerfectSpec
 from c4league.agents.styles import Style
 from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
 from c4league.files import read_text
@@ -58,11 +58,10 @@ def ladder(league: League, resolve: Resolve) -> list[Rung]:
         return _own_ladder(league, resolve)
     rungs = []
     for name, style in STYLES.items():
-        spec = fixed_level(name, league)
-        agent = LEVEL_PREFIX + name.lower() if _is_taken(name, league) else spec.name
+        spec = fixed_level(name)
         told = style.description if style else "Never makes a mistake."
         rungs.append(
-            Rung(Level(name=name, agent=agent, description=told, **_ratings()[name]), spec)
+            Rung(Level(name=name, agent=spec.name, description=told, **_ratings()[name]), spec)
         )
     return rungs
 
@@ -70,7 +69,7 @@ def ladder(league: League, resolve: Resolve) -> list[Rung]:
 def level_named(text: str, league: League, resolve: Resolve, field: str) -> AgentSpec:
     name = text.strip().capitalize()
     if name in STYLES and (league.bundled or name not in _OWN_NAMES):
-        return fixed_level(name, league)
+        return fixed_level(name)
     rungs = {rung.level.name: rung.spec for rung in ladder(league, resolve)}
     if name not in rungs:
         known = ", ".join(rungs) or "none, since no member is rated"
@@ -83,21 +82,12 @@ def require_plain(effort: str | None, temperature: str | None, field: str) -> No
         raise BadRequest("a level has a fixed strength, so it takes no @N or ~T", field)
 
 
-def fixed_level(name: str, league: League) -> AgentSpec:
+def fixed_level(name: str) -> AgentSpec:
     """Its member is the bundled one, even if the league has retired it or has another of its id."""
     if (style := STYLES[name]) is None:
         return PerfectSpec(temperature=1.0)
     member = League(BUNDLED_FOLDER).member(style.member)
-    return LevelSpec(name.lower(), style, member, prefixed=_is_taken(name, league))
-
-
-def _is_taken(name: str, league: League) -> bool:
-    """Whether a member has it as its id."""
-    try:
-        league.member(name.lower())
-    except LeagueError as error:
-        return not isinstance(error, UnknownAgent)
-    return True
+    return LevelSpec(name.lower(), style, member)
 
 
 @functools.cache

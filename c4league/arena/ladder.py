@@ -10,7 +10,7 @@ from c4league.errors import AgentFailed, MemberUnloadable
 from c4league.league.card import Member
 from c4league.league.matches import Match, Pair, matches_between, pair_counts, store_match
 from c4league.league.store import League, warn_once
-from c4league.league.titles import award_title, title_holder, top_rated
+from c4league.league.titles import award_title, best_id, record_move, title_holder, top_rated
 
 RATING_GAMES = 200
 TITLE_GAMES = 600
@@ -20,8 +20,14 @@ FEWEST_TITLE_PAIRS = 50
 LEVEL_TEMPERATURE = 0.5
 
 
-def keep_match(league: League, plan: MatchPlan, match: Match) -> None:
-    """Store a match between two different named agents, and see whether it moves `best`."""
+def keep_match(league: League, plan: MatchPlan, match: Match) -> str | None:
+    """Store a match between two different named agents. Returns `best`, if it has moved."""
+    before = best_id(league)
+    store_and_challenge(league, plan, match)
+    return record_move(league, before)
+
+
+def store_and_challenge(league: League, plan: MatchPlan, match: Match) -> None:
     if plan.a.name == plan.b.name or not (plan.a.storable and plan.b.storable):
         return
     store_match(league, match)
@@ -38,10 +44,11 @@ def already_played(league: League, plan: MatchPlan) -> list[Pair]:
     return max((match.pairs for match in matches if match.seed == plan.seed), key=len, default=[])
 
 
-def rate_newcomer(league: League, member: Member) -> None:
+def rate_newcomer(league: League, member: Member) -> str | None:
     """A bounded number of games: against `random`, its parent, and the holder of `best`."""
     holder = title_holder(league)
     others = [other for other in league.members() if other != member]
+    before = best_id(league, others)
     if holder is None:
         holder = _crown_first(league, member, others)
 
@@ -54,6 +61,7 @@ def rate_newcomer(league: League, member: Member) -> None:
     if title_holder(league) == member:  # The board's levels are rated agents whose games vary.
         varied = MemberSpec(member, temperature=LEVEL_TEMPERATURE)
         _play_for_rating(league, varied, MemberSpec(member), RATING_GAMES)
+    return record_move(league, before)
 
 
 def retire_member(league: League, member_id: str) -> Path:
@@ -77,7 +85,7 @@ def _play_for_rating(league: League, a: AgentSpec, b: AgentSpec, games: int) -> 
     # Openings of its own, so that the holder's luck with one set isn't repeated for all.
     plan = MatchPlan(a, b, games, zlib.crc32(a.name.encode()))
     try:
-        keep_match(league, plan, play_match(plan))
+        store_and_challenge(league, plan, play_match(plan))
     except (MemberUnloadable, AgentFailed) as error:
         warn_once(f"{a.name} is rated without {b.name}: {error.message}")
 

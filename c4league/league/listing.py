@@ -1,14 +1,12 @@
 """The league as `members` and `/v1/members` show it: cards with their ratings."""
 
-import contextlib
 from typing import Any
 
-from c4league.errors import UnknownAgent
 from c4league.league.card import Member
 from c4league.league.ratings import Rating, fit_groups
 from c4league.league.results import stored_results
 from c4league.league.store import League
-from c4league.league.titles import best_member
+from c4league.league.titles import best_id, best_member
 from c4league.schemas.members import MemberReply, MembersReply
 
 
@@ -40,9 +38,7 @@ def _describe(
     league: League, members: list[Member], everyone: list[Member], best: str | None
 ) -> list[MemberReply]:
     retired = league.retired()
-    if best is None:
-        with contextlib.suppress(UnknownAgent):
-            best = best_member(league, [each for each in everyone if each.id not in retired]).id
+    best = best or best_id(league, [each for each in everyone if each.id not in retired])
     ratings: dict[str, Rating] = {}
     from_best: dict[str, Rating] = {}
     for group in fit_groups(stored_results(league, everyone)):

@@ -5,6 +5,7 @@ time. So two runs that publish at once need no lock, and a title won with the bu
 out doesn't displace them.
 """
 
+import contextlib
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -61,6 +62,21 @@ def title_holder(league: League) -> Member | None:
 def best_member(league: League, among: list[Member] | None = None) -> Member:
     """The holder; with none, the top-rated member."""
     return title_holder(league) or top_rated(league, among)
+
+
+def best_id(league: League, among: list[Member] | None = None) -> str | None:
+    with contextlib.suppress(UnknownAgent):
+        return best_member(league, among).id
+    return None
+
+
+def record_move(league: League, before: str | None) -> str | None:
+    """The new `best`, if it is not `before`. One that ratings alone chose gets the title."""
+    if (now := best_id(league)) is None or now == before:
+        return None
+    if title_holder(league) is None:
+        award_title(league, league.member(now), won_from=None)
+    return now
 
 
 def top_rated(league: League, among: list[Member] | None = None) -> Member:

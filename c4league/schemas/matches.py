@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from c4league.schemas.members import EloBound
+from c4league.schemas.members import EloBound, NewBest
 from c4league.schemas.positions import Status
 
 
@@ -49,6 +49,7 @@ class MatchReply(BaseModel):
     elo_high: float
     bound: Literal["lower", "upper"] | None = Field(description="Set after a sweep.")
     sprt: SprtReply | None = None
+    new_best: NewBest = None
 
 
 class GameRecord(BaseModel):
@@ -87,3 +88,4 @@ class TournamentReply(BaseModel):
     unconnected: list[list[str]] = Field(description="Groups that no games link to random.")
     games_played: int = Field(description="New games; the rest were already stored.")
     forfeits: dict[str, int] = Field(default={}, description="By agent, for those that had any.")
+    new_best: NewBest = None

@@ -9,6 +9,8 @@ EloBound = Annotated[
     Field(description="Where only sweeps link the two agents: the end that the games fix."),
 ]
 
+NewBest = Annotated[str | None, Field(description="The member that this made best, if any.")]
+
 
 class MemberReply(BaseModel):
     id: str

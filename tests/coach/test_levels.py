@@ -80,13 +80,6 @@ def test_nothing_in_a_league_changes_a_level(league, cli):
     assert here.move("44", seed=1) == anywhere.move("44", seed=1)
 
 
-def test_a_member_of_that_id_wins_the_name_and_the_level_stays_in_reach(league):
-    member_named(league, "club", "starter-v98")
-    assert c4league.load_agent("Club", league.folder).name == "club@0"
-    listed = {level.name: level.agent for level in list_levels(League.open(league.folder)).levels}
-    assert c4league.load_agent(listed["Club"], league.folder).name == "level:club"
-
-
 def test_a_league_of_its_own_gains_levels_but_none_drifts(league, cli):
     flags = "--league", league.folder, "--no-bundled"
     assert "no levels" in cli("levels", *flags).out
