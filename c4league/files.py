@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import shutil
+import stat
 import time
 import uuid
 from collections.abc import Iterable
@@ -45,27 +46,44 @@ def remove_abandoned(folder: Path) -> None:
                 shutil.rmtree(path)
 
 
-def write_atomically(path: Path, text: str | bytes) -> None:
-    """Its `OSError` names `path`: a full disk's own names no file, or the temporary one."""
+def write_atomically(path: Path, text: str | bytes, *, through_link: bool = True) -> None:
+    """A file that is replaced keeps its mode, and a link to it stays a link.
+
+    In a league, which may be somebody else's, a link is replaced instead: pass False.
+    Its `OSError` names `path`: a full disk's own names no file, or the temporary one.
+    """
+    data = text.encode() if isinstance(text, str) else text
     try:
-        _write(path, text.encode() if isinstance(text, str) else text)
+        if through_link and is_stream(path):
+            with path.open("ab") as stream:
+                stream.write(data)
+        else:
+            _replace(Path(os.path.realpath(path)) if through_link else path, data)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def is_stream(path: Path) -> bool:
+    """A device, a pipe, or /dev/stdout and its like, even where the shell sends that to a file."""
+    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return is_descriptor or (path.exists() and not path.is_file())
 
 
 def file_and_cause(error: OSError) -> str:
     return f"{error.filename}: {error.strerror}" if error.filename else str(error)
 
 
-def _write(path: Path, data: bytes) -> None:
+def _replace(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_symlink() or (path.exists() and not path.is_file()):  # /dev/stdout, say.
-        path.write_bytes(data)
-        return
-    temporary = temporary_beside(path)
+    temporary, old = temporary_beside(path), path.stat() if path.is_file() else None
     try:
+        temporary.touch(0o600 if old else 0o666)  # What was private is never readable.
         temporary.write_bytes(data)
         flush_to_disk(temporary)
+        if old:
+            with contextlib.suppress(PermissionError):  # A disk with no modes, or not our group.
+                temporary.chmod(stat.S_IMODE(old.st_mode))
+                os.chown(temporary, -1, old.st_gid)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
@@ -80,9 +98,13 @@ def require_writable(path: Path, flag: str, *, folder: bool = False) -> None:
     """Refuse, before any work is done, a place where its result couldn't be kept."""
     if path.exists() and path.is_dir() != folder:
         raise BadRequest(f"{flag}: {path} is {'not ' if folder else ''}a folder")
-    existing = next(place for place in (path, *path.absolute().parents) if place.exists())
-    if existing != path and not existing.is_dir():
-        raise BadRequest(f"{flag}: {existing} is not a folder")
+    existing = path
+    if folder or not is_stream(path):
+        target = Path(os.path.realpath(path))  # A file is replaced from the folder that it is in.
+        places = (target, *target.parents) if folder else target.parents
+        existing = next(place for place in places if place.exists())
+        if not existing.is_dir():
+            raise BadRequest(f"{flag}: {existing} is not a folder")
     if not os.access(existing, os.W_OK):
         raise BadRequest(f"{flag}: can't write to {existing}")
 
