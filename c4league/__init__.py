@@ -67,7 +67,7 @@ def load_agent(
     from c4league.agents.player import load_player
     from c4league.league.store import League
 
-    spec = spec_of(agent, League.open(league, bundled), move_time, names_only=names_only)
+    spec = spec_of(agent, League.existing(league, bundled), move_time, names_only=names_only)
     return load_player(spec)
 
 

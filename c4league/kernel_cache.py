@@ -39,3 +39,7 @@ def _private_folder(parent: str) -> str:
         if (found.st_uid, found.st_mode) == (os.getuid(), stat.S_IFDIR | 0o700):
             return str(folder)
     return tempfile.mkdtemp(prefix="c4league-kernels-", dir=parent)
+
+
+def recompile_when_helpers_change() -> None:
+    """Call before the first kernel is defined."""

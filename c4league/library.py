@@ -41,7 +41,8 @@ def analyse(
     game = position_of(moves, actions)
     if isinstance(agent, Player):
         return analysis.analyse(agent, game, seed, opening=opening)
-    with load_player(spec_of(agent, League.open(league, bundled), names_only=names_only)) as player:
+    spec = spec_of(agent, League.existing(league, bundled), names_only=names_only)
+    with load_player(spec) as player:
         return analysis.analyse(player, game, seed, opening=opening)
 
 
@@ -49,14 +50,14 @@ def members(league: str | Path | None = None, *, bundled: bool = True) -> list[M
     """Their cards and ratings, with `best` first."""
     from c4league.league.listing import list_members
 
-    return list_members(League.open(league, bundled)).members
+    return list_members(League.existing(league, bundled)).members
 
 
 def levels(league: str | Path | None = None, *, bundled: bool = True) -> list[Level]:
     """Opponents for people, the easiest first. `load_agent` takes a level's `agent`."""
     from c4league.arena.levels import list_levels
 
-    return list_levels(League.open(league, bundled)).levels
+    return list_levels(League.existing(league, bundled)).levels
 
 
 def match(
@@ -79,7 +80,7 @@ def match(
     from c4league.arena.match import plan_match, play_match, records, summarise
     from c4league.arena.statistics import Sprt
 
-    opened, test = League.open(league, bundled), Sprt(*sprt) if sprt else None
+    opened, test = League.existing(league, bundled), Sprt(*sprt) if sprt else None
     first, second = (spec_of(side, opened, move_time, names_only=names_only) for side in (a, b))
     played = play_match(plan_match(first, second, games, seed, test))
     return MatchResult(**dict(summarise(played, test)), records=list(records(played)))

@@ -23,7 +23,9 @@ MoveTime = Annotated[
 @Parameter(name="*", group="League")
 @dataclass(frozen=True)
 class LeagueOptions:
-    league: Annotated[Path, Parameter(help="The league's folder.")] = Path("checkpoints")
+    league: Annotated[
+        Path | None, Parameter(help="The league's folder; ./checkpoints by default.")
+    ] = None
     no_bundled: Annotated[bool, Parameter(negative=(), help="Leave out the bundled members.")] = (
         False
     )
@@ -31,21 +33,29 @@ class LeagueOptions:
     def open(self) -> "League":
         from c4league.league.store import League
 
-        return League.open(self.league, bundled=not self.no_bundled)
+        return League.existing(self.league, bundled=not self.no_bundled)
 
     def open_for_writing(self) -> "League":
+        """Its folder is made when something is first stored."""
         from c4league.files import require_writable
+        from c4league.league.store import League
 
-        league = self.open()
+        league = League.open(self.league, bundled=not self.no_bundled)
         require_writable(league.folder, "--league", folder=True)
         return league
 
-    def resolve(self, agent: str | None, move_time: float | None = None) -> "AgentSpec":
+    def resolve(
+        self, agent: str | None, move_time: float | None = None, league: "League | None" = None
+    ) -> "AgentSpec":
+        """A command that writes passes the league that it opened for that."""
         from c4league.agents.spec import resolve
+        from c4league.league.store import League
 
         if move_time is not None:
             limits.require_move_time(move_time, "--move-time")
-        spec = resolve(agent, self.open(), allow_folders=True)
+        spec = resolve(
+            agent, league or League.open(self.league, not self.no_bundled), allow_folders=True
+        )
         return spec.with_move_time(move_time) if move_time else spec
 
 

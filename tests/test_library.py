@@ -99,3 +99,18 @@ def test_the_examples_of_the_docs_run(capsys):
     assert c4league.position(game[1]).status == game[0] != "playing"
     assert sum(map(int, match[:3])) == 20
     assert c4league.position(episode[2]).status != "playing"
+
+
+def test_a_league_that_was_named_must_exist_to_be_read(cli):
+    for call in (
+        c4league.members,
+        c4league.levels,
+        lambda league: c4league.load_agent("best", league),
+        lambda league: c4league.analyse("44", league=league),
+        lambda league: c4league.match("random", "negamax-1", 2, league=league),
+    ):
+        with pytest.raises(c4league.errors.BadRequest, match="the league tpyo doesn't exist"):
+            call("tpyo")
+    for words in ("members --no-bundled", "levels"):
+        assert "tpyo doesn't exist" in cli(*words.split(), "--league", "tpyo").refusal
+        assert cli(*words.split()).status == 0

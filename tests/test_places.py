@@ -81,6 +81,7 @@ def test_msgpack_is_never_patched_while_a_member_is_written_or_loaded(league):
 
 
 def test_with_names_only_a_users_text_opens_no_folder_or_address(champion, league):
+    league.folder.mkdir()
     for text in (str(champion.folder), "http://127.0.0.1:1/bot"):
         with pytest.raises(UnknownAgent):
             load_agent(text, league.folder, names_only=True)

@@ -19,7 +19,7 @@ from c4league.nets.compiled import Network
 MOVE_SECONDS = 10.0
 SIMULATIONS_A_MILLISECOND = 50  # Of the best member on a laptop's core, roughly.
 SIMULATIONS_A_PERFECT_MOVE = 500  # Over a whole game; one early move may take far longer.
-LEVEL_PREFIX = "level:"  # No id has a colon, so this names a level whatever the members are called.
+LEVEL_PREFIX = "level:"
 
 
 class _PicksKind(type):
@@ -104,7 +104,7 @@ class MemberSpec(AgentSpec):
 
     @property
     def name(self) -> str:
-        return f"{self.member.id}@{self._amount}{self._drawn}"
+        return f"{self.member.name}@{self._amount}{self._drawn}"
 
     @property
     def _amount(self) -> str:
@@ -114,7 +114,7 @@ class MemberSpec(AgentSpec):
     def reference(self) -> str:
         if self.in_league:
             return self.name
-        return f"{self.member.folder}{self.name.removeprefix(self.member.id)}"
+        return f"{self.member.folder}{self.name.removeprefix(self.member.name)}"
 
     @property
     def side(self) -> Side:
@@ -155,12 +155,11 @@ class LevelSpec(AgentSpec):
     level: str
     style: Style
     member: Member
-    prefixed: bool = False  # Because a member has the plain name.
     temperature = 1.0
 
     @property
     def name(self) -> str:
-        return LEVEL_PREFIX * self.prefixed + self.level
+        return self.level
 
     @property
     def simulations(self) -> int:

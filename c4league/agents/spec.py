@@ -22,10 +22,10 @@ from c4league.agents.kinds import (
 )
 from c4league.agents.kinds import MOVE_SECONDS as MOVE_SECONDS
 from c4league.agents.kinds import AgentSpec as AgentSpec  # Stored runs name it by this path.
-from c4league.agents.levels import is_level, level_named, require_plain
+from c4league.agents.levels import level_named, require_plain
 from c4league.errors import BadRequest, UnknownAgent, quoted
 from c4league.files import absolute
-from c4league.league.card import CARD_FILE, Member
+from c4league.league.card import CARD_FILE, LEVEL_NAMES, MEMBER_PREFIX, Member
 from c4league.league.store import League
 from c4league.league.titles import best_member
 
@@ -69,9 +69,17 @@ def resolve(
             raise BadRequest(f"{name} is a baseline; only members take @N and ~T", field)
         return _baseline(baseline[1] or name, baseline[2], field)
 
-    if name.startswith(LEVEL_PREFIX):
+    if name in LEVEL_NAMES and effort is not None and name in league.ids():
+        raise BadRequest(
+            f"{name} takes no @; the member of that id is {MEMBER_PREFIX}{name}@{effort}", field
+        )
+    if name == "perfect":
+        if effort is not None:
+            raise BadRequest("perfect needs no search, so it takes ~T but no @", field)
+        return PerfectSpec(0.0 if temperature is None else _temperature(temperature, field))
+    if name in LEVEL_NAMES or name.startswith(LEVEL_PREFIX):
         require_plain(effort, temperature, field)
-        return level_named(base[len(LEVEL_PREFIX) :], league, resolve, field)
+        return level_named(name.removeprefix(LEVEL_PREFIX), league, resolve, field)
 
     kind = _searching(effort, BEST_SIMULATIONS if name == "best" else 0, field)
     drawn_at = 0.0 if temperature is None else _temperature(temperature, field)
@@ -82,15 +90,6 @@ def resolve(
             member = league.member(name, field)
     except UnknownAgent:
         outside = _member_in_folder(base) if allow_folders else None
-        if outside is None and name == "perfect":  # A member of that id keeps the name.
-            if effort is not None:
-                raise BadRequest(
-                    "perfect needs no search, so it takes ~T but no @", field
-                ) from None
-            return PerfectSpec(drawn_at)
-        if outside is None and is_level(name):
-            require_plain(effort, temperature, field)
-            return level_named(base, league, resolve, field)
         if outside is None:
             raise
         known = outside in league.members(with_retired=True)

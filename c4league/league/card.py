@@ -14,6 +14,11 @@ from c4league.files import read_text
 CARD_FILE = "member.json"
 ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 RESERVED = re.compile(r"best|random|(negamax|mcts)(-[0-9]+)?")
+MEMBER_PREFIX = "member:"
+# The solver's and the levels'. Earlier releases let a member have one as its id.
+LEVEL_NAMES = frozenset(
+    "beginner novice casual club strong expert master champion perfect".split()  # noqa: SIM905
+)
 # Whatever RLlib could take for part of a checkpoint. Other stray files are never read.
 _CHECKPOINT_FILE = re.compile(
     r".*\.(pkl|pickle|msgpck|msgpack|tune_metadata)|rllib_checkpoint\.json|checkpoint-\d+|policies"
@@ -85,6 +90,11 @@ class Member:
     def id(self) -> str:
         return self.card.id
 
+    @property
+    def name(self) -> str:
+        """What it answers to as an agent."""
+        return MEMBER_PREFIX * (self.id in LEVEL_NAMES) + self.id
+
     def verify(self) -> None:
         """Refuse a checkpoint that isn't exactly the one published."""
         try:
@@ -99,6 +109,12 @@ class Member:
         for name in sorted(present - set(self.card.files)):
             if _CHECKPOINT_FILE.fullmatch(name) and not name.startswith("."):
                 raise unloadable(self.id, f"{name} is not listed on its card")
+
+
+def present_name(stored: str) -> str:
+    """An agent's name from a stored file, where "club@0" is a member, since no level takes @."""
+    member_id, searches, _ = stored.partition("@")
+    return MEMBER_PREFIX * bool(searches and member_id in LEVEL_NAMES) + stored
 
 
 def unloadable(member_id: str, cause: str) -> MemberUnloadable:

@@ -1,5 +1,6 @@
 """A league folder and the bundled members behind it: finding, publishing, retiring."""
 
+import contextlib
 import errno
 import fnmatch
 import functools
@@ -8,11 +9,13 @@ import logging
 import re
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Self
+
+from pydantic import BaseModel, ValidationError
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
 from c4league.files import (
@@ -26,6 +29,8 @@ from c4league.files import (
 from c4league.league.card import (
     CARD_FILE,
     ID,
+    LEVEL_NAMES,
+    MEMBER_PREFIX,
     Card,
     Member,
     Training,
@@ -37,6 +42,7 @@ from c4league.league.card import (
 DEFAULT_FOLDER = Path("checkpoints")
 MANIFEST = "bundled.json"
 MATCHES, TITLES, RETIRED = "matches", "titles", "retired"
+GIVEN_IDS = "_ids"  # An empty file for each, which outlasts its member. No id begins with _.
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the bundled league inside the package; a clone keeps it beside.
@@ -70,6 +76,14 @@ class League:
             raise BadRequest(f"{folder} is one member; the league is the folder above it")
         return cls(path, bundled)
 
+    @classmethod
+    def existing(cls, folder: str | Path | None = None, bundled: bool = True) -> Self:
+        """For reading, where a folder that was named but isn't there is a slip."""
+        league = cls.open(folder, bundled)
+        if folder is not None and not league.folder.exists():
+            raise BadRequest(f"the league {folder} doesn't exist", "league")
+        return league
+
     def entries(self, subfolder: str = "", pattern: str = "*") -> list[Path]:
         """The bundled entries, then the league's own; each once, where the two are one folder."""
         place, parent = self.folder / subfolder, BUNDLED_FOLDER / subfolder
@@ -102,6 +116,7 @@ class League:
         return [member for member in self.members(with_retired=True) if member.card.run == run]
 
     def member(self, member_id: str, field: str | None = "agent") -> Member:
+        member_id = member_id.removeprefix(MEMBER_PREFIX).strip()
         if ID.fullmatch(member_id):
             own, shipped = self.folder / member_id, BUNDLED_FOLDER / member_id
             if own not in bundled_paths() and _holds_member(own):
@@ -112,15 +127,15 @@ class League:
         raise UnknownAgent(f"no member is named {quoted(member_id)}; the nearest: {names}", field)
 
     def retired(self) -> set[str]:
-        return {path.stem for path in self.entries(RETIRED)}
+        return self._names_in(RETIRED)
 
     def retire(self, member_id: str) -> Path:
         """Returns the file that marks it."""
         if member_id not in self.ids():  # A broken member may be retired too.
-            self.member(member_id, field=None)
+            member_id = self.member(member_id, field=None).id
         note = {"format": 1, "retired": datetime.now(UTC).isoformat()}
         path = self.folder / RETIRED / f"{member_id}.json"
-        write_atomically(path, json.dumps(note) + "\n")
+        write_atomically(path, json.dumps(note) + "\n", through_link=False)
         return path
 
     def require_unused(self, member_id: str) -> None:
@@ -129,8 +144,10 @@ class League:
             raise BadRequest(
                 f"the name {member_id} is reserved for one of the league's own folders"
             )
+        if member_id in LEVEL_NAMES:
+            raise BadRequest(f"the name {member_id} is reserved for the level of that name")
         if member_id in self._taken_names():
-            raise BadRequest(f"the id {member_id} is taken, and a member is never replaced")
+            raise BadRequest(f"the id {member_id} is taken, for good, even if its member has gone")
 
     def publish(
         self,
@@ -157,7 +174,8 @@ class League:
                 )
                 write_atomically(staging / CARD_FILE, card.model_dump_json(indent=2) + "\n")
                 try:
-                    return Member(staging.rename(self.folder / card.id), card)
+                    member = Member(staging.rename(self.folder / card.id), card)
+                    break
                 except OSError as error:  # Another run took the number first.
                     if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
                         raise
@@ -165,9 +183,25 @@ class League:
                         self.require_unused(member_id)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+        self._record_ids()
+        return member
+
+    def _record_ids(self) -> None:
+        """Those that came by copying, or from an earlier release, too."""
+        folder = self.folder / GIVEN_IDS
+        with contextlib.suppress(OSError):  # The member is in, and its matches will name it too.
+            for member_id in {*replace(self, bundled=False).ids()} - self._names_in(GIVEN_IDS):
+                write_atomically(folder / member_id, "", through_link=False)
+
+    def _names_in(self, subfolder: str) -> set[str]:
+        return {path.stem for path in self.entries(subfolder)}
 
     def _taken_names(self) -> set[str]:
-        return {path.name for path in (*self.entries(), *bundled_paths())} | self.retired()
+        """Whatever has named a member. In an older league only matches and titles remember."""
+        present = {path.name for path in (*self.entries(), *bundled_paths())}
+        holders = {stem.partition("-")[2] for stem in self._names_in(TITLES)}
+        players = map(_ids_in_match, self.entries(MATCHES, "*.json"))
+        return present.union(self.retired(), self._names_in(GIVEN_IDS), holders, *players)
 
     def _next_number(self, run: str) -> int:
         taken = self._taken_names()
@@ -182,6 +216,24 @@ class League:
 @functools.cache
 def warn_once(message: str) -> None:
     logger.warning(message)
+
+
+class _Named(BaseModel):
+    name: str
+
+
+class _Sides(BaseModel):
+    a: _Named
+    b: _Named
+
+
+@functools.lru_cache(100_000)
+def _ids_in_match(path: Path) -> tuple[str, ...]:
+    try:
+        sides = _Sides.model_validate_json(read_text(path))
+    except (OSError, ValidationError):
+        return ()
+    return tuple(side.name.partition("@")[0] for side in (sides.a, sides.b))
 
 
 def _holds_member(folder: Path) -> bool:

@@ -9,12 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import c4league
-from c4league.errors import MemberUnloadable, UnknownAgent
+from c4league.agents.kinds import MemberSpec, RandomSpec
+from c4league.agents.levels import STYLES
+from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent
 from c4league.files import temporary_beside
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
+from c4league.league.card import LEVEL_NAMES
 from c4league.league.checkpoint import load_network
+from c4league.league.matches import Match, Pair, store_match
 from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
+from c4league.league.titles import award_title
 from tests.support import (
     bundled_league,
     live_positions,
@@ -151,3 +156,52 @@ def test_an_unknown_name_gets_the_nearest(league):
     publish_untrained(league, "mine")
     with pytest.raises(UnknownAgent, match="nearest: mine-v1"):
         league.member("mien-v1")
+
+
+@pytest.mark.parametrize("kept", ["_ids", "matches", "titles"])
+def test_a_deleted_members_id_is_never_given_again(league, kept):
+    """Earlier releases wrote no `_ids`."""
+    member = publish_copy(league, "toy", source := bundled_league().member("ppo-v1"))
+    award_title(league, member, won_from=None)
+    pairs = [Pair("1212121", "1212121", 2, 0)]
+    store_match(league, Match(a=MemberSpec(member).side, b=RandomSpec().side, seed=0, pairs=pairs))
+    for path in league.folder.iterdir():
+        if path.name != kept:
+            shutil.rmtree(path)
+    with pytest.raises(BadRequest, match="toy-v1 is taken"):
+        league.require_unused("toy-v1")
+    assert publish_copy(league, "toy", source).id == "toy-v2"
+
+
+def test_other_weights_copied_over_an_id_are_never_answered_from_a_cache(league, tmp_path):
+    other = League.open(tmp_path / "other", bundled=False)
+    for seed, each in enumerate((league, other)):
+        publish_untrained(each, seed=seed)
+    old, new = (c4league.load_agent("toy-v1", each.folder).move("44") for each in (league, other))
+    shutil.copytree(other.folder, league.folder, dirs_exist_ok=True)
+    assert c4league.load_agent("toy-v1", league.folder).move("44") == new != old
+
+
+def test_no_new_member_takes_a_name_that_means_something_else(league):
+    assert set(map(str.lower, STYLES)) == LEVEL_NAMES
+    for name in (*LEVEL_NAMES, "best", "random", "mcts", "negamax-4", "matches"):
+        with pytest.raises(BadRequest, match="reserved"):
+            league.require_unused(name)
+
+
+@pytest.mark.parametrize("name", ["perfect", "club"])
+def test_a_stored_member_with_a_levels_name_answers_to_its_prefix(league, name):
+    copy = publish_copy(league, "copy", bundled_league().member("ppo-v1"))
+    card = copy.card.model_copy(update={"id": name})
+    (copy.folder.rename(league.folder / name) / "member.json").write_text(card.model_dump_json())
+
+    def load(text):
+        return c4league.load_agent(text, league.folder)
+
+    assert load(name).spec == c4league.load_agent(name).spec
+    assert load(f"Member:{name}@5").move("44").agent == f"member:{name}@5"
+    with pytest.raises(BadRequest, match=f"that id is member:{name}@5"):
+        load(f"{name}@5")
+    assert load("member:ppo-v1").name == "ppo-v1@0"
+    league.retire(f"member:{name}")
+    assert league.retired() == {name}
