@@ -100,9 +100,31 @@ def test_a_network_that_fixes_its_batch_is_run_one_position_at_a_time(capsys):
 
 
 @pytest.mark.parametrize(
+    ("first_lines", "encoding"),
+    [
+        ("# coding: koi8-r", "koi8-r"),
+        ("#!python\r\n# -*- coding: cp1251 -*-", "cp1251"),
+        ("", "utf-8-sig"),
+    ],
+)
+def test_the_file_is_decoded_as_python_would_and_so_is_its_copy(tmp_path, first_lines, encoding):
+    file, copy = tmp_path / "net.py", tmp_path / "copy.py"
+    file.write_bytes(f"{first_lines}\ndef word():\n    return 'ход'\n".encode(encoding))
+    copy.write_bytes(ModelFile.read(f"{file}:word").source.encode())
+    for path, instead in ((file, None), (file, copy), (copy, None)):
+        assert ModelFile.read(f"{path}:word", instead).build() == "ход"
+
+
+def test_a_released_runs_copy_is_utf_8_whatever_its_coding_line_says(tmp_path):
+    (copy := tmp_path / "model.py").write_bytes("# coding: latin-1\nword = lambda: 'é'".encode())
+    assert ModelFile.read("gone.py:word", instead=copy).build() == "é"
+
+
+@pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
         ("import torch", "import torch +", "not Python"),
+        ("import torch", "# coding: klingon\nimport torch", "unknown encoding: klingon"),
         ("import torch", "import torch, absent", "at line 2 (ModuleNotFoundError"),
         ("import torch", "import torch, beside", "imports beside from beside it"),
         ("class Net", "class Other", "has no Net; it has: Other"),

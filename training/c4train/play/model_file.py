@@ -2,18 +2,21 @@
 
 import ast
 import hashlib
+import re
 import sys
 import traceback
 import types
 from dataclasses import dataclass
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Any, Self
 
 from c4league.errors import BadRequest, quoted
-from c4league.files import absolute, read_text
+from c4league.files import absolute
 from c4league.league.card import summary_of
 
-COPY = "model.py"  # In the run's folder.
+COPY = "model.py"  # In the run's folder. It is UTF-8, whatever the original was.
+_CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")  # As in PEP 263.
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,13 @@ class ModelFile:
         path = instead or absolute(file)
         if not path.is_file():
             raise BadRequest(f"--model: there is no file {path}")
-        found = cls(read_text(path), name)
-        if not instead:
+        try:
+            if instead:
+                return cls(instead.read_text(encoding="utf-8"), name)
+            found = cls(_CODING.sub(r"\1utf-8", decode_source(path.read_bytes())), name)
             found._require_alone(path.parent)
+        except (SyntaxError, ValueError, LookupError) as error:
+            raise failure("the file is not Python", error) from error
         return found
 
     def build(self) -> Any:
@@ -57,10 +64,7 @@ class ModelFile:
         return kind()
 
     def _require_alone(self, folder: Path) -> None:
-        try:
-            nodes = list(ast.walk(ast.parse(self.source)))
-        except (SyntaxError, ValueError) as error:
-            raise failure("the file is not Python", error) from error
+        nodes = list(ast.walk(ast.parse(self.source)))
         names = [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom)]
         names += [each.name for n in nodes if isinstance(n, ast.Import) for each in n.names]
         for name in names:
