@@ -18,6 +18,10 @@ class CentralCriticRun(Run[CentralCriticSettings]):
         return super().settle(settings, typed).changed(framework=framework)
 
 
+class CriticSettings:
+    """Checkpoints of format 1 pickle one."""
+
+
 def has_reward(mean: float | None, wanted: float) -> bool:
     return mean is not None and mean >= wanted
 

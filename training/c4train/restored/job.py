@@ -58,3 +58,7 @@ class RestoredRun(PublishingRun[RestoredOpponentSettings]):
             if member.card.framework == "tf2" and BUNDLED_FOLDER / member.id in bundled_paths():
                 return member.id
         raise BadRequest("the bundled TF2 member is left out or retired, so name an --opponent")
+
+
+class RestoredSettings:
+    """Checkpoints of format 1 pickle one."""

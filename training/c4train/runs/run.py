@@ -119,7 +119,7 @@ class Run(Generic[S]):
     def of(cls, env_config: dict[str, Any]) -> Self:
         """The run that an algorithm or an environment belongs to."""
         if not isinstance(env_config["run"], Run):  # From a checkpoint of format 1.
-            env_config["run"] = env_config["run"].as_run(*env_config.values())
+            env_config["run"] = env_config["run"].as_run(env_config)
         run: Self = env_config["run"]
         return run
 
