@@ -26,6 +26,7 @@ class LeagueError(Exception):
     status = 500
     exit_code = 2
     traceback = ""  # Of somebody else's code, where that was the cause.
+    belongs_in: str | None = None  # The field in which the refused value would have been read.
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from c4league.errors import LeagueError
 
@@ -11,6 +11,11 @@ class ErrorDetail(BaseModel):
     code: str
     message: str
     field: str | None
+    belongs_in: str | None = Field(
+        default=None,
+        exclude_if=lambda name: name is None,
+        description="The field in which the refused value belongs, if it was sent in another.",
+    )
 
 
 class ErrorReply(BaseModel):
@@ -18,4 +23,4 @@ class ErrorReply(BaseModel):
 
     @classmethod
     def of(cls, error: LeagueError) -> Self:
-        return cls(error=ErrorDetail(code=error.code, message=error.message, field=error.field))
+        return cls(error=ErrorDetail.model_validate(error, from_attributes=True))
