@@ -1,11 +1,16 @@
-"""The `--state` folder: `ID.json` holds a match's state, and `ID.jsonl` its games."""
+"""The `--state` folder: `ID.json` holds a match's state, and `ID.jsonl` its games.
+
+Services may share the folder. The one that has a match in hand holds a lock on `ID.lock`, which the
+system frees if that service dies.
+"""
 
 import contextlib
+import fcntl
 import json
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -32,6 +37,10 @@ class MatchState(BaseModel):
     reason: str | None = None  # Why it failed.
     warnings: list[str] = []  # What couldn't be stored, where, and why.
 
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state in ("queued", "running")
+
 
 class MatchList(BaseModel):
     matches: list[MatchState]
@@ -42,6 +51,7 @@ class MatchList(BaseModel):
 class MatchFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._locks: dict[str, BinaryIO] = {}
 
     def state_path(self, match_id: str) -> Path:
         if not _ID.fullmatch(match_id):
@@ -50,6 +60,31 @@ class MatchFiles:
 
     def records_path(self, match_id: str) -> Path:
         return self.state_path(match_id).with_suffix(".jsonl")
+
+    def claim(self, match_id: str) -> None:
+        """Raises `BlockingIOError` if another service has it."""
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with contextlib.ExitStack() as stack:
+            lock = stack.enter_context(self._lock_path(match_id).open("ab"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self._locks[match_id] = lock
+            stack.pop_all()
+
+    def release(self, match_id: str) -> None:
+        if lock := self._locks.pop(match_id, None):
+            with lock, contextlib.suppress(OSError):
+                self._lock_path(match_id).unlink()
+
+    def is_claimed(self, match_id: str) -> bool:
+        try:
+            with self._lock_path(match_id).open("rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def _lock_path(self, match_id: str) -> Path:
+        return self.state_path(match_id).with_suffix(".lock")
 
     def ids(self) -> list[str]:
         """The one that changed last comes first."""

@@ -34,6 +34,7 @@ class _Held:
     state: MatchState
     ended: threading.Event = field(default_factory=threading.Event)
     records: str | None = None
+    games_saved: int | None = None
     unsaved: list[str] = field(default_factory=list)  # Warnings that last until it is saved.
 
     def shown(self) -> MatchState:
@@ -63,8 +64,12 @@ class MatchQueue:
                 return self.get(match_id)
             self._require_room()
             try:
+                self._files.claim(match_id)
                 self._files.write_state(state)
+            except BlockingIOError:
+                raise Overloaded("another service is starting this match; try again") from None
             except OSError as error:
+                self._files.release(match_id)
                 cause = _unwritten(self._files.state_path(match_id), error)
                 raise Forbidden(f"matches are off until --state is mended: {cause}") from error
             self._held[match_id] = held = _Held(state)
@@ -76,7 +81,10 @@ class MatchQueue:
             if held := self._held.get(match_id):
                 return held.shown()
             state = self._files.read_state(match_id)
-        if state.state in ("queued", "running"):  # Unfinished only on disk, so it was cut short.
+            if not state.is_unfinished or self._files.is_claimed(match_id):
+                return state
+            state = self._files.read_state(match_id)  # Another service may have just ended it.
+        if state.is_unfinished:
             state.state, state.reason = "failed", "the service stopped before the match ended"
         return state
 
@@ -101,7 +109,9 @@ class MatchQueue:
             if (held := self._held.get(match_id)) and not held.ended.is_set():
                 held.state.state = "cancelled"
                 self._end(held)
-            return self.get(match_id)
+            if (state := self.get(match_id)).is_unfinished:
+                raise Forbidden("another service is playing this match; cancel it there", "id")
+            return state
 
     def records(self, match_id: str) -> str:
         with self._lock:
@@ -115,10 +125,15 @@ class MatchQueue:
         return self._files.read_records(match_id, state.result.games)
 
     def save_waiting(self) -> None:
-        """Try again to write the matches that have ended, in case there is room now."""
+        """Write progress, for other services; and ended matches, in case there is room now."""
         with self._lock:
-            for held in [held for held in self._held.values() if held.ended.is_set()]:
-                self._save(held)
+            for held in list(self._held.values()):
+                if held.ended.is_set():
+                    self._save(held)
+                elif held.state.state == "running" and held.games_saved != held.state.games_played:
+                    held.games_saved = held.state.games_played
+                    with contextlib.suppress(OSError):  # Its end will tell of a full disk.
+                        self._files.write_state(held.shown())
 
     def _require_room(self) -> None:
         if sum(not held.ended.is_set() for held in self._held.values()) >= MOST_UNFINISHED:
@@ -157,13 +172,15 @@ class MatchQueue:
 
     def _complete(self, held: _Held, plan: MatchPlan, match: Match) -> None:
         state, held.records = held.state, matches.records_as_lines(match)
+        result = matches.summarise(match, plan.sprt)
         try:
-            keep_match(self._league, plan, match)
+            if best := keep_match(self._league, plan, match):
+                result.new_best = best
+                logger.warning("match %s has made %s the best member", state.id, best)
         except OSError as error:  # Its disk is full, or is mounted read-only.
             state.warnings.append(f"the league couldn't store this match: {file_and_cause(error)}")
             logger.warning("match %s: %s", state.id, state.warnings[-1])
-        state.result = matches.summarise(match, plan.sprt)
-        state.state, state.progress = "done", 1.0
+        state.state, state.progress, state.result = "done", 1.0, result
         self._end(held)
 
     def _end(self, held: _Held) -> None:
@@ -190,6 +207,7 @@ class MatchQueue:
             held.unsaved.append(f"its state lasts only until the service stops: {cause}")
         if not held.unsaved:
             del self._held[match_id]
+            self._files.release(match_id)
 
 
 def _unwritten(path: Path, error: OSError) -> str:
