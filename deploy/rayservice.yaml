@@ -10,12 +10,15 @@ spec:
     http_options:
       host: 0.0.0.0
       port: 8000
+    controller_options:
+      runtime_env:
+        env_vars: # The proxies then answer 503, not 404, while the service starts or stops.
+          __RAY_WORKER_PROCESS_SETUP_HOOK_ENV_VAR: c4serve.host.proxy_patches.install
     applications:
       - name: c4league
         route_prefix: /
         import_path: c4serve.app:build
-        args:
-          league: /data/checkpoints
+        args: # The league is /data/checkpoints, since the image works in /data.
           state: /data/matches
           replicas: 2
   rayClusterConfig:

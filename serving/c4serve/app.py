@@ -11,10 +11,11 @@ from fastapi import FastAPI
 from fastapi.concurrency import run_in_threadpool
 from prometheus_client import Metric
 from ray import serve
+from ray.exceptions import RayActorError
 from ray.serve.context import _get_global_client
 
-from c4league.errors import BadRequest, LeagueError, nearest, quoted
-from c4league.league.store import DEFAULT_FOLDER, League
+from c4league.errors import BadRequest, LeagueError, Overloaded, nearest, quoted
+from c4league.league.store import League
 from c4league.startup import collect_garbage_as_usual
 from c4serve import API_KEY_VARIABLE, DRAIN_SECONDS, REPLICA_CPUS
 from c4serve.api.draining import Drain
@@ -43,7 +44,7 @@ class MatchesReplica:
         self._saving: asyncio.Task[None] | None = None
 
     async def check_health(self) -> None:
-        """Serve calls this every second, which is also a good time to look for room on the disk."""
+        """Serve calls this every second, which is also a good time to bring the disk up to date."""
         if self._saving is None or self._saving.done():
             self._saving = asyncio.create_task(run_in_threadpool(self._queue.save_waiting))
 
@@ -95,7 +96,10 @@ class MovesReplica:
         return [reply for reply in replies if isinstance(reply, list)]
 
     async def _call_matches(self, method: str, *arguments: object) -> Any:
-        result = await self._matches.call.remote(method, *arguments)
+        try:
+            result = await self._matches.call.remote(method, *arguments)
+        except RayActorError as error:
+            raise Overloaded("the process that plays matches is restarting; try again") from error
         if isinstance(result, LeagueError):
             raise result
         return result
@@ -127,7 +131,7 @@ def build(arguments: dict[str, Any]) -> Any:
         raise BadRequest(f"replicas must be a whole number, not {quoted(replicas)}")
     cors = arguments.get("cors", ())
     settings = ServiceSettings.checked(
-        League.open(arguments.get("league", DEFAULT_FOLDER), bundled in ("true", "1")),
+        League.existing(arguments.get("league"), bundled in ("true", "1")),
         best=arguments.get("best"),
         replicas=int(replicas),
         state=arguments.get("state"),

@@ -36,7 +36,7 @@ def serve(
     state
         The folder that keeps the state of matches started over HTTP; runs/.matches by default.
     api_key
-        Needed to start or cancel a match.
+        Needed to start or cancel a match; without one, only this machine's programs may.
     cors
         Sites whose pages may call the service, such as https://example.com.
     """

@@ -9,6 +9,7 @@ import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from c4league import limits
@@ -100,5 +101,10 @@ def check_stops_after_requests_in_flight(process, client, stop):
             True,
         )
         assert len(reply.result().json()["results"]) == 3
-    assert process.wait(120) == 0
+    statuses, deadline = {503}, time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(httpx.TransportError):
+            statuses.add(client.get("/v1/matches", timeout=1).status_code)
+        time.sleep(0.05)
+    assert (process.poll(), statuses) == (0, {503})
     assert [child for child in children if alive(child)] == []

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from c4serve import API_KEY_VARIABLE, DRAIN_SECONDS
+from c4serve.host.proxy_patches import CONTROLLER_OPTIONS
 from c4serve.settings import ServiceSettings
 from tests.support import ROOT
 
@@ -24,6 +25,7 @@ def test_a_unit_signals_the_command_alone_and_outwaits_its_draining(name):
     unit = configparser.ConfigParser(interpolation=None)
     unit.read(DEPLOY / name)
     assert unit["Service"]["KillMode"] == "mixed"
+    assert unit["Service"]["OOMPolicy"] == "continue"
     assert int(unit["Service"]["TimeoutStopSec"]) > DRAIN_SECONDS
 
 
@@ -58,6 +60,11 @@ def test_every_pod_can_write_to_its_volume_and_outwaits_the_draining():
         assert pod["securityContext"]["fsGroup"] == int(group)
         assert pod["terminationGracePeriodSeconds"] > DRAIN_SECONDS
     assert service["rayClusterDeletionDelaySeconds"] == DRAIN_SECONDS
+
+
+def test_the_ray_services_proxies_are_patched_as_the_commands_are():
+    service = yaml.safe_load((DEPLOY / "rayservice.yaml").read_text())["spec"]
+    assert yaml.safe_load(service["serveConfigV2"])["controller_options"] == CONTROLLER_OPTIONS
 
 
 def test_a_replica_takes_its_own_key_unless_the_flag_gave_one(league, monkeypatch):

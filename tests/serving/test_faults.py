@@ -117,6 +117,17 @@ def test_only_the_site_named_by_cors_may_start_a_match(service):
     assert metric(client, "errors_total", code="forbidden") == before + 2
 
 
+def test_through_a_reverse_proxy_moves_are_open_and_matches_need_a_key(service):
+    _, client = service
+    match, forwarded = {"a": "random", "b": "random"}, {"x-forwarded-for": "192.0.2.1"}
+    assert client.get("/v1/move", headers=forwarded).status_code == 200
+    assert client.post("/v1/matches", json=match, headers=forwarded).status_code == 403
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as line:
+        # All that nginx sends for a bare `proxy_pass`.
+        line.sendall(b"DELETE /v1/matches/1 HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n")
+        assert load.error_on(line) == (403, "forbidden")
+
+
 def test_limits_hold_behind_this_proxy_too(service):
     load.check_overload_and_hanging_up(service[1], replicas=2)
     load.check_a_chunked_body_is_cut_off(service[1])

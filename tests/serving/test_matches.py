@@ -1,17 +1,17 @@
-import dataclasses
 import json
 from pathlib import Path
 
 import pytest
 import ray
-from fastapi import Request
 
+from c4league.agents.kinds import MctsSpec, MemberSpec
+from c4league.arena.match import plan_match
 from c4league.errors import BadRequest
-from c4serve.api.access import require_match_access
-from c4serve.engine.match_queue import MOST_UNFINISHED
+from c4league.league.titles import award_title
+from c4serve.engine.match_queue import MOST_UNFINISHED, MatchQueue
 from c4serve.errors import Forbidden
 from c4serve.settings import ServiceSettings
-from tests.support import wait_for
+from tests.support import publish_copy, publish_untrained, wait_for
 
 ENDLESS = {"a": "mcts-2000", "b": "mcts-2000", "games": 10_000}
 
@@ -162,24 +162,30 @@ def test_starting_and_cancelling_are_guarded_but_looking_is_not(client, headers,
     assert client.get("/v1/matches", headers=headers).status_code == 200
 
 
-def test_matches_are_off_on_a_public_host_without_a_key(service_settings):
-    public = dataclasses.replace(service_settings, host="0.0.0.0", api_key=None)
-    request = Request({"type": "http", "headers": []})
-    with pytest.raises(Forbidden, match="--api-key"):
-        require_match_access(request, public)
-    require_match_access(request, dataclasses.replace(public, host="::1"))
+def test_services_that_share_a_state_folder_show_each_others_live_matches(league, tmp_path):
+    mine, other = (MatchQueue(league, tmp_path / "state") for _ in range(2))
+    plan = plan_match(MctsSpec(2000), MctsSpec(2000), games=10_000)
+    running, queued = mine.start(plan).id, mine.start(plan).id
+    try:
+        wait_for(lambda: mine.save_waiting() or other.get(running).state == "running", 30)
+        assert [each.state for each in other.newest().matches] == ["queued", "running"]
+        assert other.start(plan, queued) == mine.get(queued)
+        with pytest.raises(Forbidden, match="another service"):
+            other.cancel(running)
+    finally:
+        mine.cancel(queued)
+        mine.cancel(running)
+    assert other.get(running).state == "cancelled"
+    assert {path.suffix for path in (tmp_path / "state").iterdir()} == {".json"}
 
 
-def test_a_site_that_points_its_name_at_loopback_is_still_another_site(service_settings):
-    def ask(site):
-        headers = [(b"host", site), (b"origin", b"http://" + site)]
-        keyless = dataclasses.replace(service_settings, api_key=None)
-        require_match_access(Request({"type": "http", "headers": headers}), keyless)
-
-    for site in (b"localhost:8000", b"127.0.0.1:8000", b"[::1]:8000"):
-        ask(site)
-    with pytest.raises(Forbidden, match="another site"):
-        ask(b"elsewhere.example:8000")
+def test_a_match_that_moves_best_says_so(league, champion, tmp_path, caplog):
+    holder, strong = publish_untrained(league), publish_copy(league, "strong", champion)
+    award_title(league, holder, won_from=None)
+    queue = MatchQueue(league, tmp_path / "state")
+    match = queue.start(plan_match(MemberSpec(strong), MemberSpec(holder), games=200))
+    assert wait_for(lambda: queue.get(match.id).result).new_best == strong.id
+    assert f"has made {strong.id} the best" in caplog.text
 
 
 def test_origins_are_read_as_a_browser_sends_them(league):

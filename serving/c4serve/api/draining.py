@@ -20,8 +20,6 @@ class Drain:
 
 
 class RefuseWhileDraining:
-    """Left to Serve, they would get a plain 404, which no client retries."""
-
     def __init__(self, app: ASGIApp, drain: Drain, metrics: Metrics) -> None:
         self._app, self._drain, self._metrics = app, drain, metrics
 

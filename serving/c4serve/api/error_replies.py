@@ -8,11 +8,11 @@ from starlette.requests import ClientDisconnect
 
 from c4league.errors import LeagueError, Overloaded, quoted
 from c4league.schemas.errors import ErrorDetail, ErrorReply
+from c4serve import RETRY_AFTER_SECONDS
 from c4serve.api.counting import CLIENT_LEFT
 from c4serve.errors import KeyNeeded, MethodNotAllowed, TooLarge, TooSlow
 from c4serve.metrics import Metrics
 
-RETRY_AFTER_SECONDS = 5
 _HEADERS: dict[type[LeagueError], dict[str, str]] = {
     Overloaded: {"Retry-After": str(RETRY_AFTER_SECONDS)},
     TooLarge: {"Connection": "close"},

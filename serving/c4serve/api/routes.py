@@ -210,7 +210,7 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
     async def start_match(
         request: Request, response: Response, idempotency_key: Key = None
     ) -> MatchState:
-        require_match_access(request, settings)
+        await run_in_threadpool(require_match_access, request, settings)
         body = await read_request(request, MatchBody)
         match_id = _match_id(idempotency_key or request.headers.get(REQUEST_ID_HEADER), body)
         state: MatchState = await call_matches(
@@ -232,7 +232,7 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
 
     @router.delete("/matches/{match_id}", response_model=MatchState, dependencies=key)
     async def cancel_match(request: Request, match_id: str) -> Any:
-        require_match_access(request, settings)
+        await run_in_threadpool(require_match_access, request, settings)
         return await call_matches("cancel", match_id)
 
     lines: Any = {200: {"content": {"application/x-ndjson": {"schema": {"type": "string"}}}}}

@@ -9,7 +9,7 @@ import socket
 import sys
 from pathlib import Path
 
-from c4serve import DRAIN_SECONDS, REQUEST_ID_HEADER
+from c4serve import DRAIN_SECONDS
 
 _SWITCH = "RAY_SERVE_ENABLE_HA_PROXY"
 # HAProxy looks for replicas at 127.0.0.1, and they listen on the service's own host.
@@ -17,15 +17,6 @@ _HAPROXY_HOSTS = ("127.0.0.1", "localhost", "0.0.0.0")
 _REPLICA_PORTS = 1000
 MOST_CONNECTIONS = 4096
 _FILES_A_CONNECTION, _OTHER_FILES = 2.5, 128  # HAProxy won't start unless it may open them all.
-# Serve has no setting for the later lines, so they follow this one's value into HAProxy's file.
-RETRY_ON = "\n    ".join(
-    [
-        "conn-failure empty-response",  # A dying replica holds its port for a moment.
-        "unique-id-format %[uuid]",  # So that a match that is sent again is known again.
-        f"unique-id-header {REQUEST_ID_HEADER}",
-        "no option splice-request",  # While it splices, HAProxy misses a client's hanging up.
-    ]
-)
 _EITHER = {
     "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",
     "RAY_SERVE_USE_GRPC_BY_DEFAULT": "0",
@@ -79,7 +70,7 @@ def _haproxy_variables(folder: Path, replicas: int) -> dict[str, str]:
         "LOG_TARGET": folder / "log.sock",
         "METRICS_ENABLED": 0,
         "METRICS_PORT": free_port(),
-        "RETRY_ON": RETRY_ON,
+        "RETRY_ON": "conn-failure empty-response",  # A dying replica holds its port for a moment.
         "MAXCONN": _connections(replicas),
         # When the replicas change, a new HAProxy takes over. The old one has this long to finish.
         "HARD_STOP_AFTER_S": DRAIN_SECONDS,

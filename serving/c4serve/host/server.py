@@ -16,6 +16,7 @@ from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
 from c4serve import DRAIN_SECONDS, REPLICA_CPUS
 from c4serve.host.proxy import choose_proxy
+from c4serve.host.proxy_patches import CONTROLLER_OPTIONS
 from c4serve.host.watchdog import watched_folder
 from c4serve.settings import ServiceSettings
 
@@ -59,7 +60,10 @@ def serving(settings: ServiceSettings, port: int, *, ray_outlives: bool = True) 
     quiet = {"log_level": "WARNING", "enable_access_log": False}
     # Our imports overlap Serve's start. Replicas can't: HAProxy would wait for them, and time out.
     starting = ThreadPoolExecutor(1).submit(
-        serve.start, http_options={"host": settings.host, "port": port}, logging_config=quiet
+        serve.start,
+        http_options={"host": settings.host, "port": port},
+        logging_config=quiet,
+        controller_options=CONTROLLER_OPTIONS,
     )
     from c4serve.app import application, listening_at
 
