@@ -21,7 +21,6 @@ class Game(PositionReply):
             legal_columns=[action + 1 for action in position.legal_actions],
             status=position.status,
             winning_cells=position.winning_cells,
-            warnings=list(position.warnings),
         )
 
     def play(self, column: int) -> Self:

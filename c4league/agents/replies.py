@@ -55,7 +55,7 @@ def reply_fields(
             "simulations": simulations[row],
             "line": line(row, action) if line else str(action + 1),
             "proven": OUTCOMES[round(value)] if proven[row] else None,
-            "warnings": list(position.warnings),
+            "warnings": [],
         }
         for row, position, action, status, legal, value, shares, worths, visits in rows
     ]

@@ -2,32 +2,72 @@
 
 import contextlib
 import threading
-from collections import defaultdict
 from collections.abc import Iterator
 
 from c4league.game.bitboard import replay
 from c4league.solver import MAX_TABLE_BYTES, Solver
 
-_idle: dict[bool, list[Solver]] = defaultdict(list)
+KEPT_BYTES = 256 << 20  # Of all the tables that outlast a loan.
+# For a thread that finds those all lent. malloc returns a block this large to the system at once.
+SPARE_TABLE_BYTES = 32 << 20
+
 _lock = threading.Lock()
+_idle: list[tuple[bool, Solver]] = []  # Whether each has the book. The longest unused is first.
+_lent = 0
 _table_bytes = MAX_TABLE_BYTES
+_kept = KEPT_BYTES // _table_bytes
 
 
 def limit_tables(size: int) -> None:
-    """For a process that has several threads to solve on, and a budget for their memory."""
-    global _table_bytes
-    _table_bytes = size
+    """For a process that has several threads to solve on: smaller tables, and more of them."""
+    global _table_bytes, _kept
+    _table_bytes, _kept = size, KEPT_BYTES // size
+
+
+@contextlib.contextmanager
+def more_tables(count: int) -> Iterator[None]:
+    """Inside, this many more are kept, for threads that solve one position after another."""
+    _change_kept(count)
+    try:
+        yield
+    finally:
+        _change_kept(-count)
 
 
 @contextlib.contextmanager
 def borrowed_solver(book: bool = True) -> Iterator[Solver]:
+    global _lent
     with _lock:
-        solver = _idle[book].pop() if _idle[book] else None
-    if solver is None:
-        solver = Solver(book, _table_bytes)
-        solver.outcome(*replay(b"121212"))  # Loads the kernels now, outside any caller's clock.
+        is_kept = _lent < _kept
+        _lent += is_kept
+        entry = next((each for each in reversed(_idle) if each[0] == book), None)
+        if entry:
+            _idle.remove(entry)
+        _drop_surplus()
     try:
-        yield solver
+        size = _table_bytes if is_kept else min(_table_bytes, SPARE_TABLE_BYTES)
+        entry = entry or (book, _new_solver(book, size))
+        yield entry[1]
     finally:
         with _lock:
-            _idle[book].append(solver)
+            _lent -= is_kept
+            if entry and is_kept:
+                _idle.append(entry)
+            _drop_surplus()
+
+
+def _new_solver(book: bool, table_bytes: int) -> Solver:
+    solver = Solver(book, table_bytes)
+    solver.outcome(*replay(b"121212"))  # Loads the kernels now, outside any caller's clock.
+    return solver
+
+
+def _change_kept(change: int) -> None:
+    global _kept
+    with _lock:
+        _kept += change
+        _drop_surplus()
+
+
+def _drop_surplus() -> None:
+    del _idle[: max(0, len(_idle) + _lent - _kept)]

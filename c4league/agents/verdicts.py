@@ -17,13 +17,14 @@ def solve_position(
     *,
     columns: bool = True,
     scores: bool = False,
+    line: bool = True,
     book: bool = True,
     seconds: float | None = None,
 ) -> SolveReply:
     """The quickest proofs come first. What `seconds` leaves unproven stays None."""
     position.require_playing()
     legal = position.legal_actions
-    reply = SolveReply(moves=position.moves, warnings=list(position.warnings))
+    reply = SolveReply(moves=position.moves)
     if columns:
         reply.columns = [SolvedColumn(column=a + 1, legal=a in legal) for a in range(COLUMNS)]
     with borrowed_solver(book) as solver, contextlib.suppress(OutOfTime), within(seconds):
@@ -32,12 +33,14 @@ def solve_position(
             outcomes = _prove_outcomes(question, reply)
             if scores and seconds is not None:  # A slow score mustn't hide the quick ones.
                 _prove_scores(question, reply, outcomes, HORIZON)
-                _prove_line(question, reply, outcomes[None], exact=False)
+                if line:
+                    _prove_line(question, reply, outcomes[None], exact=False)
             if scores:
                 _prove_scores(question, reply, outcomes, CELLS)
+            if line:
+                _prove_line(question, reply, outcomes[None], exact=scores)
         finally:
             reply.cpu_seconds = round(time.thread_time() - started, 6)
-        _prove_line(question, reply, outcomes[None], exact=scores)
     return reply
 
 

@@ -1,5 +1,6 @@
 """Mistakes against perfect play: moves that turn a win or a draw into something worse."""
 
+import functools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,8 +10,9 @@ from c4league.agents.perfect import Question
 from c4league.agents.player import Player, seeds_for
 from c4league.agents.solvers import borrowed_solver
 from c4league.arena.labelled import UNLABELLED, LabelledSet
-from c4league.errors import AgentFailed, BadRequest
-from c4league.game.bitboard import plies
+from c4league.arena.repeats import mirror_keys, without_repeats
+from c4league.errors import AgentFailed
+from c4league.game.bitboard import Ints, plies
 from c4league.schemas.accuracy import AccuracyReply, AccuracySet, Mistake
 from c4league.schemas.positions import OUTCOMES
 
@@ -30,18 +32,20 @@ def measure_accuracy(
 ) -> AccuracyReply:
     """The solver judges the positions that have no scores. `note` is told of each mistake.
 
-    A bot's forfeit counts as a move that loses.
+    A position counts once in each set that has it, and once in all. A bot's forfeit counts as a
+    move that loses.
     """
-    found = [_mistakes_in(player, each, seed, advance, note) for each in sets]
-    wrong = [flags for flags, _ in found]
-    everything = np.concatenate(wrong)
-    stages = np.concatenate([plies(each.boards) for each in sets]) // PLIES_A_STAGE
+    distinct, rows = without_repeats(sets)
+    wrong, forfeits = _mistakes_in(player, distinct, seed, advance, note)
+    counted = functools.partial(_counted, wrong, mirror_keys(distinct.boards))
+    rows_by_set = np.split(rows, np.cumsum([len(each.boards) for each in sets])[:-1])
+    stages = plies(distinct.boards)[rows] // PLIES_A_STAGE
     return AccuracyReply(
         agent=player.name,
-        **_counted("", everything).model_dump(exclude={"name"}),
-        sets=[_counted(each.name, flags) for each, flags in zip(sets, wrong, strict=True)],
-        stages=[_counted(STAGES[n], everything[stages == n]) for n in np.unique(stages)],
-        forfeits=sum(forfeits for _, forfeits in found),
+        **counted("", rows).model_dump(exclude={"name"}),
+        sets=list(map(counted, (each.name for each in sets), rows_by_set)),
+        stages=[counted(STAGES[n], rows[stages == n]) for n in np.unique(stages)],
+        forfeits=forfeits,
     )
 
 
@@ -78,12 +82,7 @@ def _outcomes(labelled: LabelledSet, row: int, action: int) -> tuple[int, int]:
     with borrowed_solver() as solver:
         question = Question(solver, labelled.position(row))
         best = question.outcome()
-        if (claim := labelled.claims.get(row)) and np.sign(claim.score) != best:
-            raise BadRequest(
-                f"{claim.place}: the score is {claim.score}, but {question.position.moves} is a "
-                f"{OUTCOMES[best]} for the player to move. If that number is a move, "
-                "write the game with no spaces"
-            )
+        labelled.sources[row].require_outcome(best)
         return best, -1 if action < 0 else question.column(action, -1, best)
 
 
@@ -98,18 +97,26 @@ def _described(labelled: LabelledSet, row: int, action: int, best: int, kept: in
         right=[each + 1 for each in position.legal_actions if outcomes[each] == best],
         outcome=OUTCOMES[best],
         outcome_after=OUTCOMES[kept],
-        set=labelled.name,
+        set=labelled.sources[row].path.name,
     )
 
 
-def _counted(name: str, wrong: np.ndarray) -> AccuracySet:
-    """With Clopper and Pearson's 95% interval, which holds for a count near 0 too."""
-    count, mistakes = len(wrong), int(wrong.sum())
+def _counted(wrong: np.ndarray, mirrors: Ints, name: str, rows: Ints) -> AccuracySet:
+    """With Clopper and Pearson's 95% interval, which holds for a count near 0 too.
+
+    An agent may answer a board and its mirror image differently, so both count in the rate. Most
+    answer them alike, so the two are one trial for the interval.
+    """
+    distinct = np.unique(rows)
+    count, mistakes = len(distinct), int(wrong[distinct].sum())
+    trials = len(np.unique(mirrors[distinct]))
+    failed = mistakes * trials / count
     return AccuracySet(
         name=name,
         positions=count,
+        repeats=len(rows) - count,
         mistakes=mistakes,
         rate=mistakes / count,
-        rate_low=betaincinv(mistakes, count - mistakes + 1, 0.025) if mistakes else 0,
-        rate_high=betaincinv(mistakes + 1, count - mistakes, 0.975) if mistakes < count else 1,
+        rate_low=betaincinv(failed, trials - failed + 1, 0.025) if mistakes else 0,
+        rate_high=betaincinv(failed + 1, trials - failed, 0.975) if mistakes < count else 1,
     )

@@ -1,32 +1,31 @@
-"""Files of positions, as people save them: bare, with a solver's scores, or as a match's games.
+"""Files of positions: bare, with a solver's scores, or as a match's games.
 
-`_records` finds the lines that hold positions. Each form of line has a function that makes an
-`_Entry` of it, and all entries are checked alike.
+Each line that isn't a heading gives its positions or an error. Each form of line has a function
+that makes an `_Entry` of it, and all entries are checked alike.
 """
 
 import contextlib
-import io
+import itertools
 import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from c4league.arena.openings import LONGEST as LONGEST_OPENING
+from c4league.arena.table_lines import Line, read_lines
 from c4league.errors import BadRequest, LeagueError, quoted
-from c4league.files import as_text
-from c4league.game.bitboard import CELLS, COLUMNS, Boards, Ints
+from c4league.game.bitboard import COLUMNS, Boards, Ints
 from c4league.game.history import find_history
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
-from c4league.game.printed import in_plain_characters
+from c4league.schemas.positions import OUTCOMES
 
 BUNDLED_SET = Path(__file__).with_name("positions.tsv")
-LARGEST_FILE_BYTES = 64 * 1024 * 1024
 FULL_COLUMN = -100
 UNLABELLED = -101  # In each column of a position that came without their scores.
 LARGEST_SCORE = 21  # A win's score counts the discs that the winner has left, and one.
@@ -34,20 +33,36 @@ EMPTY_BOARD_OUTCOMES = [-1, -1, 0, 1, 0, -1, -1]
 
 _SCORE = re.compile(r"([+-]?[0-9]{1,9})(?:[.,]0*)?|\(([0-9]{1,9})\)")
 _NO_SCORE = ("", "-", "x", "na", "n/a", "nan", "none", "null", "-inf")
-_DASHES = str.maketrans("\u2212\u2013\u2014", "---", "\ufeff\u200b\x1a")
-_NOT_RAISED = re.compile("[^⁰¹²³⁴-⁹]+")  # The reader of positions warns of a raised digit.
-_JSON_RECORD = re.compile(r"\s*\{\s*[\"']")
-_ONE_MOVE = re.compile("[1-7]|[a-g][1-6]?", re.IGNORECASE)
 _SCORES_KEYS = ("move score", "move_score", "move_scores", "scores")
+_NO_COLUMN_LETTER = re.compile(r"[^\W\d_a-g]")
+_SOME_MOVES = re.compile(
+    r"(?<![0-9])[1-7]{3,}+(?![0-9])|\b[a-g][1-6]\W++[a-g][1-6]\b|\b[1-7](?:\W++[1-7]\b){2}"
+)
+_FIRST_MOVES = re.compile("[1-7][^089]*|[a-g]{2,}|[a-g][1-6]")
+_COLUMN_DIGITS = frozenset("1234567")
+_COLUMN_NAMES = (list("1234567"), list("0123456"), list("abcdefg"))
+_USUAL_HEADINGS = ("moves", "move", "game", "games", "position", "positions", "board", "sequence")
 
 logger = logging.getLogger(__name__)
 
 
-class Claim(NamedTuple):
-    """A line's one score, for the position itself, as in Pascal Pons's own files."""
+class Source(NamedTuple):
+    """Where a position was written."""
 
-    score: int
-    place: str
+    path: Path
+    line: int
+    moves: str | None  # None where the file gave a board.
+    score: int | None = None  # The position's own, as in Pascal Pons's files.
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}"
+
+    def require_outcome(self, outcome: int) -> None:
+        if self.score is not None and np.sign(self.score) != outcome:
+            raise BadRequest(
+                f"{self}: the score is {self.score}, but {self.moves} is a {OUTCOMES[outcome]} for "
+                "the player to move. If that number is a move, write the game with no spaces"
+            )
 
 
 @dataclass(frozen=True)
@@ -55,13 +70,12 @@ class LabelledSet:
     name: str
     boards: Boards
     scores: Ints  # [B, 7] for the player to move: above 0 wins, 0 draws, or a mark from above.
-    moves: Sequence[str | None] = ()  # None where the file gave a board.
-    claims: dict[int, Claim] = field(default_factory=dict)  # By row.
+    sources: Sequence[Source]
 
     def position(self, row: int) -> Position:
         """With moves that lead to it, whether or not the file had them."""
         mover, occupied = self.boards[row].tolist()
-        if (moves := self.moves[row] if self.moves else None) is None:
+        if (moves := self.sources[row].moves) is None:
             moves = "".join(str(action + 1) for action in find_history(mover, occupied))
         return Position(mover, occupied, moves)
 
@@ -76,142 +90,127 @@ class _Entry(NamedTuple):
 
 
 def read_labelled(path: Path) -> LabelledSet:
-    text = _read_text(path)
-    # "4 4" is two moves in a file of such games, but elsewhere a move and its score.
-    spaced = all(_is_spaced_game(content) for _, content in _records(text))
-    positions, scores, claims, warned = list[Position](), [], {}, False
+    """In the file's order, repeats included. Only a match's games leave theirs out."""
+    lines = list(read_lines(path))
+    headings = list(itertools.takewhile(_is_heading, lines))
+    has_scores = any(map(_has_scores, lines[len(headings) :]))
+    if _is_table_under_column_names(lines[len(headings) :]):
+        headings.append(lines[len(headings)])
+    repeated = {tuple(line.cells) for line in headings}  # As in files that were joined together.
+    lines = [line for line in lines if tuple(line.cells) not in repeated]
+    two_digits = _meaning_of_two_digits(lines, has_scores)
+    positions, scores, sources = list[Position](), [], []
     in_games: set[tuple[int, int]] = set()
-    for number, content in _records(text):
+    for line in lines:
         try:
-            is_json = isinstance(content, str)
-            entry = _json_entry(str(content)) if is_json else _table_entry(list(content), spaced)
-            if entry.opening is not None:
-                positions += (new := list(_new_positions(entry, in_games)))
-                scores += [[UNLABELLED] * COLUMNS] * len(new)
-                continue
-            scores.append(_checked_scores(entry))
-            if len(entry.scores) == 1:
-                claims[len(positions)] = Claim(_one_score(entry), f"{path}, line {number}")
+            entry = _table_entry(line, two_digits) if line.cells else _json_entry(line.text)
+            new, labels = [entry.position], [UNLABELLED] * COLUMNS
+            if entry.opening is None:
+                labels = _checked_scores(entry)
+            else:
+                new = list(_new_positions(entry, in_games))
+            score = _one_score(entry) if len(entry.scores) == 1 else None
         except LeagueError as error:
-            raise BadRequest(f"{path}, line {number}: {error.message}") from error
-        positions.append(entry.position)
-        if entry.position.warnings and not warned:  # A file tends to repeat its habits.
-            logger.warning("%s, line %d: %s", path, number, " ".join(entry.position.warnings))
-            warned = True
+            hint = ". If it is a heading, put # before it" * (line is lines[0] and bool(line.cells))
+            raise BadRequest(f"{path}, line {line.number}: {error.message}{hint}") from error
+        positions += new
+        scores += [labels] * len(new)
+        sources += [Source(path, line.number, each.moves, score) for each in new]
     if not positions:
         raise BadRequest(
             f"{path} holds no positions; a line is the moves, and perhaps their scores"
         )
-    moves = [position.moves for position in positions]
-    return LabelledSet(path.name, as_boards(positions), np.array(scores), moves, claims)
+    _name_titles(path, headings)
+    return LabelledSet(path.name, as_boards(positions), np.array(scores), sources)
 
 
-def _new_positions(game: _Entry, seen: set[tuple[int, int]]) -> Iterator[Position]:
-    """Those in which a player had to choose, each only the first time that any game reaches it."""
-    position = Position()
-    for column in game.position.moves or "":
-        if position.ply >= (game.opening or 0) and (position.mover, position.occupied) not in seen:
-            seen.add((position.mover, position.occupied))
-            yield position
-        position = position.play(int(column) - 1)
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_FILE_BYTES + 1)
-    except OSError as error:
-        raise BadRequest(f"can't read {path}: {error.strerror}") from error
-    if len(data) > LARGEST_FILE_BYTES:
-        raise BadRequest(f"{path} is over the limit of {LARGEST_FILE_BYTES // 2**20} MB")
-    if "\0" in (text := as_text(data)):
-        raise BadRequest(f"{path} is not a text file; save it as CSV or tab-separated text")
-    if re.match(r'\s*+(\[\s*+\{\s*+"|\{[ \t\r]*+\n)', text):
-        raise BadRequest(f"{path} is one JSON document; write one object on each line instead")
-    return text
-
-
-def _records(text: str) -> Iterator[tuple[int, str | list[str]]]:
-    """Each line that holds a position, and its number: JSON as it is, or a table's fields."""
-    header: list[str] | None = None
-    begun = False
-    # Windows' programs sometimes double the carriage return before a line feed.
-    parts = (part.rstrip("\r\n").split("\r") for part in io.StringIO(text, newline="\n"))
-    for number, written in enumerate((line for part in parts for line in part), start=1):
-        if not written or written.isspace():
-            continue
-        line = _NOT_RAISED.sub(lambda run: in_plain_characters(run[0]), written).translate(_DASHES)
-        content: str | list[str] = line
-        if not _JSON_RECORD.match(line):
-            content = fields = _split(line)
-            if not any(fields) or _is_comment(fields[0]) or fields == header:
-                continue
-            if not begun and _is_heading(fields):
-                header = fields
-                continue
-        begun = True
-        yield number, content
-
-
-def _split(line: str) -> list[str]:
-    """By the first separator that gives a whole row, so that empty cells keep their places."""
-    for separator in "\t;|,":
-        fields = [field.strip().strip("\"'").strip() for field in line.split(separator)]
-        start, end = 0, len(fields)
-        while end - start > 1 + COLUMNS and not (fields[start] and fields[end - 1]):
-            # A spreadsheet's empty margins.
-            start, end = (start + 1, end) if fields[end - 1] else (start, end - 1)
-        if end - start == 1 + COLUMNS:
-            return fields[start:end]
-    return [field for field in re.split(r"[\s;|,\"']+", line) if field]
-
-
-def _is_comment(field: str) -> bool:
-    """A spreadsheet's #VALUE! or #N/A in place of the moves is a lost position, not a comment."""
-    if field.startswith("```"):  # Copied from Markdown.
-        return True
-    return field.startswith("#") and not re.fullmatch(r"#[A-Z/0]+[!?]|#N/A", field)
-
-
-def _is_heading(fields: list[str]) -> bool:
-    """A title or the columns' names. A mistyped first position must not pass for one."""
-    if fields[1:] in (list("1234567"), list("0123456")):
-        return not fields[0][:1].isdigit()
-    if _is_game_in_letters(fields) or (len(fields) == 2 and _is_game_in_letters(fields[:1])):
-        return False
-    scores = sum(bool(_SCORE.fullmatch(field)) or field == "-" for field in fields[1:])
-    return not fields[0].isdigit() and scores < (1 if fields[0][:1].isdigit() else 4)
-
-
-def _is_spaced_game(content: str | list[str]) -> bool:
-    return isinstance(content, list) and all(map(_ONE_MOVE.fullmatch, content))
-
-
-def _is_game_in_letters(fields: list[str]) -> bool:
-    """Such as "ddec" or "1. d1 d2". A row of all seven letters is the columns' names."""
-    text = " ".join(fields[: 3 * CELLS]).lower()
-    if not re.search("[a-g]", text) or text == "a b c d e f g" or text[0] == "-":
-        return False
+def _is_heading(line: Line) -> bool:
+    """Words or the columns' names. Anything like a game is read, so that a typo is refused."""
+    if not line.cells or _names_columns(line):
+        return bool(line.cells)
+    text = line.text.lower()
     with contextlib.suppress(LeagueError):
-        return read_position(text).ply > 0
-    return False
+        read_position(text)
+        return False
+    has_words = len(_NO_COLUMN_LETTER.findall(text)) > 1
+    is_like_a_game = _SOME_MOVES.search(text) or _FIRST_MOVES.fullmatch(line.cells[0].lower())
+    scores = sum(map(_is_score, filter(None, line.cells)))
+    return has_words and not is_like_a_game and scores < COLUMNS
 
 
-def _table_entry(fields: list[str], spaced: bool) -> _Entry:
-    scored = len(fields) in (2, 1 + COLUMNS) and _SCORE.fullmatch(fields[-1])
-    if spaced or (not scored and (_is_spaced_game(fields) or _is_game_in_letters(fields))):
-        return _Entry(read_position(" ".join(fields)), [])
-    if len(fields) == COLUMNS and fields[0].startswith("-"):
-        fields = ["", *fields]  # The empty board has no moves, and its first column loses.
-    if len(fields) not in (1, 2, 1 + COLUMNS):
+def _names_columns(line: Line) -> bool:
+    first, *others = _lower(line.cells)
+    if others in _COLUMN_NAMES:
+        return first == "0" or not re.fullmatch("[0-9].*|[a-g]+", first)
+    is_data = any(re.fullmatch("[-+(]?[0-9].*|[a-g]+[1-6]?", cell) for cell in others)
+    return first in _USUAL_HEADINGS and not is_data
+
+
+def _is_table_under_column_names(lines: list[Line]) -> bool:
+    """Only above nothing but seven scores a line is "1 2 3 4 5 6 7" a heading, and no game."""
+    if len(lines) < 2 or _lower(lines[0].cells) not in _COLUMN_NAMES:
+        return False
+    rows = (line for line in lines if line.cells != lines[0].cells)
+    return _has_scores(lines[1]) and all(len(r.cells) >= COLUMNS and _has_scores(r) for r in rows)
+
+
+def _name_titles(path: Path, headings: list[Line]) -> None:
+    if titles := [line for line in headings if not _names_columns(line)]:
+        named = ", ".join(f"{line.number} ({quoted(line.text)})" for line in titles[:3])
+        more = f" and {len(titles) - 3:,} more" if titles[3:] else ""
+        logger.warning("%s: taken as a heading: line %s%s", path, named, more)
+
+
+def _lower(cells: list[str]) -> list[str]:
+    return [cell.lower() for cell in cells]
+
+
+def _is_score(cell: str) -> bool:
+    return cell.lower() in _NO_SCORE or _SCORE.fullmatch(cell) is not None
+
+
+def _has_scores(line: Line) -> bool:
+    """Parted moves are never seven scores: no first move leaves seven winning replies."""
+    first, *others = line.cells or [""]
+    if not others or re.fullmatch(r"[0-9]{1,2}[.):]|[\[({].*", first):
+        return False
+    if all(cell in _COLUMN_DIGITS or cell == "-" for cell in line.cells):
+        return False
+    if len(others) == COLUMNS and len(first) > 1:
+        return sum(map(_is_score, others)) > COLUMNS // 2
+    return all(map(_is_score, others))
+
+
+def _meaning_of_two_digits(lines: list[Line], has_scores: bool) -> str | None:
+    """Whether "1 2" is "moves" in this file, or a move and its "score". None if either may be."""
+    parted = [_COLUMN_DIGITS.issuperset(line.cells or [""]) for line in lines]
+    if all(parted):
+        return "moves"
+    has_parted = any(len(line.cells) > 2 for line in itertools.compress(lines, parted))
+    return None if has_scores == has_parted else "score" if has_scores else "moves"
+
+
+def _table_entry(line: Line, two_digits: str | None) -> _Entry:
+    cells = line.cells
+    if re.fullmatch(r"[0-9][.,][0-9]+e\+?[0-9]+|[1-7]{15}0+", cells[0], re.IGNORECASE):
         raise BadRequest(
-            f"expected the moves and seven scores, one or none, but found {len(fields)} fields"
+            f"a spreadsheet has rounded the moves to {cells[0][:50]}; save that column as text"
         )
-    if re.fullmatch(r"[0-9][.,][0-9]+e\+?[0-9]+|[1-7]{15}0+", fields[0], re.IGNORECASE):
+    in_doubt = len(cells) == 2 and _COLUMN_DIGITS.issuperset(cells) and two_digits != "moves"
+    if in_doubt and two_digits is None:
         raise BadRequest(
-            f"a spreadsheet has rounded the moves to {fields[0][:50]}; save that column as text"
+            f"{quoted(line.text)} has two readings: the game {''.join(cells)}, or the game "
+            f"{cells[0]} and a score of {cells[1]}. Join the moves, or write +{cells[1]}"
         )
-    return _Entry(read_position(re.sub(r"[.,]0+$", "", fields[0])), fields[1:])
+    if not in_doubt and not _has_scores(line):
+        return _Entry(read_position(line.text), [])
+    if len(cells) == COLUMNS and cells[0].startswith("-"):
+        cells = ["", *cells]  # The empty board has no moves, and its first column loses.
+    if len(cells) not in (2, 1 + COLUMNS):
+        raise BadRequest(
+            f"expected the moves and seven scores, one or none, but found {len(cells)} fields"
+        )
+    return _Entry(read_position(re.sub(",0+$", "", cells[0])), cells[1:])
 
 
 def _json_entry(line: str) -> _Entry:
@@ -237,6 +236,16 @@ def _json_entry(line: str) -> _Entry:
     return _Entry(position, written)
 
 
+def _new_positions(game: _Entry, seen: set[tuple[int, int]]) -> Iterator[Position]:
+    """Those in which a player had to choose, each only the first time that any game reaches it."""
+    position = Position()
+    for column in game.position.moves or "":
+        if position.ply >= (game.opening or 0) and (position.mover, position.occupied) not in seen:
+            seen.add((position.mover, position.occupied))
+            yield position
+        position = position.play(int(column) - 1)
+
+
 def _checked_scores(entry: _Entry) -> list[int]:
     entry.position.require_playing()
     if len(entry.scores) != COLUMNS:
@@ -258,7 +267,7 @@ def _one_score(entry: _Entry) -> int:
 
 
 def _number(text: str) -> int | None:
-    match = _SCORE.fullmatch(in_plain_characters(text).strip())
+    match = _SCORE.fullmatch(text.strip())
     return match and (int(match[1]) if match[1] else -int(match[2]))
 
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from c4league import cluster
+from c4league.agents.solvers import more_tables
 from c4league.agents.stopping import stopped_by
 from c4league.agents.verdicts import solve_position
 from c4league.errors import RunFailed
@@ -43,7 +44,7 @@ def _on_threads(
         with stopped_by(stop):
             return solve([position])
 
-    with ThreadPoolExecutor(workers) as threads:
+    with more_tables(workers), ThreadPoolExecutor(workers) as threads:
         try:
             started = (threads.submit(stoppable, position) for position in positions)
             yield from _in_order(started, lambda task: task.result(), TASKS_AHEAD * workers)

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c4league.commands.saving import failures_last
-from c4league.files import require_writable, write_atomically
+from c4league.files import require_not_input, require_writable, write_atomically
 from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime
 from c4league.printable import as_json
 
 if TYPE_CHECKING:
+    from c4league.agents.kinds import AgentSpec
     from c4league.schemas.accuracy import AccuracyReply, Mistake, MistakeRate
 
 
@@ -39,15 +40,18 @@ def accuracy(
     from c4league.agents.player import load_player
     from c4league.arena.accuracy import measure_accuracy
     from c4league.arena.labelled import BUNDLED_SET, read_labelled
+    from c4league.arena.repeats import without_repeats
     from c4league.commands.output import progress_bar
 
     spec = options.resolve(agent, move_time)
     spec.require_ready()
     if mistakes:
         require_writable(mistakes, "--mistakes")
+        require_not_input(mistakes, "--mistakes", [*(files or [BUNDLED_SET]), *_files_of(spec)])
     sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
+    distinct, _ = without_repeats(sets)
     found: list[Mistake] = []
-    with progress_bar("positions", sum(len(each.boards) for each in sets)) as advance:
+    with progress_bar("positions", len(distinct.boards)) as advance:
         note = found.append if mistakes else None
         with load_player(spec) as player:
             reply = measure_accuracy(player, sets, seed, advance, note)
@@ -57,6 +61,14 @@ def accuracy(
                 write_atomically(mistakes, "".join(as_json(each) + "\n" for each in found))
         with saving():
             print(as_json(reply)) if json else _print_accuracy(reply)
+
+
+def _files_of(spec: "AgentSpec") -> list[Path]:
+    from c4league.agents.bots import FileSpec
+
+    if isinstance(spec, FileSpec):
+        return [spec.path]
+    return [spec.member.folder] if spec.member else []
 
 
 def _print_accuracy(reply: "AccuracyReply") -> None:
@@ -76,5 +88,8 @@ def _print_accuracy(reply: "AccuracyReply") -> None:
             for name, each in rows
         ),
     )
+    if reply.repeats:
+        repeats = f"{reply.repeats:,} repeat{'s' * (reply.repeats > 1)}"
+        say(f"Each position counts once, which leaves out {repeats}.")
     if reply.forfeits:
         say(f"It forfeited in {reply.forfeits:,} positions; each counts as a move that loses.")

@@ -1,15 +1,13 @@
 """A position from the command line's words, or from stdin."""
 
-import logging
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from c4league.errors import BadRequest, quoted
+from c4league.errors import BadPosition, BadRequest, quoted
 from c4league.files import as_text
 
 if TYPE_CHECKING:
@@ -32,15 +30,11 @@ Board = Annotated[
     Parameter(help="42 numbers, 6 rows of 7 or a picture, top row first, in place of POSITION."),
 ]
 MOST_BYTES_READ = 1 << 16
-EMPTY_STDIN = "No moves came on stdin, so the position is the empty board."
-
-logger = logging.getLogger(__name__)
 
 
 def live_position(
     command: str, words: Sequence[str], actions: list[str] | None, board: list[str] | None
 ) -> "Position":
-    """Its warnings go to stderr."""
     return any_position(command, words, actions, board, live=True)
 
 
@@ -52,7 +46,7 @@ def any_position(
     *,
     live: bool = False,
 ) -> "Position":
-    """Likewise, but the game may be over."""
+    """The game may be over, unless it must be `live`."""
     from c4league.game.notation import read_unnamed
 
     if flag := next((word for word in words if re.match("--?[a-z]{2}", word)), None):
@@ -60,16 +54,18 @@ def any_position(
             f"{quoted(flag)} is not a flag of {command}; see c4league {command} --help"
         )
     game = read_unnamed(text_of(words), text_of(actions), text_of(board))
-    if not game.ply and ["-"] in (list(words), actions) and game.moves is not None:
-        game = replace(game, warnings=(EMPTY_STDIN,))
     if live:
         game.require_playing()
-    for warning in game.warnings:
-        logger.warning(warning)
     return game
 
 
 def text_of(words: Sequence[str] | None) -> str | None:
     if list(words or ()) != ["-"]:
         return " ".join(words) if words else None
-    return as_text(sys.stdin.buffer.read(MOST_BYTES_READ)) if sys.stdin else ""
+    text = as_text(sys.stdin.buffer.read(MOST_BYTES_READ)) if sys.stdin else ""
+    if not text.strip():
+        raise BadPosition(
+            "nothing came on stdin, which may be the empty board or a program that failed. "
+            "For the empty board, give no position"
+        )
+    return text

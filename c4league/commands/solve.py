@@ -1,6 +1,7 @@
 """`solve`."""
 
 import contextlib
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 MOST_WORKERS = 1024
 SECONDS_FOR_LENGTHS = 2  # Without --scores, the board shows the lengths that this much time proves.
+_NUMBERS = {"win": 1, "draw": 0, "loss": -1}
 _WORDS = {"win": ("wins", "green"), "draw": ("draws", "yellow"), "loss": ("loses", "red")}
 
 
@@ -28,6 +30,7 @@ def solve(
     file: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
     no_columns: Switch = False,
     scores: Switch = False,
+    no_line: Switch = False,
     no_book: Switch = False,
     workers: int | None = None,
     address: Address = None,
@@ -44,6 +47,8 @@ def solve(
         Only the position's own verdict, which is quicker.
     scores
         Exact scores, which tell how soon the game ends. Early in a game they take far longer.
+    no_line
+        With --json, leave out the line of best play, which takes longer than the verdicts.
     no_book
         Prove the opening again, and don't look it up.
     workers
@@ -52,6 +57,7 @@ def solve(
     from c4league.agents.verdicts import solve_position
 
     wanted = {"columns": not no_columns, "scores": scores, "book": not no_book}
+    wanted["line"] = not no_line if json else file is None  # A file's plain output has no line.
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise BadRequest(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}")
     if file is not None:
@@ -80,40 +86,48 @@ def solve(
 def _solve_file(
     path: Path, workers: int | None, address: str | None, json: bool, wanted: dict[str, bool]
 ) -> None:
-    """Lines are written as they are solved, so that stopping loses none."""
+    """Whatever stops it, the results so far are written."""
     from c4league.arena.labelled import read_labelled
     from c4league.arena.solving import solve_all
     from c4league.commands.output import progress_bar
     from c4league.schemas.verdicts import SolvedFile
 
-    positions, replies = read_labelled(path).positions(), []
+    labelled, replies = read_labelled(path), []
+    positions = labelled.positions()
+    signed = all(position.ply == 1 for position in positions)  # Or "1 2" would read as two moves.
     if not json and not wanted["scores"]:
         print("# Outcomes for the player to move: 1 wins, 0 draws, -1 loses.")
-    with (
-        progress_bar("positions", len(positions)) as advance,
-        contextlib.closing(solve_all(positions, workers, address, **wanted)) as solved,
-    ):
-        for reply in solved:
-            if json:
-                replies.append(reply)
-            else:
-                print(_as_line(reply), flush=True)
-            advance(1)
-    if json:
-        print(as_json(SolvedFile(results=replies)))
+    on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with (
+            progress_bar("positions", len(positions)) as advance,
+            contextlib.closing(solve_all(positions, workers, address, **wanted)) as solved,
+        ):
+            for source, reply in zip(labelled.sources, solved, strict=True):
+                if (source.score or 0) > 0:  # It may have been meant as more moves.
+                    source.require_outcome(_NUMBERS[reply.outcome or "draw"])
+                if json:
+                    replies.append(reply)
+                else:
+                    print(_as_line(reply, signed), flush=True)
+                advance(1)
+    finally:
+        signal.signal(signal.SIGTERM, on_sigterm)
+        if replies:
+            print(as_json(SolvedFile(results=replies, unsolved=len(positions) - len(replies))))
 
 
-def _as_line(reply: "SolveReply") -> str:
+def _as_line(reply: "SolveReply", signed: bool) -> str:
     def number(verdict: "Verdict") -> str:
         if verdict.outcome is None:
             return "-"
-        outcome = ("loss", "draw", "win").index(verdict.outcome) - 1
-        return str(outcome if verdict.score is None else verdict.score)
+        return str(_NUMBERS[verdict.outcome] if verdict.score is None else verdict.score)
 
-    if not reply.moves and not reply.columns:  # Alone on its line, its number would be a move.
+    if reply.columns:
+        return "\t".join([reply.moves or "", *map(number, reply.columns)])
+    if not reply.moves:  # Alone on its line, its number would be a move.
         return f'{{"moves": "", "score": {number(reply)}}}'
-    numbers = map(number, reply.columns) if reply.columns else [number(reply)]
-    return "\t".join([reply.moves or "", *numbers])
+    return f"{reply.moves}\t{'+' * (signed and reply.outcome == 'win')}{number(reply)}"
 
 
 def _print_verdicts(game: "Position", reply: "SolveReply", lengths: "SolveReply") -> None:

@@ -16,6 +16,10 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from c4league.kernel_cache import recompile_when_helpers_change
+
+recompile_when_helpers_change()  # Every file of kernels imports this one first.
+
 Boards: TypeAlias = NDArray[np.int64]
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float32]

@@ -1,87 +1,100 @@
-"""A written game as one token for each move: a digit, a letter or a square."""
+"""The grammar of a written game. All of the text must match it, and in only one way.
+
+    text  = link | (game | "[" game "]") result?
+    game  = moves | (number moves)+
+    moves = player? move (gap player? move)*
+    move  = digit | letter | square
+
+Marks such as ! and ?, and what `printed` takes off, may stand anywhere.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from urllib.parse import parse_qs
 
 from c4league.errors import BadPosition, quoted
-from c4league.game.bitboard import CELLS
 from c4league.game.printed import tidy, without_decimals
+from c4league.game.readings import MOVE, refuse_as_ambiguous, require_one_reading, the_game
 
+_GAP = r"(?:[\s,;:|/>→_*·、]|(?<=\w)-++|[-+#]++(?![0-9])|\.(?!\.\.))*+"
+_MOVES = re.compile(rf"{_GAP}(?:(?:{MOVE.pattern}){_GAP})++")
 _LINK = re.compile(r"<?(https?://|www\.|\S*\?\w+=)")
 _LINK_FIELDS = ("pos", "moves")  # The solver's links, and the board's own.
-RESULT = re.compile(r"\s\(?(1[-–]0|0[-–]1|1[/⁄]2[-–]1[/⁄]2)\)?$|(?<!/)\s1[/⁄]2$")
-# Dropping these would turn an index, a score or a gap into moves.
-_UNCLEAR = re.compile(r"\.\.\.|[#+][0-9]|[][(){}]")
-_ROW_NUMBER = re.compile(r"^[^\S\n]*+([0-9]++)[^\w\n]++\w", re.MULTILINE)
-_MOVE_NUMBER = re.compile(r"(?<![\w.(])([0-9]{1,2})(?:\.|\)|:)")
-_BARE_MOVE_NUMBER = re.compile(r"\b([0-9]{1,2})\b")
-_PLAYER = r"\b(p(?:layer)? ?[12]|[^\W\d_]++)"
-_NAMED_MOVE = re.compile(_PLAYER + r" ?: *+([a-g][1-6]|[1-7])\b")
-_INITIALLED_SQUARE = re.compile(r"\b([a-z])[ -]?([a-g][1-6])\b")
-_SEPARATOR = re.compile(r"[\s,;:|/>→_!?+#*·、]+|->|(?<=\w)[-‐–—]+(?=\w)|(?<=\s)[-‐–—]+(?=\s)")
-_TOKEN = re.compile(r"[a-z][0-9]*|-[0-9]+|\S")
+_LIST = re.compile(r"[\[({][\[({\s]*+([^][(){}]*+)[])}][])}\s]*+")
+_WHOLE_NUMBERS = re.compile(r"[0-9]++(?:[\s,;]++[0-9]++)++")
+_TENS = re.compile("[0-9]{2}")
+_LAST_MARKS = re.compile(r"(?<=\w)[\s,;|*#]*+\.?$")
+_RESULT = re.compile(r"\s\(?(1-0|0-1|1/2-1/2|1/2)\)?$")
+_NUMBER = re.compile(r"(?<![\w.(])([0-9]{1,2})[.):]")
+_DOTTED = re.compile(r"[0-9](([.:] ?)[0-9](\2[0-9])++|[.:][0-9])\.?")  # Moves, and no numbers.
+_NUMBERED_OR_FLOATS = re.compile(r"1\.\s[0-9]\.(\s2\.\s[0-9]\.(\s[0-9]++\.\s[0-9]\.)*+)?")
+_BARE_NUMBER = re.compile(r"\b([0-9]{1,2})\b")
+_BARE_START = re.compile(r"1\W++([a-g][1-6]|[a-g]{1,2}\b\W++([a-g]\b\W++)?2\W++[a-g])")
+_NAME = r"\b(p(?:layer)? ?[12]|[^\W\d_]++) ?: *+(?=\w[0-9]?\b)"
+_PLAYER = re.compile(rf"{_NAME}|\b([a-z])[ -]?(?=[a-g][1-6]\b)")
+_FOOTNOTE = re.compile("[⁰¹²³⁴-⁹]|(?<=[0-9]) ?[₀-₉①-⑨]")
+_DECIMAL = re.compile(r"(?<![\w.])[0-9]++\.[0-9]++(?!\.\w)")
 
 
-def move_tokens(text: str, field: str) -> list[str]:
-    """A token that is no move is left in its place, for the caller to name."""
-    text, listed = bare_game(text, field)
-    text = without_players(text)
-    items = _numbers(text, strict=listed or field == "actions")
-    if not items and is_numbered(text):
-        return _numbered(text)
-    if not listed:  # A printed list is wrapped anywhere.
-        _refuse_row_numbers(text)
-    return items or _tokens(text)
-
-
-def bare_game(text: str, field: str) -> tuple[str, bool]:
-    """The text without its link, result and outer brackets, and whether it had such brackets."""
-    text = tidy(text, field)
+def move_tokens(written: str, field: str) -> list[str]:
+    """One for each move. Whether they make a legal game is for the caller to say."""
+    text = tidy(written, field)
+    if _FOOTNOTE.search(written):
+        refuse_as_ambiguous(text, f"{the_game(_FOOTNOTE.sub('', written.lower()))} and a footnote")
     if field == "moves" and _LINK.match(text):
         text = _in_link(text)
-    text = without_decimals(RESULT.sub("", text))
-    if not text.lstrip().startswith(("[", "(", "{")):
-        return text, False
-    marks = [mark.start() for mark in re.finditer(r"\S", text)]
-    depth = 0
-    while 2 * depth + 1 < len(marks):
-        if text[marks[depth]] + text[marks[-1 - depth]] not in ("[]", "()", "{}"):
-            break
-        depth += 1
-    return (text[marks[depth - 1] + 1 : marks[-depth]], True) if depth else (text, False)
+    text = _without_result(_evenly_spaced(re.sub("[!?]", "", text)), field)
+    if listed := _LIST.fullmatch(text):  # A printed list is wrapped anywhere.
+        text = _evenly_spaced(" ".join(listed[1].split()))
+    if _NUMBERED_OR_FLOATS.fullmatch(text):
+        refuse_as_ambiguous(text, f"{the_game(' '.join(text.split()[1::2]))}, numbered")
+    text = _without_players(_LAST_MARKS.sub("", without_decimals(text)))
+    if listed:
+        _refuse_decimals(text)
+    if (listed or field == "actions") and _WHOLE_NUMBERS.fullmatch(text) and _TENS.search(text):
+        return re.findall("[0-9]+", text)  # In "[44, 53]" the 44 is a number, and not two moves.
+    if _NUMBER.match(text) and not _DOTTED.fullmatch(text):
+        return _numbered(_NUMBER.split(text)[1:])
+    if _BARE_START.match(text):  # Among letters, a number needs no dot to be told from a move.
+        return _numbered(_BARE_NUMBER.split(text)[1:])
+    require_one_reading(text)
+    return _moves(text)
 
 
-def without_players(text: str) -> str:
-    """Takes the names off "A: d1 B: d2" or "R d1 Y d2", if two players take turns throughout."""
-    for pattern in (_NAMED_MOVE, _INITIALLED_SQUARE):
-        found = pattern.findall(text)
-        if not found:
-            continue
-        players, moves = zip(*found, strict=True)
-        others = pattern.sub(" ", text)
-        in_turn = len(set(players[:2])) == len(players[:2]) and players[2:] == players[:-2]
-        if not in_turn or re.search(r"[^\W\d]", others):
-            continue
-        # With no colon a letter may be a column, as in "d d2", unless the squares stand alone.
-        named = pattern is _NAMED_MOVE
-        if (len(moves) > 1 and (named or _stacked(moves))) or (named and _stacked(moves)):
-            return pattern.sub(r"\2", text)
-    return text
+def _moves(text: str) -> list[str]:
+    matched = _MOVES.match(text)
+    if (end := matched.end() if matched else 0) < len(text):
+        raise BadPosition(
+            f"move {len(MOVE.findall(text[:end])) + 1} is {quoted(text[end:], 16)}, but a game "
+            "is one flat list of all its moves, as in 4453 or d1 d2 e1 c1"
+        )
+    _refuse_decimals(text)
+    moves = MOVE.findall(text)
+    if (squares := [move for move in moves if move[1:]]) and any(map(str.isalpha, moves)):
+        refuse_as_ambiguous(text, f"{the_game(' '.join(squares))} and players' initials")
+    return moves
 
 
-def is_numbered(text: str) -> bool:
-    return bool(_numbers_and_turns(text))
+def _refuse_decimals(text: str) -> None:
+    if decimal := _DECIMAL.search(text):
+        refuse_as_ambiguous(text, f"{decimal[0]} as a number")
 
 
-def _stacked(squares: Sequence[str]) -> bool:
-    heights = Counter[str]()
-    for square in squares:
-        heights[square[0]] += 1
-        if square[1:] != str(heights[square[0]]):
-            return False
-    return True
+def _numbered(parts: list[str]) -> list[str]:
+    """From each number and the text after it. A number may stand for one move or for two."""
+    numbers, turns = parts[::2], [_moves(turn.strip()) for turn in parts[1::2]]
+    size = 1 if turns and len(turns[0]) == 1 else 2
+    for expected, (number, turn) in enumerate(zip(numbers, turns, strict=True), start=1):
+        if int(number) != expected:
+            raise BadPosition(f"a numbered game has {number} where {expected} should come")
+        if not (1 if expected == len(turns) else size) <= len(turn) <= size:
+            raise BadPosition(f"each number must have two moves, or each one, unlike {number}")
+    return [move for turn in turns for move in turn]
+
+
+def _evenly_spaced(text: str) -> str:
+    """A space beside another separator, or a blank line, makes no other kind of gap."""
+    lines = (re.sub(r"[^\S\t]+", " ", line).strip() for line in text.splitlines())
+    return re.sub(" ?([,;|/\t]) ?", r"\1", "\n".join(filter(None, lines)))
 
 
 def _in_link(link: str) -> str:
@@ -93,67 +106,25 @@ def _in_link(link: str) -> str:
     return games[0]
 
 
-def _numbers_and_turns(text: str) -> list[str]:
-    """Each move number, and then the text after it. Empty if the game isn't numbered."""
-    before, *parts = _MOVE_NUMBER.split(text.rstrip(". "))
-    if parts and not before.strip():
-        return [] if re.fullmatch(r"[0-9]([.:][0-9])*\.?", text) else parts
-    # Among letters, a number needs no dot to be told from a move.
-    if re.match(r"1\W++([a-g][1-6]|[a-g]{1,2}\b\W++([a-g]\b\W++)?2\W++[a-g])", text):
-        return _BARE_MOVE_NUMBER.split(text)[1:]
-    return []
+def _without_result(text: str, field: str) -> str:
+    """It could be two more moves if earlier ones are joined by the same mark."""
+    if not (result := _RESULT.search(text)):
+        return text
+    game, ending = text[: result.start()], result[1]
+    if (field == "actions" or "0" not in ending) and re.search(f"[0-9] ?{ending[1]} ?[0-9]", game):
+        refuse_as_ambiguous(text, f"{the_game(game)} and the result {ending}")
+    return game
 
 
-def _numbered(text: str) -> list[str]:
-    """Such as "1. d1 d2 2. e1 c1"."""
-    parts = _numbers_and_turns(text)
-    numbers, turns = parts[::2], [_tokens(turn) for turn in parts[1::2]]
-    if numbers[0] != "1":
-        raise BadPosition(f"a numbered game begins at 1, not at {numbers[0]}")
-    size = len(turns[0]) if len(turns) > 1 else 2  # A number may stand for one move or for two.
-    for expected, (number, turn) in enumerate(zip(numbers, turns, strict=True), start=1):
-        if int(number) != expected:
-            raise BadPosition(f"the game's numbers go from {expected - 1} to {number}")
-        fewest = 1 if expected == len(turns) else size
-        if not 1 <= fewest <= len(turn) <= size <= 2:
-            raise BadPosition(
-                f"number {number} has {len(turn)} moves, but each must have two, or each one"
-            )
-    return [token for turn in turns for token in turn]
-
-
-def _numbers(text: str, strict: bool) -> list[str]:
-    """In "4, 12, 3" or "[44, 53]" the 12 and the 44 are numbers, not two moves each."""
-    items = re.split(r"[\s,;]+", text.strip(" \r\n\t,;"))
-    number = r"[0-9]+(\.[0-9]+)?" if strict else "[0-9]+"
-    if len(items) < 2 or not all(re.fullmatch(number, item) for item in set(items)):
-        return []
-    grouped = len({len(item) for item in items[:-1]}) == 1 and len(items[-1]) <= len(items[0])
-    grouped = grouped or re.fullmatch("[0-9]{1,3}(,[0-9]{3})+", text) is not None
-    return items if strict or (re.search("[,;]", text) and not grouped) else []
-
-
-def _refuse_row_numbers(text: str) -> None:
-    firsts = _ROW_NUMBER.findall(text)
-    counts = (range(start, start + len(firsts)) for start in (0, 1))
-    if len(firsts) > max(1, text.strip().count("\n")) and any(
-        firsts == list(map(str, count)) for count in counts
-    ):
-        raise BadPosition("each line begins with its own number, or is that a move? Leave it out")
-
-
-def _tokens(text: str) -> list[str]:
-    if unclear := _UNCLEAR.search(text):
-        found = quoted(text[unclear.start() :], 16)
-        raise BadPosition(f"{found} isn't plain moves; give one flat list of all of them")
-    tokens: list[str] = []
-    for word in _SEPARATOR.sub(" ", text).split():
-        if len(tokens) > CELLS:  # One more than a game can have is enough to refuse it.
-            break
-        word = word.rstrip(".")
-        if re.fullmatch(r"-?[0-9]+\.[0-9]+", word):  # "4.5" could be a number.
-            tokens.append(word)
-            continue
-        word = word.replace(".", " ")
-        tokens += [word] if re.search("[h-z]{2}", word) else _TOKEN.findall(word)
-    return tokens
+def _without_players(text: str) -> str:
+    """Takes the names off "A: d1 B: d2" or "R d1 Y d2", if two players take turns throughout."""
+    names = [name or initial for name, initial in _PLAYER.findall(text)]
+    bare = _PLAYER.sub("", text)
+    moves = re.findall("[a-g]", bare) or MOVE.findall(_NUMBER.sub("", bare))
+    if len(names) != len(moves) or names[:1] == names[1:2] or names[2:] != names[:-2]:
+        return text
+    if not re.fullmatch(r"(?:[a-g]\b\W*+)++|[a-g][ -]?[a-g][1-6]", text):
+        return bare
+    if len(set(MOVE.split(text)[1:-1])) > 1:
+        refuse_as_ambiguous(text, f"{the_game(bare)} and players' initials")
+    return text

@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from c4league.errors import BadPosition, BadRequest, quoted
 from c4league.game.bitboard import CELLS, COLUMNS, ROWS, replay
 from c4league.game.board_notation import is_picture, read_board
-from c4league.game.doubts import doubts_about
 from c4league.game.move_text import move_tokens
-from c4league.game.other_boards import other_layout
-from c4league.game.position import COLUMN_LETTERS, Position, with_warnings
+from c4league.game.position import COLUMN_LETTERS, Position
 from c4league.game.printed import LONGEST_TEXT, plain, tidy
 
 _CLEAN_MOVES = re.compile(f"[1-7]{{0,{CELLS}}}")
@@ -30,31 +27,23 @@ def read_position(moves: object = None, actions: object = None, board: object = 
     given = [field for field, (value, _) in forms.items() if value is not None]
     if len(given) > 1:
         sent = " and ".join(given)
-        raise BadRequest(f"send only one of moves, actions and board, not {sent}", given[1])
+        raise BadRequest(f"give only one of moves, actions and board, not {sent}", given[1])
     if not given:
         return Position()
     (field,) = given
     value, read = forms[field]
-    warnings: tuple[str, ...] = ()
     try:
-        if isinstance(value, str) and field != "board" and not is_picture(value):
-            warnings = doubts_about(value, field)
-        position = read(plain(value))
+        return read(plain(value))
     except BadPosition as error:
-        raise BadPosition(with_warnings(error.message, warnings), field) from None
-    return replace(position, warnings=warnings) if warnings else position
+        error.field = field
+        raise
 
 
 def read_unnamed(position: object, actions: object = None, board: object = None) -> Position:
     """For the command line and Python, whose first argument is moves or else plainly a board."""
     if actions is None and board is None and is_picture(position):
         return read_position(board=position)
-    try:
-        return read_position(position, actions, board)
-    except BadPosition:
-        if cause := other_layout(position):
-            raise BadPosition(cause, "board") from None
-        raise
+    return read_position(position, actions, board)
 
 
 def clean_position(moves: object) -> Position | None:
@@ -70,16 +59,15 @@ def _read_moves(moves: object) -> Position:
     if type(moves) is int and 0 <= moves < 10**LONGEST_TEXT:
         moves = str(moves)
     if is_picture(moves):
-        raise BadPosition("moves holds a board; send it as board")
+        error = BadPosition("moves holds a board, which belongs in board")
+        error.belongs_in = "board"
+        raise error
     items = _items(moves, "moves", 'moves must be columns 1 to 7, as in "4453"')
     position = Position()
     for number, item in enumerate(items, start=1):
         square = _SQUARE.fullmatch(item) if isinstance(item, str) else None
         if type(item) is int and item == 0:
-            raise BadPosition(
-                f"move {number} is 0, but moves counts columns from 1 to 7; "
-                "to count from 0, send actions"
-            )
+            raise BadPosition(f"move {number} is 0, but columns are 1 to 7{_as_actions(items)}")
         if square is None and not (type(item) is int and 1 <= item <= COLUMNS):
             raise BadPosition(f"move {number} is {quoted(item)}, but columns are 1 to 7, or a to g")
         if type(item) is not type(items[0]):
@@ -93,6 +81,14 @@ def _read_moves(moves: object) -> Position:
             )
         position = position.play(action)
     return position
+
+
+def _as_actions(items: list[Any]) -> str:
+    """Advice that holds on the page and in a terminal as well as in a request."""
+    if not all(type(item) is int and 0 <= item < COLUMNS for item in items):
+        return ""
+    columns = "".join(str(item + 1) for item in items)
+    return f". If these are actions, counted from 0, the game is {columns}"
 
 
 def _read_actions(actions: object) -> Position:

@@ -1,7 +1,7 @@
 """One checked position, and the moves that led to it when they are known."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -25,8 +25,6 @@ class Position:
     mover: int = 0
     occupied: int = 0
     moves: str | None = ""  # Columns 1 to 7; None when only the board is known.
-    # How else the text that it was read from may have been meant.
-    warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def from_actions(cls, actions: Iterable[int]) -> Self:
@@ -51,9 +49,7 @@ class Position:
 
     def require_playing(self) -> None:
         if self.status != "playing":
-            raise GameOver(
-                with_warnings(f"the game is over: {_ENDINGS[self.status]}", self.warnings)
-            )
+            raise GameOver(f"the game is over: {_ENDINGS[self.status]}")
 
     def height(self, action: int) -> int:
         return (self.occupied >> (STRIDE * action) & (1 << ROWS) - 1).bit_count()
@@ -100,11 +96,6 @@ class Position:
             [owner(STRIDE * action + row) for action in range(COLUMNS)]
             for row in reversed(range(ROWS))
         ]
-
-
-def with_warnings(message: str, warnings: Sequence[str]) -> str:
-    """An error has no list of warnings, so its message carries them."""
-    return f"{message}. {' '.join(warnings)}" if warnings else message
 
 
 def as_boards(positions: Sequence[Position]) -> Boards:

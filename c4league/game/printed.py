@@ -20,7 +20,8 @@ _TYPE_NAMES = re.compile(
 )
 _QUOTES = re.compile("[\"'`‘’“”«»]")
 _BRACKETS = re.compile(r"[][(){}]")
-_FLOAT = re.compile(r"(?<![\w.])([0-9])\.0*(?:e\+0+)?(?![\w.])")
+_DASHES = str.maketrans("‐–—−⁄", "----/")
+_FLOAT = re.compile(r"(?<![\w.])(-?[0-9]++)\.0*(?:e\+0+)?(?![\w.])")
 
 
 def plain(value: object) -> Any:
@@ -33,9 +34,9 @@ def plain(value: object) -> Any:
 
 
 def tidy(text: str, field: str) -> str:
-    """In lower case, without quotes, invisible marks, keycaps, or wrappers such as `array(...)`."""
+    """In lower case, in plain characters, and without quotes or wrappers such as `array(...)`."""
     if len(text) <= LONGEST_TEXT:  # One character can stand for 18, so it is measured again.
-        text = _INVISIBLE.sub("", in_plain_characters(text)).lower()
+        text = in_plain_characters(text).lower()
     if len(text) > LONGEST_TEXT:
         raise BadPosition(f"{field} is {len(text):,} characters long; a game has 42 at most")
     text = re.sub(r"\\[rnt]", "\n", text)  # As `repr` prints a line's end.
@@ -43,15 +44,12 @@ def tidy(text: str, field: str) -> str:
 
 
 def in_plain_characters(text: str) -> str:
-    """Wide, circled and raised digits and letters, and special spaces, as the usual ones."""
-    return _NOT_ASCII.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    """Wide, circled and keycap digits and letters, and special spaces and dashes, as usual ones."""
+    text = _NOT_ASCII.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return _INVISIBLE.sub("", text).translate(_DASHES)
 
 
 def without_decimals(text: str) -> str:
     """A list of floats, such as numpy's `[4. 4. 5.]`, as one of whole numbers."""
-    all_floats = not re.search(r"[^\s,;]", _FLOAT.sub("", without_brackets(text)))
+    all_floats = not re.search(r"[^\s,;]", _FLOAT.sub("", _BRACKETS.sub(" ", text)))
     return _FLOAT.sub(r"\1", text) if all_floats else text
-
-
-def without_brackets(text: str) -> str:
-    return _BRACKETS.sub(" ", text)

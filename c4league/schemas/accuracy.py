@@ -7,6 +7,7 @@ from c4league.schemas.positions import Outcome
 
 class MistakeRate(BaseModel):
     positions: int
+    repeats: int = Field(0, description="Lines that were left out, as their position came before.")
     mistakes: int
     rate: float
     rate_low: float = Field(0, description="The lower end of its 95% interval.")

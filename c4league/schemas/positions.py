@@ -11,7 +11,7 @@ Outcome = Literal["win", "draw", "loss"]  # Under perfect play, for the player a
 OUTCOMES: dict[int, Outcome] = {1: "win", 0: "draw", -1: "loss"}
 
 Warnings = Annotated[
-    list[str], Field(description="How else the text that was sent may have been meant.")
+    list[str], Field(description="Always empty: text with two readings is refused.")
 ]
 
 

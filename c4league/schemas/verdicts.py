@@ -29,11 +29,10 @@ class SolveReply(Verdict):
         default=False, description="Whether it keeps the score at each move too."
     )
     columns: list[SolvedColumn] | None = None
-    cpu_seconds: float = Field(
-        default=0, description="For the outcomes and scores, without the line."
-    )
+    cpu_seconds: float = Field(default=0, description="What all of the reply took to prove.")
     warnings: Warnings = []
 
 
 class SolvedFile(BaseModel):
     results: list[SolveReply]
+    unsolved: int = Field(default=0, description="The positions left, if the work was stopped.")

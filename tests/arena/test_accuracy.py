@@ -24,7 +24,7 @@ KAGGLE = "".join(
 
 def test_a_mistake_is_a_worse_outcome_not_a_slower_win(cli, tmp_path):
     (tmp_path / "a.tsv").write_text(CLEAN)
-    (tmp_path / "b.tsv").write_text("121212 1 18 0 0 0 0 0\n121212 -9 -1 -1 -1 -1 -1 -1\n")
+    (tmp_path / "b.tsv").write_text("131313 1 18 0 0 0 0 0\n141414 -9 -1 -1 -1 -1 -1 -1\n")
     reply = cli("accuracy", "negamax-1", "a.tsv", "b.tsv", "--json").json
     assert (reply["positions"], reply["mistakes"], reply["rate"]) == (4, 1, 0.25)
     assert [(each["name"], each["mistakes"]) for each in reply["sets"]] == [
@@ -70,13 +70,22 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, data):
         (CLEAN + "1212121 0 0 0 0 0 0 0", "line 3: the game is over"),
         (CLEAN + "4.44412E+11,0,0,0,0,0,0,0", "line 3: a spreadsheet has rounded"),
         (CLEAN + ",1,2,3,0,0,0,0", "line 3: the moves are missing"),
-        (CLEAN + "#VALUE!,1,2,3,0,0,0,0", "line 3: move 1 is 'value'"),
+        (CLEAN + "#VALUE!,1,2,3,0,0,0,0", "line 3: move 1 is '#value'"),
         (CLEAN + "44 0 0 0 -99 0 0 0", "line 3: column 4 has room"),
         pytest.param(KAGGLE[:-20], "line 2: expected one whole JSON object", id="cut"),
         ('{"moves": "4", "move score": [0]}', "line 1: expected a list of seven scores"),
         ('{"move score": [0, 0, 0, 0, 0, 0, 0]}', "line 1: expected the position"),
         ('[\n {"moves": "4"}\n]', "one object on each line"),
         ("\n", "no positions"),
+        ("4453²\t0\t0\t0\t0\t0\t0\t0", "line 1: '44532' has two readings"),
+        *((f"{typo}\n44\n", "line 1: move") for typo in ("445x3", "x4453", "ddxc", "44xx3")),
+        *((f"{noted}\n44\n", "line 1: move") for noted in ("d1 d2 oops", "4-4-5 won", "game ddec")),
+        *((f"moves\n{lost}\n44\n", "line 2: move") for lost in ("4453 won", "Game 1: 4453")),
+        ("lost 1 2 3 0 0 0 0\n44\n", "line 1: move 1"),
+        ("44\nsecond part\n45\n", "line 2: move 1"),
+        ("4453 1 2 3\n", "line 1: expected the moves and seven scores"),
+        (CLEAN + "121212 0 0 0 0 0 0 0", "line 3 has the position of bad.txt, line 1, but other"),
+        ("121212 -4\n" + CLEAN, "line 2 has the position of bad.txt, line 1, but other"),
     ],
 )
 def test_a_bad_line_is_named(cli, tmp_path, text, cause):
@@ -84,9 +93,39 @@ def test_a_bad_line_is_named(cli, tmp_path, text, cause):
     assert cause in cli("accuracy", "random", "bad.txt").refusal
 
 
-def test_doubtful_moves_are_warned_of_with_their_line(cli, tmp_path):
-    (tmp_path / "a.tsv").write_text(CLEAN + "4453²\t0\t0\t0\t0\t0\t0\t0\n")
-    assert "a.tsv, line 3: The ²" in cli("accuracy", "random", "a.tsv").err
+def test_a_title_is_named_as_it_is_left_out(cli, tmp_path):
+    (tmp_path / "a.tsv").write_text("moves,1,2,3,4,5,6,7\n" + CLEAN)
+    (tmp_path / "b.tsv").write_text("Spring 2026\n" + CLEAN)
+    (said,) = cli("accuracy", "random", "a.tsv", "b.tsv").err.splitlines()
+    assert said.endswith("b.tsv: taken as a heading: line 1 ('Spring 2026')")
+
+
+def test_a_position_counts_once_however_it_is_reached(cli, tmp_path):
+    (tmp_path / "once").write_text("4453\n")
+    (tmp_path / "often").write_text("4453\n" * 99 + "5344\n")
+    once = cli("accuracy", "negamax-1", "once", "--json").json
+    reply = cli("accuracy", "negamax-1", "often", "once", "--json").json
+    assert reply | {"sets": [], "stages": []} == once | {"sets": [], "stages": [], "repeats": 100}
+    assert [(each["positions"], each["repeats"]) for each in reply["sets"]] == [(1, 99), (1, 0)]
+    assert "leaves out 99 repeats" in cli("accuracy", "negamax-1", "often").out
+
+
+def test_a_mirror_image_is_judged_but_does_not_narrow_the_interval(cli, tmp_path):
+    (tmp_path / "mirrored").write_text("121212\n767676\n")
+    reply = cli("accuracy", "negamax-1", "mirrored", "--json").json
+    assert (reply["positions"], reply["mistakes"], reply["repeats"]) == (2, 0, 0)
+    assert reply["rate_high"] == pytest.approx(0.975)  # That of one trial.
+
+
+def test_the_mistakes_never_replace_an_input(cli, tmp_path):
+    bot = "def agent(observation, configuration):\n    return 0\n"
+    (tmp_path / "mine.csv").write_text(CLEAN)
+    (tmp_path / "bot.py").write_text(bot)
+    (tmp_path / "soft").symlink_to("mine.csv")
+    (tmp_path / "hard").hardlink_to(tmp_path / "mine.csv")
+    for out in ("mine.csv", "soft", "hard", "bot.py"):
+        assert "would replace" in cli("accuracy", "bot.py", "mine.csv", "--mistakes", out).refusal
+    assert [(tmp_path / name).read_text() for name in ("mine.csv", "bot.py")] == [CLEAN, bot]
 
 
 def test_the_bundled_scores_are_the_solvers():

@@ -1,14 +1,22 @@
 """The `solve` command, and `accuracy` on positions that the solver must label."""
 
+import contextlib
+import itertools
 import json
+import signal
 
 import pytest
 
+from c4league.agents.solvers import borrowed_solver
 from c4league.arena.labelled import BUNDLED_SET, read_labelled
 
 LINES = [line for line in BUNDLED_SET.read_text().splitlines()[2::20] if line.index("\t") > 11]
 GAMES = [line.split()[0] for line in LINES]
 BEST = [max(int(score) for score in line.split()[1:] if score != "-") for line in LINES]
+
+
+def games_in(path):
+    return [position.moves for position in read_labelled(path).positions()]
 
 
 @pytest.fixture
@@ -55,11 +63,15 @@ def test_accuracy_is_the_same_whoever_labels_the_positions(cli, files):
     reply = cli("accuracy", "random", *names, "--mistakes", "wrong.jsonl", "--json").json
     (count,) = {each["mistakes"] for each in reply["sets"]}
     assert count > 10
-    assert sum(stage["mistakes"] for stage in reply["stages"]) == reply["mistakes"] == 5 * count
+    assert sum(stage["mistakes"] for stage in reply["stages"]) == reply["mistakes"] == count
+    assert (reply["positions"], reply["repeats"]) == (len(LINES), 4 * len(LINES))
 
     wrong = [json.loads(line) for line in (files / "wrong.jsonl").read_text().splitlines()]
-    assert [each | {"set": "bare"} for each in wrong[:count]] == wrong[count : 2 * count]
-    for each in wrong[:count]:
+    for name in names:
+        cli("accuracy", "random", name, "--mistakes", "alone.jsonl")
+        alone = map(json.loads, (files / "alone.jsonl").read_text().splitlines())
+        assert list(alone) == [each | {"set": name} for each in wrong]
+    for each in wrong:
         scores = LINES[GAMES.index(each["moves"])].split()[1:]
         signs = [-2 if s == "-" else (int(s) > 0) - (int(s) < 0) for s in scores]
         assert each["right"] == [n + 1 for n, sign in enumerate(signs) if sign == max(signs)]
@@ -85,24 +97,86 @@ def test_no_mistake_in_n_still_leaves_room_for_some(cli, files):
         "4,4,5,3\n4,4\n",
         '{"actions": [3, 3, 4, 2]}\n{"moves": "44"}\n',
         "4453\t-2\n44 1\n",
+        *(f"{first}\n44\n" for first in ("4453.0", "4453!", "4-4-5-3", "[4, 4, 5, 3]", "4,4,5,3")),
+        "1. 4 4 2. 5 3\n1. 4 2. 4\n",
+        'd1 d2 e1 c1\t-2\n"4,4",1\n',
+        "Moves;Score\n4453;;;;;;;\nMoves;Score\n44;1\n",
+        "4 4 5 3\ndd\n",
     ],
 )
 def test_bare_games_read_however_they_are_written(tmp_path, text):
     (tmp_path / "games").write_text(text)
-    assert read_labelled(tmp_path / "games").moves == ["4453", "44"]
+    assert games_in(tmp_path / "games") == ["4453", "44"]
+
+
+def test_each_line_of_a_mixed_file_is_read_by_its_own_form(tmp_path):
+    games = {
+        "1 2 3 4 5 6 7": "1234567",
+        "4 -4 -2 -2 -1 -2 -2 -4": "4",
+        "4453": "4453",
+        "4 4 5 3 2 1 1 2": "44532112",
+        "44 1": "44",
+        "1. 4 4 2. 5 3 3. 2": "44532",
+    }
+    (tmp_path / "games").write_text("\n".join(games))
+    assert games_in(tmp_path / "games") == list(games.values())
+
+
+def test_solved_first_moves_read_back_as_first_moves(cli, tmp_path):
+    for games in (["1", "2"], ["1", "2", "3"], ["1", "44"]):
+        (tmp_path / "games").write_text("\n".join(games))
+        (tmp_path / "solved").write_text(cli("solve", "--file", "games", "--no-columns").out)
+        assert games_in(tmp_path / "solved") == games
+
+
+def test_solve_does_not_take_a_move_for_a_score(cli, tmp_path):
+    (tmp_path / "games").write_text("445 3\n444 3\n4 4\n")
+    done = cli("solve", "--file", "games", "--no-columns")
+    assert (done.status, "If that number is a move" in done.err) == (2, True)
+
+
+def test_only_json_proves_a_line_and_it_is_in_the_time(cli, tmp_path):
+    (tmp_path / "games").write_text("13333111\n")
+    flags = ("solve", "--file", "games", "--no-columns")
+    with borrowed_solver() as solver:
+        nodes = solver.nodes
+    assert cli(*flags).out.endswith("13333111\t0\n")
+    (quick,) = cli(*flags, "--json", "--no-line").json["results"]
+    assert solver.nodes - nodes < 10  # The book's answer.
+    (whole,) = cli(*flags, "--json").json["results"]
+    assert (quick["line"], len(whole["line"])) == (None, 42 - 8)
+    assert solver.nodes - nodes > 1000
+    assert whole["cpu_seconds"] > quick["cpu_seconds"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_keeps_the_results_so_far(cli, files, monkeypatch, capsys, stop):
+    @contextlib.contextmanager
+    def interrupting_bar(unit, total):
+        done = itertools.count(1)
+        yield lambda _: next(done) == 3 and signal.raise_signal(stop)
+
+    monkeypatch.setattr("c4league.commands.output.progress_bar", interrupting_bar)
+    with pytest.raises(SystemExit, match="130"):
+        cli("solve", "--file", "bare", "--json")
+    reply = json.loads(capsys.readouterr().out)
+    assert reply["unsolved"] == len(GAMES) - 3
+    assert [each["moves"] for each in reply["results"]] == GAMES[:3]
 
 
 def test_a_record_that_does_not_give_its_opening_loses_the_longest(tmp_path):
     record = {"first": "a", "second": "b", "moves": "1122335566", "status": "draw"}
     (tmp_path / "games").write_text(json.dumps(record))
-    assert read_labelled(tmp_path / "games").moves == ["11223355", "112233556"]
+    assert games_in(tmp_path / "games") == ["11223355", "112233556"]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("4453\n44 53\n", "line 2: '53' is not a score"),
-        ("4453\n4 4\n", "line 2: the score is 4, but 4 is a loss"),
+        ("4453\n4 4\n", "line 2: '4 4' has two readings: the game 44, or the game 4 and a score"),
+        ("4453 -2\n4 4 5\n1 2\n", "line 3: '1 2' has two readings"),
+        ("4453 -2\n4 4\n", "line 2: the score is 4, but 4 is a loss"),
         ("4453\n1212121\n", "line 2: the game is over"),
     ],
 )

@@ -30,18 +30,18 @@ def test_every_notation_reads_the_same_by_post_and_by_get(client, fields):
     assert client.get("/v1/position", params=query).json()["board"] == ROWS
 
 
-@pytest.mark.parametrize(("moves", "count"), [("13712 3", 1), ("4 4 5 3", 0)])
-def test_every_route_that_reads_a_game_carries_its_warnings(client, moves, count):
+@pytest.mark.parametrize(("moves", "is_refused"), [("13712 3", True), ("4 4 5 3", False)])
+def test_every_route_that_reads_a_game_refuses_two_readings(client, moves, is_refused):
     position, agent = {"moves": moves}, {"agent": "best@0"}
-    batch = client.post("/v1/move/batch", json=agent | {"positions": [position]})
     replies = [
-        client.post("/v1/position", json=position).json(),
-        client.get("/v1/move", params=position).json(),
-        client.post("/v1/move", json=position | agent).json(),
-        client.post("/v1/analysis", json=position | agent).json(),
-        *batch.json()["results"],
+        client.post("/v1/position", json=position),
+        client.get("/v1/move", params=position),
+        client.post("/v1/move", json=position | agent),
+        client.post("/v1/analysis", json=position | agent),
+        client.post("/v1/move/batch", json=agent | {"positions": [position]}),
     ]
-    assert [len(reply["warnings"]) for reply in replies] == [count] * 5
+    for reply in replies:
+        assert ("two readings" if is_refused else '"warnings":[]') in reply.text
 
 
 def test_a_winning_move_ends_the_game_in_the_reply(client):

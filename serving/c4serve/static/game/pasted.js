@@ -8,7 +8,7 @@ export async function readPasted(text, signal) {
   const read = (body) => call("position", { body, signal });
   const { moves: written, opening } = unwrap(text.trim());
   const position = await read({ moves: written ?? text }).catch((error) => {
-    if (!error.message.includes("send it as board")) throw error;
+    if (!error.message.includes("belongs in board")) throw error;
     return read({ board: text });
   });
   const warnings = position.warnings.map(sentence);
