@@ -1,6 +1,8 @@
 """`import` and `export`."""
 
-import logging
+import contextlib
+import signal
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -11,7 +13,7 @@ from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, Switch
 from c4league.printable import as_json
 
 if TYPE_CHECKING:
-    from c4league.schemas.exchange import Tactics
+    from c4league.schemas.exchange import ImportReply, Tactics
 
 
 def import_(
@@ -22,6 +24,7 @@ def import_(
     trust: Switch = False,
     policy: str | None = None,
     layout: Literal["open-spiel", "open-spiel-old", "kaggle", "pettingzoo", "signed"] | None = None,
+    force: Switch = False,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
@@ -38,10 +41,12 @@ def import_(
     policy
         Which one, where a checkpoint has several.
     layout
-        What the network observes: open-spiel (the default), open-spiel-old (planes for the
+        What the network observes: open-spiel, open-spiel-old (planes for the
         opponent, the observer and empty), kaggle (42 cells of 0, 1 and 2, top row first),
         pettingzoo (6 by 7 by 2, the mover's plane first) or signed (1 for the mover, -1 for the
-        opponent).
+        opponent). By default, an ONNX file's is found by trying, and a checkpoint's is open-spiel.
+    force
+        Keep the layout even though the network does far better in another.
     """
     from c4league.league.importing.locate import is_onnx, locate_state
 
@@ -61,31 +66,62 @@ def import_(
 
     from c4league.agents.networks import network_of
     from c4league.arena.ladder import rate_newcomer
+    from c4league.league.importing import probation
     from c4league.league.importing.convert import convert
-    from c4league.league.importing.tactics import try_tactics
+    from c4league.league.importing.tactics import beats_chance, try_tactics
     from c4league.league.listing import describe_member
     from c4league.schemas.exchange import ImportReply
 
     converted = convert(file, layout)
-    member = converted.publish(league, id)
-    tactics = try_tactics(network_of(member), converted.other_layouts)
-    with failures_last() as saving:
-        with saving():
-            rate_newcomer(league, member)
-        reply = ImportReply(**dict(describe_member(league, id)), tactics=tactics)
-        rated = "" if reply.elo is None else f", rated {round(reply.elo)} Elo"
-        print(as_json(reply) if json else f"Imported {id}{rated}.\n{_on_tactics(tactics)}")
-        if better := tactics.better_layout:
-            logging.getLogger(__name__).warning(
-                f"with --layout {better} it solves {tactics.other_layouts[better]} of "
-                f"{tactics.positions} easy tactics, against {tactics.solved}; if that is what it "
-                f"was trained on, retire {id} and import it again under another id"
+    used = converted.source.layout
+    with probation.stand_in_for(league) as stand_in:
+        member = converted.publish(stand_in, id)
+        network = network_of(member, probation.Watched)  # Its rating games find this in the cache.
+        probation.try_widely(network)
+        tactics = try_tactics(used, {**converted.other_layouts, used: network})
+        if layout is None and is_onnx(file) and not beats_chance(network):
+            raise BadRequest(
+                "the network does no better than chance on easy tactics in any layout that fits it "
+                f"({', '.join(converted.other_layouts)}); say which it observes with --layout"
             )
+        if tactics.better_layout and not force:
+            raise _better_in(tactics.better_layout, used, tactics)
+        new_best = rate_newcomer(stand_in, member)
+
+        with _past_stopping(), failures_last() as saving:
+            probation.admit(member, league)
+            with saving():
+                probation.copy_results(stand_in, league)
+            described = dict(describe_member(league, id))
+            reply = ImportReply(**described, tactics=tactics, new_best=new_best)
+            print(as_json(reply) if json else _on_import(reply, used))
 
 
-def _on_tactics(tactics: "Tactics") -> str:
-    half = tactics.positions // 2
+def _better_in(better: str, used: str, tactics: "Tactics") -> BadRequest:
+    solved = tactics.other_layouts[better]
+    return BadRequest(
+        f"the network plays far better with --layout {better} than as {used} (it solves {solved} "
+        f"of {tactics.positions} easy tactics, against {tactics.solved}); give that layout, or "
+        f"add --force to keep {used}"
+    )
+
+
+@contextlib.contextmanager
+def _past_stopping() -> Iterator[None]:
+    """For the last moment, in which Ctrl-C would leave half an import."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _on_import(reply: "ImportReply", layout: str) -> str:
+    tactics, half = reply.tactics, reply.tactics.positions // 2
+    rated = "" if reply.elo is None else f", rated {round(reply.elo)} Elo"
+    title = f" best is now {reply.new_best}." if reply.new_best else ""
     return (
+        f"Imported {reply.id}{rated}.{title}\nIts layout is {layout}. "
         f"On easy tactics, it takes {tactics.wins_taken} of {half} wins in one and makes "
         f"{tactics.threats_blocked} of {half} forced blocks; random play gets about "
         f"{tactics.by_chance // 2} of each."
@@ -98,6 +134,7 @@ def export(
     *,
     format: Literal["onnx", "kaggle"],
     out: Path,
+    force: Switch = False,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
@@ -111,14 +148,16 @@ def export(
         onnx is the network, for onnxruntime. kaggle is a bot to submit: Python that needs only
         numpy, and searches for as long as Kaggle allows.
     out
-        The file to write.
+        The file to write. If it exists, it must be an earlier export.
+    force
+        Replace whatever file is there.
     """
     from c4league.commands.output import say
-    from c4league.exporting import exported
-    from c4league.files import require_writable, write_atomically
+    from c4league.exporting import exported, is_export
+    from c4league.files import is_stream, require_writable, write_atomically
     from c4league.schemas.exchange import ExportReply
 
-    file = absolute(out.parent) / out.name
+    file = out if is_stream(out) else absolute(out.parent) / out.name
     require_writable(file, "--out")
     spec = options.resolve(member)
     if spec.member is None or spec.temperature or (spec.simulations and "@" in Path(member).name):
@@ -127,10 +166,15 @@ def export(
         )
     if absolute(file).is_relative_to(absolute(spec.member.folder)):
         raise BadRequest("--out is inside the member's own folder, which never changes")
+    if not (force or is_stream(file) or not file.exists() or is_export(file.read_bytes())):
+        raise BadRequest(
+            f"--out: {out} is not an earlier export, or has been edited since; name another file, "
+            "or add --force to replace it"
+        )
     data = exported(spec.member, format)
     write_atomically(file, data)
     reply = ExportReply(id=spec.member.id, format=format, out=str(file), bytes=len(data))
     if json:
         print(as_json(reply))
-    elif file.is_file():  # Not into a pipe that has just had the file itself.
+    elif not is_stream(file):  # Not into a pipe that has just had the file itself.
         say(f"Exported {reply.id} to {file} ({len(data) / 1e6:.1f} MB).")

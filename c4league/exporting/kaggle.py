@@ -3,7 +3,9 @@
 import base64
 import io
 import json
+import re
 from collections.abc import Iterator
+from hashlib import sha256
 from importlib import resources
 from typing import Any
 
@@ -39,6 +41,9 @@ BOT = Bot(unpack(PACKED_NETWORK), LOADING_BEGAN)
 def agent(observation, configuration):
     return BOT.move(observation, configuration)
 """
+_NAME_AND_WEIGHTS = re.compile(rb'\A(""")[\w-]+|^(PACKED_NETWORK = ")[\w+/=]+', re.MULTILINE)
+# Bots had no checksum of their own at first. This is theirs, without the name and the weights.
+_FIRST_BOTS = "1288e67084b41d1188022ec2752f3f44e98bcd81e8388beae4e9fce1ef75c439"
 
 
 def kaggle_bot(name: str, model: onnx.ModelProto, network: Network) -> str:
@@ -55,7 +60,22 @@ def kaggle_bot(name: str, model: onnx.ModelProto, network: Network) -> str:
         raise _refusal(name, "a bot's numpy code doesn't give its answers")
     parts = (resources.files(__package__) / f"numpy_{part}.py" for part in ("graph", "search"))
     sources = (part.read_text(encoding="utf-8") for part in parts)
-    return "\n\n".join([_HEAD.format(name=name), *sources, _TAIL.format(packed=packed)])
+    source = "\n\n".join([_HEAD.format(name=name), *sources, _TAIL.format(packed=packed)])
+    return f"{_checksum_line(source.encode())}\n{source}"
+
+
+def is_kaggle_bot(data: bytes) -> bool:
+    """Whether it is one as it was exported, with no edits but for its line endings."""
+    data = data.replace(b"\r\n", b"\n")
+    first_line, _, source = data.partition(b"\n")
+    blanked = _NAME_AND_WEIGHTS.sub(rb"\1\2", data)
+    return (
+        first_line == _checksum_line(source).encode() or sha256(blanked).hexdigest() == _FIRST_BOTS
+    )
+
+
+def _checksum_line(source: bytes) -> str:
+    return f"# As exported, the lines below have the SHA-256 {sha256(source).hexdigest()}"
 
 
 def _refusal(name: str, cause: str) -> BadRequest:

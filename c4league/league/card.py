@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from c4league.errors import BadRequest, MemberUnloadable, quoted
 from c4league.files import read_text
 
 CARD_FILE = "member.json"
+STATE_FILE = "policy_state.msgpck"
+MODULE_WEIGHTS = "module_weights.npz"  # Beside an own network's graph, for a run to start from.
+_MEMBER_FILES = {STATE_FILE, "rllib_checkpoint.json", MODULE_WEIGHTS}
 ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 RESERVED = re.compile(r"best|random|(negamax|mcts)(-[0-9]+)?")
 MEMBER_PREFIX = "member:"
@@ -21,7 +24,8 @@ LEVEL_NAMES = frozenset(
 )
 # Whatever RLlib could take for part of a checkpoint. Other stray files are never read.
 _CHECKPOINT_FILE = re.compile(
-    r".*\.(pkl|pickle|msgpck|msgpack|tune_metadata)|rllib_checkpoint\.json|checkpoint-\d+|policies"
+    r".*\.(pkl|pickle|msgpck|msgpack|tune_metadata)|rllib_checkpoint\.json|checkpoint-\d.*|policies",
+    re.IGNORECASE | re.DOTALL,
 )
 
 Framework = Literal["torch", "tf2"]
@@ -53,7 +57,7 @@ class Training(BaseModel, frozen=True):
 
 class Card(Training, frozen=True):
     format: Literal[1] = 1
-    id: str
+    id: str = Field(pattern=f"^{ID.pattern}$")
     published: AwareDatetime
     observation: Literal["open_spiel"] = "open_spiel"
     versions: dict[str, str]
@@ -97,12 +101,14 @@ class Member:
 
     def verify(self) -> None:
         """Refuse a checkpoint that isn't exactly the one published."""
+        for name in sorted(self.card.files.keys() - _MEMBER_FILES):
+            raise unloadable(self.id, f"its card lists {quoted(name)}, which no member may hold")
         try:
             present = {path.name for path in self.folder.iterdir()}
-            for name, digest in self.card.files.items():
-                if name not in present:
+            for name in sorted({STATE_FILE, *self.card.files}):
+                if name not in present or not (self.folder / name).is_file():
                     raise unloadable(self.id, f"{name} is missing")
-                if sha256_of(self.folder / name) != digest:
+                if sha256_of(self.folder / name) != self.card.files.get(name):
                     raise unloadable(self.id, f"{name} has been altered since it was published")
         except OSError as error:
             raise unloadable(self.id, f"its files can't be read ({error.strerror})") from error

@@ -23,7 +23,8 @@ from c4league.game import observation
 from c4league.game.bitboard import COLUMNS, Floats
 from c4league.league.card import Member, unloadable
 from c4league.league.card import summary_of as summary_of
-from c4league.league.stored import GRAPH_MODEL, blamed_on, read_design
+from c4league.league.stored import blamed_on, read_design
+from c4league.league.vetting import GRAPH_MODEL, STOCK_CALLBACKS
 from c4league.nets.compiled import CompiledNetwork, Network
 from c4league.nets.designs import ResidualDesign
 from c4league.startup import collect_garbage_seldom
@@ -36,7 +37,7 @@ _JOB_SETTINGS: dict[str, Any] = {
     "num_gpus_per_env_runner": 0,
     "num_env_runners": 0,
     "seed": None,
-    "callbacks": "ray.rllib.callbacks.callbacks.RLlibCallback",
+    "callbacks": STOCK_CALLBACKS,
     "sample_collector": "ray.rllib.evaluation.collectors.simple_list_collector.SimpleListCollector",
 }
 _lock = threading.RLock()  # Neither importing RLlib nor building a policy is safe in parallel.
@@ -62,7 +63,7 @@ def write_checkpoint(policy: Any, folder: Path, *, half: bool = True) -> None:
 
 def load_policy(member: Member) -> Any:
     """The member's RLlib policy. A TF2 one needs a process in which RLlib has TensorFlow."""
-    member.verify()
+    read_network(member)  # RLlib would run or build whatever the checkpoint holds or names.
     with using_rllib():
         frameworks.import_rllib(tensorflow=member.card.framework == "tf2")
         from ray.rllib.policy.policy import Policy
@@ -93,10 +94,8 @@ def load_network(member: Member) -> Network:
 
 def read_network(member: Member) -> Network:
     """What `load_network` gives, straight from the file, which saves RLlib's import."""
-    if (design := read_design(member)) is None:
-        return load_network(member)
     with blamed_on(member):
-        return design.network()
+        return read_design(member).network()
 
 
 def read_weights(member: Member) -> dict[str, Floats]:
@@ -158,7 +157,7 @@ def _weights_of(member: Member) -> dict[str, Floats]:
 
 def _weights_from_child(member: Member) -> dict[str, Floats]:
     """TensorFlow's memory goes when the child ends, and members can load in any order."""
-    member.verify()
+    read_design(member)  # Saves starting a child that would only refuse it.
     child = subprocess.run(
         [sys.executable, "-P", "-m", __name__, str(member.folder)],
         stdin=subprocess.DEVNULL,

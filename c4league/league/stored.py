@@ -4,33 +4,26 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-import msgpack
-import msgpack_numpy
 import numpy as np
 
+from c4league.errors import LeagueError
 from c4league.game.bitboard import Floats
-from c4league.league.card import Member, summary_of, unloadable
+from c4league.league import vetting
+from c4league.league.card import MODULE_WEIGHTS, STATE_FILE, Member, summary_of, unloadable
 from c4league.nets.compiled import weight_shapes
 from c4league.nets.designs import DenseDesign, Design, GraphDesign, ResidualDesign
 
-STATE_FILE = "policy_state.msgpck"
-DENSE_MODEL = "c4league.nets.dense_model.DenseModel"
-GRAPH_MODEL = "c4league.nets.graph_model.GraphModel"
-_RESIDUAL_MODELS = (
-    "c4league.nets.torch_model.ResidualModel",
-    "c4league.nets.tf_model.ResidualModel",
-)
 _ACTOR = "action_model."  # The one of SAC's networks that plays.
 
 
-def read_design(member: Member) -> Design | None:
-    """None if its model is none of this release's, so that only RLlib can say what it is."""
+def read_design(member: Member) -> Design:
+    """Refuses a member that wouldn't be safe to open, here or with RLlib."""
     member.verify()
-    if STATE_FILE not in member.card.files or "policy_state.pkl" in member.card.files:
-        return None
     with blamed_on(member):
+        if MODULE_WEIGHTS in member.card.files:
+            vetting.require_only_arrays(member.folder / MODULE_WEIGHTS)
         data = (member.folder / STATE_FILE).read_bytes()
-        state = msgpack.unpackb(data, object_hook=msgpack_numpy.decode, strict_map_key=False)
+        state = vetting.vetted_state(data, member.card.framework)
         config, weights = state["policy_spec"]["config"], state["weights"]
         model = config["model"]
         if isinstance(weights, dict) and any(name.startswith(_ACTOR) for name in weights):
@@ -38,12 +31,14 @@ def read_design(member: Member) -> Design | None:
             weights = {
                 n.removeprefix(_ACTOR): w for n, w in weights.items() if n.startswith(_ACTOR)
             }
-        kind, own = model["custom_model"], model["custom_model_config"]
-        if kind in _RESIDUAL_MODELS:
+        kind, own = model.get("custom_model"), model["custom_model_config"]
+        if kind in vetting.RESIDUAL_MODELS:
             return ResidualDesign(_residual_weights(weights, own))
-        if kind == DENSE_MODEL:
+        if kind == vetting.DENSE_MODEL:
             return DenseDesign.of(own, {name: w.astype(np.float32) for name, w in weights.items()})
-        return GraphDesign(weights["graph"].tobytes()) if kind == GRAPH_MODEL else None
+        if kind == vetting.GRAPH_MODEL:
+            return GraphDesign(weights["graph"].tobytes())
+        raise ValueError("its model is not one of this project's")
 
 
 @contextlib.contextmanager
@@ -51,12 +46,16 @@ def blamed_on(member: Member) -> Iterator[None]:
     """What goes wrong inside means that the member's file isn't what it should be."""
     try:
         yield
-    except (OSError, AttributeError, KeyError, TypeError, ValueError) as error:
-        raise unloadable(member.id, summary_of(error)) from error
+    except LeagueError:
+        raise
+    except Exception as error:
+        raise unloadable(member.id, summary_of(error).removeprefix("ValueError: ")) from error
 
 
 def _residual_weights(stored: Any, size: dict[str, int]) -> dict[str, Floats]:
     """TensorFlow's are a list, in the order of their names."""
+    if size["blocks"] > len(stored):
+        raise ValueError("it has fewer layers than its config says")
     names = weight_shapes(**size)
     arrays = stored if isinstance(stored, list) else [stored[f"network.{n}"] for n in names]
     return {name: array.astype(np.float32) for name, array in zip(names, arrays, strict=True)}

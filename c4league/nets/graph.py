@@ -4,34 +4,22 @@ Every such graph has one form, whatever is inside: `observation` [B, 126] -> `lo
 full columns masked, and `value` [B].
 """
 
-import os
+import time
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from c4league import limits
 from c4league.errors import AgentFailed
 from c4league.game.bitboard import COLUMNS, Boards, Floats
 from c4league.game.observation import to_observations
+from c4league.nets.sessions import open_session, run_stoppably
 
 OBSERVATION, LOGITS, VALUE = "observation", "logits", "value"
 NO_VALUE = "c4league.no_value"  # A key of the model's metadata: its `value` is always 0.
 TOLERANCE = 5e-3  # In a probability or a value. It leaves room for a network in float16.
 _CHUNK = 256  # Rows in one run, which bounds the memory of the layers between.
-
-
-def open_session(graph: bytes) -> Any:
-    """On one thread: matches and training already have a process for each core."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Or onnxruntime reports to Microsoft.
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    threads = os.environ.get("C4LEAGUE_ONNX_THREADS", "")
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 1
-    options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # It would keep a plan for each size of batch.
-    options.log_severity_level = 4  # Errors are raised, so they needn't be printed as well.
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+_SLOW_SECONDS = 0.005  # For a row. Above it, a thread for each run costs little.
 
 
 def agree(ours: Sequence[Floats], theirs: Sequence[Floats | None]) -> bool:
@@ -50,6 +38,8 @@ class GraphNetwork:
             self._session = open_session(graph)
         except Exception as error:  # onnxruntime's errors have no base of their own.
             raise ValueError(f"onnxruntime can't open its graph: {error}") from error
+        self._may_loop = b"Loop" in graph  # The one operator that needn't end.
+        self._is_slow = True  # Until a run shows otherwise.
         self.has_value = NO_VALUE not in self._session.get_modelmeta().custom_metadata_map
 
     def __call__(self, boards: Boards, /) -> tuple[Floats, Floats]:
@@ -63,5 +53,19 @@ class GraphNetwork:
         values = np.empty(len(observations), np.float32)
         for start in range(0, len(observations), _CHUNK):
             rows = slice(start, start + _CHUNK)
-            logits[rows], values[rows] = self._session.run(None, {OBSERVATION: observations[rows]})
+            logits[rows], values[rows] = self._outputs({OBSERVATION: observations[rows]})
         return logits, values
+
+    def _outputs(self, feeds: dict[str, Floats]) -> Sequence[Floats]:
+        began = time.monotonic()
+        try:
+            if self._may_loop or self._is_slow:
+                return run_stoppably(self._session, feeds)
+            return list(self._session.run(None, feeds))
+        except TimeoutError as error:
+            cause = f"ran for over {limits.TRIAL_SECONDS} s"
+            raise AgentFailed(f"a member's ONNX graph {cause}") from error
+        except Exception as error:
+            raise AgentFailed(f"a member's ONNX graph failed: {error}") from error
+        finally:
+            self._is_slow = time.monotonic() - began > _SLOW_SECONDS * len(feeds[OBSERVATION])

@@ -19,6 +19,7 @@ class Tactics(BaseModel):
 
 class ImportReply(MemberReply):
     tactics: Tactics
+    new_best: str | None = Field(description="The member that took `best` in its rating games.")
 
 
 class ExportReply(BaseModel):

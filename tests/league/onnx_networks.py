@@ -35,6 +35,60 @@ def linear_network(shape, *, kind=FLOAT, then=(), outputs=("logits", "value"), o
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)])
 
 
+def changed(*then, outputs=("new",), **options):
+    return linear_network(["B", 126], then=then, outputs=outputs, **options)
+
+
+def constant(name, value):
+    return ("Constant", [], name, {"value": numpy_helper.from_array(np.asarray(value))})
+
+
+def endless_after(discs):
+    """It loops for ever on a board with that many discs or more."""
+    n = helper.make_tensor_value_info("n", TensorProto.INT64, [])
+    go = helper.make_tensor_value_info("go", TensorProto.BOOL, [])
+    x, y = (helper.make_tensor_value_info(name, FLOAT, None) for name in "xy")
+    for_ever = helper.make_graph([helper.make_node("Neg", ["x"], ["y"])], "b", [n, go, x], [go, y])
+    return changed(
+        constant("filled", np.float32([[1]] * 84 + [[0]] * 42)),
+        constant("enough", np.float32(discs - 0.5)),
+        ("MatMul", ["row", "filled"], "discs"),
+        ("ReduceMax", ["discs"], "most", {"keepdims": 0}),
+        ("Greater", ["most", "enough"], "start"),
+        ("Loop", ["", "start", "logits"], "new", {"body": for_ever}),
+    )
+
+
+def slow_to_open():
+    """onnxruntime folds its constants for minutes."""
+    return changed(
+        constant("size", [2000, 2000]),
+        ("ConstantOfShape", ["size"], "m0"),
+        *[("MatMul", [f"m{n}", "m0"], f"m{n + 1}") for n in range(2000)],
+        ("ReduceMax", ["m2000"], "most", {"keepdims": 0}),
+        ("Add", ["logits", "most"], "new"),
+    )
+
+
+def nan_with_discs_in(cells):
+    """NaN only when the first player holds all of these cells of the observation."""
+    return changed(
+        constant("cells", np.isin(np.arange(126), cells).astype(np.float32)[:, None]),
+        constant("nearly", np.float32(len(cells) - 0.5)),
+        ("MatMul", ["row", "cells"], "held"),
+        ("Sub", ["nearly", "held"], "room"),
+        ("Sqrt", ["room"], "root"),
+        ("Add", ["logits", "root"], "new"),
+    )
+
+
+def with_data_in(location):
+    model = linear_network(["B", 126])
+    onnx.external_data_helper.set_external_data(model.graph.initializer[0], location)
+    model.graph.initializer[0].ClearField("raw_data")
+    return model
+
+
 def signed_tactician():
     """It wins in one if it can, and otherwise blocks, when it is fed the layout `signed`."""
     cells = np.arange(42).reshape(6, 7)

@@ -92,6 +92,25 @@ def test_what_cannot_be_exported_is_named(cli, tmp_path, words, cause):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("format", ["onnx", "kaggle"])
+def test_only_an_earlier_export_is_replaced_without_force(cli, tmp_path, format):
+    file, command = tmp_path / "out", ("--format", format, "--out", "out")
+    file.touch()
+    for member in ("ppo-v1", "starter-sac-v2"):
+        assert cli("export", member, *command).status == 0
+    edited = file.read_bytes().replace(b"SECONDS = ", b"SECONDS = 9").replace(b"logits", b"scores")
+    for own in (
+        b"def agent(o, c): return 3\n",
+        linear_network([1, 126]).SerializeToString(),
+        edited,
+    ):
+        file.write_bytes(own)
+        assert "add --force" in cli("export", "ppo-v1", *command).refusal
+        assert file.read_bytes() == own
+    assert cli("export", "ppo-v1", *command, "--force").status == 0
+    assert b"ppo-v1, a " in file.read_bytes()
+
+
 def loaded(source):
     """As Kaggle loads it: with no `__file__`, and by its last callable."""
     names = {}

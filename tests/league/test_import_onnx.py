@@ -1,4 +1,5 @@
 import shutil
+import tempfile
 
 import numpy as np
 import onnx
@@ -8,14 +9,27 @@ from scipy.special import softmax
 
 import c4league
 from c4league import limits
-from c4league.game.bitboard import legal_mask
+from c4league.errors import AgentFailed
+from c4league.game.bitboard import legal_mask, plies
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
-from c4league.league.checkpoint import load_network, load_policy
+from c4league.league.checkpoint import load_network, load_policy, read_network
 from c4league.league.importing.graphs import fit
+from c4league.league.importing.tactics import TWINS, likeliest_layout, try_tactics
 from c4league.nets.graph import GraphNetwork
-from tests.league.onnx_networks import linear_network, saved, signed_tactician, weights_for
-from tests.support import live_positions
+from c4league.nets.graph_wrapping import Outputs, feed_for, wrapped
+from tests.league.onnx_networks import (
+    changed,
+    endless_after,
+    linear_network,
+    nan_with_discs_in,
+    saved,
+    signed_tactician,
+    slow_to_open,
+    weights_for,
+    with_data_in,
+)
+from tests.support import bundled_league, live_positions
 
 POSITIONS = live_positions(80, plies=range(42))
 BOARDS = as_boards(POSITIONS)
@@ -56,7 +70,7 @@ def test_each_layout_is_fed_in_the_usual_shapes_and_types(layout, seen, batch, k
     assert_answers(GraphNetwork(fit(model, layout).graph), seen)
 
 
-@pytest.mark.parametrize("opset", [7, 11, 21])
+@pytest.mark.parametrize("opset", [7, 11, 21, onnx.defs.onnx_opset_version()])
 def test_probabilities_with_no_value_are_taken_from_any_operator_set(opset):
     shares = [("Softmax", ["logits"], "shares")]
     model = linear_network([1, 126], then=shares, outputs=["shares"], opset=opset)
@@ -101,27 +115,58 @@ def test_it_becomes_a_full_member_that_needs_neither_its_file_nor_its_data(cli, 
     assert c4league.load_agent("mine@50").move("445").column in (3, 6)
 
 
-def test_a_far_better_layout_is_suggested(cli, tmp_path):
+def test_the_layout_is_found_by_trying_and_a_far_worse_one_needs_force(cli, tmp_path):
+    command = ("import", saved(signed_tactician(), tmp_path / "net.onnx"), "--no-bundled", "--id")
+    refusal = cli(*command, "forced", "--layout", "kaggle").refusal
+    assert "--layout signed than as kaggle (it solves 400 of 400" in refusal
+    assert "Its layout is kaggle" in cli(*command, "forced", "--layout", "kaggle", "--force").out
+    found = cli(*command, "found", "--json").json
+    assert (found["imported"]["layout"], found["tactics"]["solved"]) == ("signed", 400)
+    assert (found["best"], found["new_best"]) == (True, "found")
+
+
+def test_games_tell_the_two_open_spiel_layouts_apart():
+    network = read_network(bundled_league().member("starter-v82"))
+
+    def swapped(boards):
+        """As a network for one of them plays when it is fed the other."""
+        seen, first = boards.copy(), plies(boards) % 2 == 0
+        seen[first, 0] ^= seen[first, 1]
+        return network(seen)
+
+    for right, wrong in TWINS.items():
+        networks = {wrong: swapped, right: network}
+        assert likeliest_layout(networks) == try_tactics(wrong, networks).better_layout == right
+        assert try_tactics(right, networks).better_layout is None
+
+
+@pytest.mark.parametrize(
+    "fault", [KeyboardInterrupt, AgentFailed("a member's ONNX graph gave NaN")]
+)
+def test_an_import_that_ends_in_its_rating_games_leaves_nothing(cli, tmp_path, monkeypatch, fault):
     file = saved(signed_tactician(), tmp_path / "net.onnx")
-    done = cli("import", file, "--id", "mine", "--layout", "kaggle", "--no-bundled")
-    assert "of 200 wins in one" in done.out
-    assert "with --layout signed it solves 400 of 400" in done.err
+    command = ("import", file, "--id", "mine", "--layout", "signed", "--no-bundled")
+    answer = GraphNetwork.__call__
 
+    def until_a_match_is_stored(network, boards):
+        if list(tmp_path.glob("c4league-import-*/matches/*.json")):
+            raise fault
+        return answer(network, boards)
 
-def changed(*then, outputs=("new",)):
-    return linear_network(["B", 126], then=then, outputs=outputs)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with monkeypatch.context() as patch:
+        patch.setattr(GraphNetwork, "__call__", until_a_match_is_stored)
+        if fault is KeyboardInterrupt:
+            with pytest.raises(SystemExit, match="130"):
+                cli(*command)
+        else:
+            assert "gave NaN" in cli(*command).refusal
+    assert [*tmp_path.glob("checkpoints"), *tmp_path.glob("c4league-import-*")] == []
 
 
 def with_nan():
     model = changed(("Relu", ["logits"], "new"))
     model.graph.initializer[0].raw_data = np.full((126, 7), np.nan, np.float32).tobytes()
-    return model
-
-
-def with_data_in(location):
-    model = linear_network(["B", 126])
-    onnx.external_data_helper.set_external_data(model.graph.initializer[0], location)
-    model.graph.initializer[0].ClearField("raw_data")
     return model
 
 
@@ -135,7 +180,9 @@ def with_two_inputs():
     ("model", "cause"),
     [
         (linear_network(["B", 8, 8]), "shape [B, 8, 8], which no layout fits"),
-        (linear_network([1, 6, 7]), "needs --layout kaggle or signed"),
+        (linear_network([1, 6, 7]), "no better than chance on easy tactics in any layout"),
+        (nan_with_discs_in([0, 7, 14, 6]), "NaN"),
+        (changed(("Expm1", ["logits"], "new"), opset=29), "export it with opset_version=28"),
         (linear_network(["B", 126], kind=TensorProto.STRING), "of type string"),
         (with_two_inputs(), "its inputs are: observation, mask"),
         (
@@ -167,13 +214,25 @@ def test_what_cannot_be_taken_is_named_and_changes_nothing(cli, tmp_path, model,
 
 
 def test_a_network_past_the_limits_is_refused(cli, tmp_path, monkeypatch):
-    n = helper.make_tensor_value_info("n", TensorProto.INT64, [])
-    go = helper.make_tensor_value_info("go", TensorProto.BOOL, [])
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in "xy")
-    for_ever = helper.make_graph([helper.make_node("Neg", ["x"], ["y"])], "b", [n, go, x], [go, y])
-    model = changed(("Loop", ["", "", "logits"], "new", {"body": for_ever}))
-    file = saved(model, tmp_path / "net.onnx")
-    monkeypatch.setattr(limits, "TRIAL_SECONDS", 0.1)
-    assert "takes over 0.1 s" in cli("import", file, "--id", "mine").refusal
+    monkeypatch.setattr(limits, "TRIAL_SECONDS", 1)
+    for model in (endless_after(0), slow_to_open()):
+        file = saved(model, tmp_path / "net.onnx")
+        assert "takes over 1 s" in cli("import", file, "--id", "mine").refusal
     monkeypatch.setattr(limits, "NETWORK_BYTES", 100)
     assert "over the limit of 100" in cli("import", file, "--id", "mine").refusal
+
+
+def test_a_graph_that_loops_only_late_in_a_game_is_stopped_there(monkeypatch):
+    model = endless_after(10)
+    network = GraphNetwork(
+        wrapped(model, feed_for("open-spiel", [None, 126]), Outputs(value=False))
+    )
+    assert np.isfinite(network(BOARDS[plies(BOARDS) < 10])[0]).all()
+    monkeypatch.setattr(limits, "TRIAL_SECONDS", 0.1)
+    with pytest.raises(AgentFailed, match=r"ran for over 0\.1 s"):
+        network(BOARDS)
+
+
+def test_a_graph_in_onnxs_default_operator_set_is_converted():
+    model = changed(("Gemm", ["row", "w"], "new"), opset=onnx.defs.onnx_opset_version())
+    assert_answers(GraphNetwork(fit(model, "open-spiel").graph), SPIEL, value=False)

@@ -15,7 +15,7 @@ from c4league.game.samples import sample_boards
 from c4league.league.card import Member, Source, Training
 from c4league.league.checkpoint import graph_policy, new_torch_policy, using_rllib, write_checkpoint
 from c4league.league.importing.filters import InputFilter, policy_filter
-from c4league.league.importing.graphs import Fitted, fit
+from c4league.league.importing.graphs import Fitted, fit, fit_each
 from c4league.league.importing.layers import is_convolutional, towers_of
 from c4league.league.importing.locate import MODULE_STATES, is_onnx
 from c4league.league.importing.onnx_file import read_onnx
@@ -26,9 +26,11 @@ from c4league.league.importing.restore import (
     restore_policy,
 )
 from c4league.league.importing.rl_module import fit_rl_module
+from c4league.league.importing.tactics import likeliest_layout
 from c4league.league.store import League
-from c4league.league.stored import DENSE_MODEL
+from c4league.league.vetting import DENSE_MODEL
 from c4league.nets.compiled import Network
+from c4league.nets.graph import GraphNetwork
 from c4league.nets.inputs import LAYOUTS, PUBLIC_LAYOUTS
 from c4league.nets.model_arguments import own_config
 
@@ -62,12 +64,14 @@ class Converted:
         return league.publish(training, write, member_id)
 
 
-def import_member(league: League, state_file: Path, member_id: str, layout: str | None) -> Member:
-    return convert(state_file, layout).publish(league, member_id)
-
-
 def convert(file: Path, layout: str | None) -> Converted:
     """From an ONNX file, or the state file of a policy or an RLModule. It writes nothing."""
+    if is_onnx(file) and layout is None:
+        fits = fit_each(read_onnx(file))
+        networks: dict[str, Network] = {name: GraphNetwork(x.graph) for name, x in fits.items()}
+        layout = likeliest_layout(networks)
+        source = Source(framework="onnx", layout=layout)
+        return Converted(graph_policy(fits[layout].graph), "onnx", source, 0, networks)
     layout = layout or DEFAULT_LAYOUT
     if is_onnx(file):
         source = Source(framework="onnx", layout=layout)

@@ -1,7 +1,8 @@
 """From any ONNX network to a member's graph, by trying the network out on real positions."""
 
+import contextlib
+import functools
 import re
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,17 +12,22 @@ import onnx
 from onnx import helper, inliner, version_converter
 
 from c4league import limits
-from c4league.errors import BadRequest
+from c4league.errors import BadRequest, OverLimit
 from c4league.game.bitboard import COLUMNS, Floats, legal_mask
 from c4league.game.observation import to_observations
 from c4league.game.samples import sample_boards
 from c4league.nets.compiled import ILLEGAL_LOGIT, Network
-from c4league.nets.graph import NO_VALUE, GraphNetwork, agree, open_session
-from c4league.nets.graph_builder import OLDEST_OPSET, OPSET, ir_version_for
+from c4league.nets.graph import NO_VALUE, GraphNetwork, agree
+from c4league.nets.graph_builder import OLDEST_OPSET, OPSET, Builder, ir_version_for
 from c4league.nets.graph_wrapping import Feed, Outputs, feed_for, wrapped
 from c4league.nets.inputs import LAYOUTS, PUBLIC_LAYOUTS
+from c4league.nets.sessions import Unopened, open_session, run_apart
 
 LARGEST_FIXED_BATCH = 1024
+
+
+class NotFinite(BadRequest):
+    """Unlike a shape or a type that doesn't fit, it doesn't rule a layout out."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,26 @@ def fit(model: onnx.ModelProto, layout: str, *, may_be_probabilities: bool = Tru
     raise BadRequest(f"the network runs alone, but not inside a member's graph: {cause}")
 
 
+def fit_each(model: onnx.ModelProto) -> dict[str, Fitted]:
+    """In every layout that it takes. With none, the first that has its shape says why."""
+    model = _tidied(model)
+    shape = _input_shape(model)
+    layouts = [name for name in PUBLIC_LAYOUTS if shape is None or feed_for(name, shape)]
+    fits, refusals = {}, []
+    for layout in layouts or PUBLIC_LAYOUTS:
+        try:
+            fits[layout] = fit(model, layout)
+        except OverLimit:
+            raise
+        except NotFinite as error:
+            raise NotFinite(f"with --layout {layout}, {error.message}") from error
+        except BadRequest as error:
+            refusals.append(error)
+    if not fits:
+        raise refusals[0]
+    return fits
+
+
 def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
     """With no functions of its own, no weights among its inputs, and operators that we share."""
     versions = {each.domain.removeprefix("ai.onnx"): each.version for each in model.opset_import}
@@ -78,6 +104,10 @@ def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
             model.opset_import.append(helper.make_opsetid("", OPSET))
         elif versions[""] < OLDEST_OPSET:
             model = version_converter.convert_version(model, OLDEST_OPSET)
+        elif versions[""] > OPSET and versions[""] > (newest := _newest_opset()):
+            model = _lowered(model, newest)
+    except BadRequest:
+        raise
     except Exception as error:
         raise BadRequest(f"the network's operators can't be read: {_cause(error)}") from error
     weights = {each.name for each in model.graph.initializer}
@@ -91,10 +121,33 @@ def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
     return model
 
 
+@functools.cache
+def _newest_opset() -> int:
+    """That onnxruntime opens. onnx's own, which is its default, is often ahead."""
+    build = Builder()
+    graph = build.graph({"x": [1]}, {build("Identity", "x"): [1]})
+    for version in range(onnx.defs.onnx_opset_version(), OPSET, -1):
+        opsets = [helper.make_opsetid("", version)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=ir_version_for(opsets))
+        with contextlib.suppress(Exception):
+            open_session(model.SerializeToString())
+            return version
+    return OPSET
+
+
+def _lowered(model: onnx.ModelProto, version: int) -> onnx.ModelProto:
+    try:
+        return version_converter.convert_version(model, version)
+    except Exception as error:
+        raise BadRequest(
+            f"onnxruntime runs operator sets up to {version}, and the network can't be converted "
+            f"to that; export it with opset_version={version} ({_cause(error)})"
+        ) from error
+
+
 def _checked_feed(model: onnx.ModelProto, name: str) -> Feed:
-    tensor = model.graph.input[0].type.tensor_type
-    shape = [axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim]
-    feed = checked_feed(shape if tensor.HasField("shape") else [None, *LAYOUTS[name].shape], name)
+    tensor, shape = model.graph.input[0].type.tensor_type, _input_shape(model)
+    feed = checked_feed([None, *LAYOUTS[name].shape] if shape is None else shape, name)
     if not _can_hold(model, name):
         kind = onnx.TensorProto.DataType.Name(tensor.elem_type).lower()
         raise BadRequest(f"the network's input is of type {kind}, which can't hold layout {name}")
@@ -115,6 +168,12 @@ def checked_feed(shape: Sequence[int | None], layout: str) -> Feed:
         f"the network's input has shape {shown}, which no layout fits; after the batch, it must be "
         "126, 84 or 42 numbers, flat or as planes of 6 rows by 7 columns"
     )
+
+
+def _input_shape(model: onnx.ModelProto) -> list[int | None] | None:
+    tensor = model.graph.input[0].type.tensor_type
+    shape = [axis.dim_value if axis.dim_value > 0 else None for axis in tensor.shape.dim]
+    return shape if tensor.HasField("shape") else None
 
 
 def _input_type(model: onnx.ModelProto) -> np.dtype:
@@ -145,9 +204,9 @@ def _tried_alone(
                 raise BadRequest(f"the network's {what}, but has shape {list(found.shape)}")
         rows = np.array([answer[index].reshape(copies, size)[0] for answer in answers], np.float32)
         if np.isnan(rows).any():
-            raise BadRequest(f"the network's {what}, but is NaN in some positions")
+            raise NotFinite(f"the network's {what}, but is NaN in some positions")
         if not np.isfinite(rows.max(axis=1)).all():  # -inf for some columns is a mask.
-            raise BadRequest(f"the network's {what}, but is infinite in some positions")
+            raise NotFinite(f"the network's {what}, but is infinite in some positions")
         if not np.allclose(rows[-32:-16], rows[-16:], atol=1e-4):
             raise BadRequest(
                 "the network gives different answers to one position; export it in evaluation "
@@ -162,29 +221,17 @@ def _tried_alone(
 
 
 def _answers(model: onnx.ModelProto, inputs: list[np.ndarray]) -> list[list[Any]]:
+    runs = [{model.graph.input[0].name: each} for each in inputs]
     try:
-        session = open_session(model.SerializeToString())
-    except Exception as error:
+        return run_apart(model.SerializeToString(), runs)
+    except TimeoutError as error:
+        raise OverLimit(f"the network {error}") from error
+    except Unopened as error:
         raise BadRequest(_unopened(error)) from error
-    import onnxruntime  # After `open_session`, which sets it up.
-
-    options = onnxruntime.RunOptions()
-    options.log_severity_level = 4
-    timer = threading.Timer(limits.TRIAL_SECONDS, setattr, (options, "terminate", True))
-    timer.daemon = True
-    timer.start()
-    try:
-        return [session.run(None, {model.graph.input[0].name: each}, options) for each in inputs]
-    except Exception as error:
-        if options.terminate:
-            raise BadRequest(
-                f"the network takes over {limits.TRIAL_SECONDS} s for {len(inputs)} positions"
-            ) from error
+    except ValueError as error:
         raise BadRequest(
             f"the network fails on an input of shape {list(inputs[0].shape)}: {_cause(error)}"
         ) from error
-    finally:
-        timer.cancel()
 
 
 def _unopened(error: Exception) -> str:

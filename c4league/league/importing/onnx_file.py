@@ -1,8 +1,6 @@
 """Reading somebody else's ONNX file, with the data that it keeps in files beside it."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -11,6 +9,7 @@ from onnx import TensorProto, external_data_helper, numpy_helper
 from c4league import limits
 from c4league.errors import BadRequest, quoted
 from c4league.league.card import summary_of
+from c4league.nets.sessions import tensors_in
 
 _FLOATS = (TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.DOUBLE)
 
@@ -27,7 +26,7 @@ def read_onnx(path: Path) -> onnx.ModelProto:
         raise BadRequest(f"{path} is not an ONNX file ({summary_of(error)})") from error
     if not model.graph.output:
         raise BadRequest(f"{path} is not an ONNX file, or its graph has no output")
-    for tensor in list(_tensors(model)):
+    for tensor in list(tensors_in(model)):
         try:
             if external_data_helper.uses_external_data(tensor):
                 size += _outside_bytes(tensor, path.parent)
@@ -41,17 +40,6 @@ def read_onnx(path: Path) -> onnx.ModelProto:
         if has_nan:
             raise BadRequest(f"the network's tensor {quoted(tensor.name)} holds NaN")
     return model
-
-
-def _tensors(message: Any) -> Iterator[TensorProto]:
-    """Wherever they are: onnx's own walk misses some, which onnxruntime would then go and read."""
-    if isinstance(message, TensorProto):
-        yield message
-        return
-    for field, value in message.ListFields():
-        if field.message_type is not None:
-            for part in [value] if hasattr(value, "ListFields") else value:
-                yield from _tensors(part)
 
 
 def _outside_bytes(tensor: TensorProto, folder: Path) -> int:

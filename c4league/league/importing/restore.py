@@ -15,6 +15,7 @@ from c4league import frameworks
 from c4league.errors import BadRequest
 from c4league.game.bitboard import COLUMNS
 from c4league.league.card import summary_of
+from c4league.league.vetting import MODELS
 from c4league.nets.inputs import PUBLIC_LAYOUTS
 
 ALGORITHMS = ("ppo", "sac", "dqn")
@@ -155,7 +156,7 @@ def _require_known_model(model: object) -> None:
     name = (
         model if isinstance(model, str) else f"{model.__module__}.{getattr(model, '__name__', '')}"
     )
-    if not name.startswith("c4league.nets."):
+    if name not in MODELS:
         raise BadRequest(
             f"the policy needs the custom model {name}, which is missing from what a member may "
             "use; export it as ONNX and import that"

@@ -7,37 +7,96 @@ import numpy as np
 
 from c4league.errors import AgentFailed
 from c4league.game import bitboard
-from c4league.game.bitboard import STRIDE, Boards, Ints
+from c4league.game.bitboard import CELLS, COLUMNS, STRIDE, Boards, Ints
 from c4league.game.samples import sample_boards
 from c4league.nets.compiled import Network
 from c4league.schemas.exchange import Tactics
 
 OF_EACH_KIND = 200
 FAR_MORE = 60  # Solved in another layout: over four standard errors of a difference.
+ABOVE_CHANCE = 35  # Over four standard errors.
+# Swapping the sides turns wins into blocks, so only games tell these two apart.
+TWINS = {"open-spiel": "open-spiel-old", "open-spiel-old": "open-spiel"}
+GAMES, OPENING_MOVES = 400, 4
+AHEAD, FAR_AHEAD = 0.55, 0.6  # Shares of the points: two and four standard errors above half.
 
 
-def try_tactics(network: Network, other_layouts: Mapping[str, Network]) -> Tactics:
+def try_tactics(layout: str, networks: Mapping[str, Network]) -> Tactics:
+    """`networks` is one network, as it plays in each layout that fits it."""
     boards, _ = _positions()
-    right = _right(network)
-    others = {layout: int(_right(each).sum()) for layout, each in other_layouts.items()}
+    right = _right(networks[layout])
+    others = {name: int(_right(each).sum()) for name, each in networks.items() if name != layout}
     better = [name for name in others if others[name] >= right.sum() + FAR_MORE]
+    twin = _close_twin(layout, others | {layout: int(right.sum())})
+    if (
+        twin
+        and beats_chance(networks[twin])
+        and _score(networks[twin], networks[layout]) > FAR_AHEAD
+    ):
+        better.append(twin)
     return Tactics(
         positions=len(boards),
         solved=int(right.sum()),
         wins_taken=int(right[:OF_EACH_KIND].sum()),
         threats_blocked=int(right[OF_EACH_KIND:].sum()),
-        by_chance=round((1 / bitboard.legal_mask(boards).sum(axis=1)).sum()),
+        by_chance=_by_chance(),
         other_layouts=others,
         better_layout=max(better, key=others.__getitem__, default=None),
     )
 
 
+def likeliest_layout(networks: Mapping[str, Network]) -> str:
+    solved = {name: int(_right(each).sum()) for name, each in networks.items()}
+    best = max(solved, key=solved.__getitem__)
+    if not _close_twin(best, solved):
+        return best
+    usual, old = TWINS
+    return old if _score(networks[old], networks[usual]) > AHEAD else usual
+
+
+def beats_chance(network: Network) -> bool:
+    """A taste for the middle solves some too, so its moves are also tried on the wrong boards."""
+    boards, actions = _positions()
+    chosen = _choices(network, boards)
+    blind = (chosen[:, None] == actions).mean(axis=1).sum()
+    return bool((chosen == actions).sum() >= max(_by_chance(), blind) + ABOVE_CHANCE)
+
+
+def _by_chance() -> int:
+    return round(float((1 / bitboard.legal_mask(_positions()[0]).sum(axis=1)).sum()))
+
+
+def _close_twin(layout: str, solved: Mapping[str, int]) -> str | None:
+    twin = TWINS.get(layout, "")
+    return twin if twin in solved and abs(solved[twin] - solved[layout]) < FAR_MORE else None
+
+
 def _right(network: Network) -> np.ndarray:
     boards, actions = _positions()
+    return np.asarray(_choices(network, boards) == actions)
+
+
+def _choices(network: Network, boards: Boards) -> Ints:
     try:
-        return np.asarray(network(boards)[0].argmax(axis=1) == actions)
+        return np.asarray(network(boards)[0].argmax(axis=1))
     except AgentFailed:  # It may give NaN for a layout that it never saw.
-        return np.zeros(len(boards), bool)
+        return np.asarray(bitboard.legal_mask(boards).argmax(axis=1))
+
+
+def _score(a: Network, b: Network) -> float:
+    """A's share of the points, with each random opening played from both seats."""
+    openings = np.zeros((GAMES // 2, 2), np.int64)
+    for actions in np.random.default_rng(0).integers(COLUMNS, size=(OPENING_MOVES, GAMES // 2)):
+        openings = bitboard.after(openings, actions)
+    lead = 0
+    for first_mover in (0, 1):
+        boards, mover = openings, first_mover
+        for _ in range(CELLS - OPENING_MOVES):
+            boards = bitboard.after(boards, _choices((a, b)[mover], boards))
+            won = np.array([bitboard.cells_in_fours(own ^ all_) != 0 for own, all_ in boards], bool)
+            lead += int(won.sum()) * (1, -1)[mover]
+            boards, mover = boards[~won], 1 - mover
+    return 0.5 + lead / GAMES / 2
 
 
 @functools.cache

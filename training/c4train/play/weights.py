@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from c4league.league.card import Member
+from c4league.league.card import MODULE_WEIGHTS, Member
 from c4league.league.checkpoint import graph_policy, read_weights, write_checkpoint
 from c4league.nets.designs import Design, GraphDesign, ResidualDesign
-
-MODULE_WEIGHTS = "module_weights.npz"  # Beside an own network's graph, for a run to start from.
 
 
 def design_of(policy: Any) -> Design:
