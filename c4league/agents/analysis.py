@@ -6,6 +6,7 @@ from c4league.agents.kinds import PerfectSpec
 from c4league.agents.player import Player, seeds_for
 from c4league.agents.replies import known
 from c4league.agents.review import review
+from c4league.coach.judging import KeyMoves
 from c4league.errors import BadRequest
 from c4league.game.position import Position, as_boards
 from c4league.schemas.coach import AnalysedMove, AnalysisReply
@@ -18,7 +19,9 @@ LEAST_DROP = 0.3
 
 def moves_of(game: Position) -> str:
     if game.moves is None:
-        raise BadRequest("analysis needs the order of the moves: send moves or actions", "board")
+        raise BadRequest(
+            "a board doesn't give the order of the moves, which a review needs", "board"
+        )
     return game.moves
 
 
@@ -32,17 +35,17 @@ def analyse(
     for column in columns:
         positions.append(positions[-1].play(column - 1))
     if isinstance(player.spec, PerfectSpec):
-        moves, deciding_move = review(positions, opening)
+        moves, key_moves = review(positions, opening)
     else:
-        moves, deciding_move = _judged(player, positions, columns, seed), None
+        moves, key_moves = _judged(player, positions, columns, seed), KeyMoves()
         for move in moves[:opening]:
             move.mistake = False
     return AnalysisReply(
         agent=player.name,
         moves=moves,
         status=game.status,
-        deciding_move=deciding_move,
         opening=opening,
+        **key_moves._asdict(),
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from c4league.agents.perfect import EXACT_FROM_PLY, HORIZON, Question
 from c4league.agents.solvers import borrowed_solver
 from c4league.agents.stopping import check_stop
-from c4league.coach.judging import Choice, Prospect, deciding, worst_defence
+from c4league.coach.judging import Choice, KeyMoves, Prospect, key_moves, worst_defence
 from c4league.coach.lessons import lesson_for
 from c4league.game.bitboard import CELLS
 from c4league.game.position import Position
@@ -18,8 +18,8 @@ LONGEST_DEFENCE = -1  # The score of losing to the winner's last disc.
 DEEP_NODES = 50_000_000  # The most to spend on finding a fault that no horizon shows: some seconds.
 
 
-def review(positions: Sequence[Position], opening: int) -> tuple[list[AnalysedMove], int | None]:
-    """From a game's positions, first to last: its moves, and the number of the deciding one."""
+def review(positions: Sequence[Position], opening: int) -> tuple[list[AnalysedMove], KeyMoves]:
+    """From a game's positions, first to last: its moves, and those that its end came from."""
     game = positions[-1]
     with borrowed_solver() as solver:
         # From the last move back, since each proof then shortens the next.
@@ -54,8 +54,7 @@ def review(positions: Sequence[Position], opening: int) -> tuple[list[AnalysedMo
                 lesson=lesson,
             )
         )
-    decider = deciding(faults, game)
-    return moves, decider.position.ply + 1 if decider else None
+    return moves, key_moves(faults, game)
 
 
 def prospect(question: Question, outcome: int, action: int | None = None) -> Prospect:

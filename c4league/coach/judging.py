@@ -1,4 +1,4 @@
-"""Which moves of a game are worth a lesson, and which one decided it."""
+"""Which moves of a game are worth a lesson, and which of them its end came from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,16 +63,39 @@ def worst_defence(choices: Sequence[Choice]) -> Choice | None:
     return max(costly, key=lambda choice: choice.defence_lost, default=None)
 
 
-def deciding(faults: Sequence[Choice], game: Position) -> Choice | None:
-    """The loser's last fault in a position that wasn't nearly over, or the last win given up."""
+class KeyMoves(NamedTuple):
+    """Numbers from 1. `AnalysisReply` says what each is."""
+
+    turning_move: int | None = None
+    hastening_move: int | None = None
+    deciding_move: int | None = None
+
+
+def key_moves(faults: Sequence[Choice], game: Position) -> KeyMoves:
+    """Each player's faults are in the order of play, and so are the mistakes."""
     if game.status == "playing":
-        return None
+        return KeyMoves()
+    turning = _last([choice for choice in faults if choice.severity == "mistake"])
     if game.status == "draw":
-        candidates = [choice for choice in faults if choice.severity == "mistake"]
-    else:
-        own = [choice for choice in faults if choice.position.to_move == game.to_move]
-        candidates = [choice for choice in own if not choice.best.within(-1, DISTANT - 1)] or own
-    return max(candidates, key=lambda choice: choice.position.ply, default=None)
+        return KeyMoves(turning, None, turning)
+    own = [choice for choice in faults if choice.position.to_move == game.to_move]
+    # A blunder that the winner let pass made nothing quick.
+    hastening = [
+        choice
+        for choice in own
+        if choice.position.ply >= (turning or 0)
+        and (game.ply - choice.position.ply) // 2 < choice.best.length
+    ]
+    return KeyMoves(turning, _last_chance(hastening), _last_chance(own))
+
+
+def _last_chance(faults: Sequence[Choice]) -> int | None:
+    """A fault in a position that was nearly over matters less than an earlier one."""
+    return _last([choice for choice in faults if not choice.best.within(-1, DISTANT - 1)] or faults)
+
+
+def _last(choices: Sequence[Choice]) -> int | None:
+    return choices[-1].position.ply + 1 if choices else None
 
 
 def _much_longer(longer: Prospect, shorter: Prospect) -> bool:

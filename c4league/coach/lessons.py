@@ -73,7 +73,7 @@ def _missed(choice: Choice, line: str) -> _Cause:
         return _Cause("missed_four", f"{reason} {instead}", line, fours)
     if choice.best.ends_in == 2 and (both := _two_threats(position.play(choice.best_action))):
         reason = f"Column {line[0]} would have given {player} {_told(both)}."
-        return _Cause("missed_double_threat", f"{reason} {instead}", line, both)
+        return _Cause("missed_double_threat", f"{reason} {instead}", line[0] + _finish(both), both)
     reason = f"{player} could have forced a win in {choice.best.ends_in} with column {line[0]}."
     return _Cause("missed_win", f"{reason} {instead}", line, fours)
 
@@ -93,6 +93,7 @@ def _allowed(choice: Choice, line: str) -> _Cause:
         return _Cause("played_under", f"{reason} {instead}", line, fours)
     if choice.played.ends_in == 2 and (both := _two_threats(_after(position, line[:2]))):
         reason = f"This lets {other} play column {line[1]} and make {_told(both)}."
+        line = line[:2] + _finish(both)
         return _Cause("allowed_double_threat", f"{reason} {instead}", line, both)
     reason = (
         f"This lets {other} force a win in {choice.played.ends_in}, starting in column {line[1]}."
@@ -138,6 +139,11 @@ def _two_threats(position: Position) -> tuple[Four, ...]:
     if cells.bit_count() == 1:
         cells |= cells << 1 & threat_cells(discs, position.occupied)
     return _fours_at(discs, cells) if cells.bit_count() > 1 else ()
+
+
+def _finish(threats: tuple[Four, ...]) -> str:
+    """One is blocked and another wins. The solver's own line may win with some other four."""
+    return f"{threats[0].column}{threats[-1].column}"
 
 
 def _told(threats: tuple[Four, ...]) -> str:

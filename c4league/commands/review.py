@@ -1,5 +1,6 @@
 """`review`."""
 
+import re
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -41,7 +42,8 @@ def review(
     position = any_position("review", [word for word in words if word], actions, None)
     if not position.ply and position.moves is not None:
         raise BadRequest("there are no moves to review; give a game, as in c4league review 4141414")
-    opening = (record.opening or 0) if record else 0
+    linked = re.search(r"[?&]opening=([0-9]{1,2})\b", text or "")  # In a link from the page.
+    opening = (record.opening or 0) if record else int(linked[1]) if linked else 0
     reply = analyse(load_player(PerfectSpec()), position, opening=opening)
     if json:
         print(as_json(reply))
@@ -65,7 +67,7 @@ def _record(text: str) -> "GameRecord":
 
 
 def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord | None") -> None:
-    """The board is drawn as it was before the deciding move."""
+    """The board is drawn as it was before each move that the end came from."""
     from rich.console import Console
 
     from c4league.coach.lessons import PLAYERS
@@ -75,23 +77,28 @@ def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord |
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     for line in _headline(game, reply, record):
         console.print(printable(line))
+    roles = {
+        reply.turning_move: " that decided the game",
+        reply.hastening_move: " that made the loss quicker",
+    }
     for number, move in enumerate(reply.moves, start=1):
         if (lesson := move.lesson) is None:
             continue
-        decided = " that decided the game" if number == reply.deciding_move else ""
-        fault = f"{'an' if lesson.severity == 'inaccuracy' else 'a'} {lesson.severity}{decided}"
+        fault = f"{'an' if lesson.severity == 'inaccuracy' else 'a'} {lesson.severity}"
         mover, reason = DISCS[2 - number % 2][0], lesson.reason
         for player, name in PLAYERS.items():
             reason = reason.replace(name, DISCS[player][0])
         console.print(
-            f"\nMove {number}, {mover} in column {move.column}: {fault}. "
+            f"\nMove {number}, {mover} in column {move.column}: {fault}{roles.get(number, '')}. "
             f"Column {lesson.better_column} was better.",
             style="bold",
         )
         console.print(f"  {reason}")
-        if decided:
+        if number in roles or number == reply.deciding_move:
             before = Position.from_actions(m.column - 1 for m in reply.moves[: number - 1])
             console.print(drawn(before, marked=lesson.cells + lesson.threats))
+            marks = "each four in question" if lesson.cells else "the last disc played"
+            console.print(f"  The board before move {number}. Brackets mark {marks}.", style="dim")
     if not any(move.lesson for move in reply.moves):
         console.print("No move was a mistake or a blunder.")
 
@@ -109,5 +116,12 @@ def _headline(game: "Position", reply: "AnalysisReply", record: "GameRecord | No
         ending = f"{endings[record.status]} by forfeit"
     lines.append(f"{ending} after {game.ply} move{'s' * (game.ply != 1)}.")
     if reply.opening:
-        lines.append(f"The opening, to move {reply.opening}, was random and is nobody's mistake.")
+        lines.append(f"The opening, to move {reply.opening}, was given and is nobody's mistake.")
+    if reply.turning_move:
+        lines.append(f"Move {reply.turning_move} was the last to change the result.")
+    elif game.status in ("first_wins", "second_wins"):
+        since = "after the opening" if reply.opening else "from the start"
+        lines.append(
+            f"No move changed the result: {endings[game.status][0]} had a forced win {since}."
+        )
     return lines

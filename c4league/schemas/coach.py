@@ -70,10 +70,21 @@ class AnalysisReply(BaseModel):
     agent: str
     moves: list[AnalysedMove]
     status: Status
+    # These three need `perfect` and a finished game. Each is a move with a lesson, counted from 1.
+    turning_move: int | None = Field(
+        default=None,
+        description="The number of the last move to change the result under perfect play: the "
+        "loser's, or in a draw the last to give up a win. Null if no move changed it.",
+    )
+    hastening_move: int | None = Field(
+        default=None,
+        description="The number of a move by which the loser, already lost, made the end come "
+        "sooner. Null if none is proven to have.",
+    )
     deciding_move: int | None = Field(
         default=None,
-        description="With `perfect`: the number, from 1, of the move that decided a finished game. "
-        "It has a lesson, and is the loser's; in a draw, it is the last to give up a win.",
+        description="The number of the lesson to read first: the loser's last before the end was "
+        "within seven moves, or else their last. In a draw, the turning move.",
     )
     opening: int = Field(default=0, description="How many of the first moves were not judged.")
     warnings: Warnings = []

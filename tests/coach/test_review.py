@@ -125,6 +125,11 @@ def check_lesson(position, move):
     if lesson.cells or len(lesson.line) > 1:
         assert after(position, lesson.line).status == ("first_wins", "second_wins")[winner - 1]
         assert len(lesson.line) == 2 * moves - missed
+    if lesson.cells and kind != "missed_block":
+        won = set(after(position, lesson.line).winning_cells)
+        assert won <= {*lesson.cells, *lesson.threats}
+        assert len(won & set(lesson.threats)) == 1
+    assert not re.search(r"  | [.,:]|None|\b1 (more )?moves|[02-9] (more )?move\b", lesson.reason)
     if kind.endswith("double_threat"):
         check_marks(lesson, after(position, lesson.line[:-2]), winner)
         columns = {str(ord(square[0]) - 96) for square in lesson.threats}
@@ -136,6 +141,19 @@ def check_lesson(position, move):
         assert lesson.threats == [f"{chr(96 + lesson.better_column)}{row}"]
     elif lesson.cells:
         check_marks(lesson, after(position, lesson.line[:-1]), winner)
+
+
+def check_key_moves(game, reply):
+    mistakes = [number for number, move in enumerate(reply.moves, start=1) if move.mistake]
+    assert reply.turning_move == max(mistakes, default=None)
+    if reply.turning_move and game.status != "draw":
+        assert reply.turning_move % 2 == game.to_move % 2
+    if number := reply.hastening_move:
+        position = read_position(game.moves[: number - 1])
+        best = scores(position)[reply.moves[number - 1].lesson.better_column - 1]
+        assert (position.to_move, best < 0) == (game.to_move, True)
+        assert number > (reply.turning_move or 0)
+        assert length(position, best) > (game.ply - position.ply) // 2
 
 
 def check_review(game, opening):
@@ -158,12 +176,24 @@ def check_review(game, opening):
     if game.status != "draw" and game.to_move in flawed:
         assert reply.moves[reply.deciding_move - 1].lesson
         assert reply.deciding_move % 2 == game.to_move % 2
+    check_key_moves(game, reply)
     return [move.lesson.kind for move in reply.moves if move.lesson]
 
 
 def test_every_reason_is_true_and_each_loser_learns_something():
     kinds = Counter(kind for game in games(30, seed=1) for kind in check_review(*game))
     assert set(kinds) >= set(get_args(LessonKind)) - {"weaker_defence"}
+
+
+def test_the_move_that_changed_the_result_is_told_from_the_one_that_made_it_quick(cli):
+    always_lost, turned = "462324442264266117275511161774363", "65447227524332335755416"
+    for game, numbers in [(always_lost, (None, 20)), (turned, (10, 18))]:
+        reply = reviewed(game)
+        assert (reply.turning_move, reply.hastening_move) == numbers
+        out = cli("review", game).out
+        assert re.findall(r"Move (\d+).* made the loss quicker", out) == [str(numbers[1])]
+        assert re.findall(r"Move (\d+).* decided the game", out) == ["10"] * (game == turned)
+    check_lesson(read_position(turned[:17]), reply.moves[17])
 
 
 def test_a_second_player_who_was_always_lost_is_shown_the_missed_block():
@@ -185,14 +215,16 @@ def test_an_open_three_is_two_threats_and_what_follows_it_is_no_fault():
 def test_a_draw_is_decided_by_the_last_win_given_up_and_a_live_game_by_nothing():
     reply = reviewed(DRAWN_GAME)
     last = max(number for number, move in enumerate(reply.moves, start=1) if move.mistake)
-    assert (reply.deciding_move, reply.moves[last - 1].outcome_before) == (last, "win")
+    assert (reply.deciding_move, reply.turning_move, reply.hastening_move) == (last, last, None)
+    assert reply.moves[last - 1].outcome_before == "win"
     assert reviewed("414141").deciding_move is None
 
 
 def test_the_command_names_x_and_o_and_marks_the_board(cli):
     out = cli("review", "d1", "a1", "d2", "a2", "d3", "a3", "d4").out
     assert "X won after 7 moves." in out
-    assert re.search(r"Move 6, O in column 1: a \w+ that decided the game. Column 4 was bet", out)
+    assert re.search(r"Move 6, O in column 1: a \w+ that made the loss quicker. Column 4", out)
+    assert "No move changed the result" in out
     assert "X had three in column 4" in out
     assert (out.count("[X]"), out.count("[.]"), out.count("Red")) == (3, 1, 0)
     assert cli("review", "4141414", "--json").json == reviewed("4141414").model_dump()
@@ -208,6 +240,8 @@ def test_the_command_takes_a_line_of_records_and_spares_its_opening(cli, tmp_pat
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"{first}\r\n".encode("utf-16"))))
     assert "X is negamax-2, and O is random." in cli("review", "-").out
     assert "several games" in cli("review", f"{first}\n{second}").refusal
+    link = f"http://127.0.0.1:8000/?moves={record['moves']}&opening={record['opening']}"
+    assert cli("review", link, "--json").json == reply
     assert "opening must be" in cli("review", json.dumps(record | {"opening": 43})).refusal
 
 

@@ -47,3 +47,18 @@ def client(ray_address, service_settings):
         ) as client,
     ):
         yield client
+
+
+@pytest.fixture
+def outage(client, service_settings):
+    """Inside it the service is stopped. It starts again at the same address."""
+
+    @contextlib.contextmanager
+    def stopped():
+        _service.close()
+        try:
+            yield
+        finally:
+            _service.enter_context(serving(service_settings, client.base_url.port))
+
+    return stopped

@@ -4,6 +4,7 @@ import { readLink } from "./common/link.js";
 import { listenForNavigation, savedEntry, show, views } from "./common/navigation.js";
 import { attempt, showNotice } from "./common/notice.js";
 import { keepRosterFresh, loadRoster } from "./common/roster.js";
+import { ignoreStrayTaps } from "./common/taps.js";
 import { League } from "./league/league.js";
 import { Analysis } from "./views/analysis.js";
 import { Play } from "./views/play.js";
@@ -20,6 +21,7 @@ async function start() {
   }
   views.league = new League();
   listenForNavigation();
+  ignoreStrayTaps();
   keepRosterFresh();
   show((saved ?? link).view);
   if (link?.notice) showNotice(link.notice);

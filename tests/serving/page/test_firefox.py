@@ -67,7 +67,7 @@ def test_a_game_is_won_with_hints_scored_and_reviewed_in_firefox(client, firefox
         click(".column.suggested")
     assert shown("#levels label", "1 won")
     click("#start-review")
-    assert shown("#lessons", "decided the game")
+    assert shown("#review-summary", "the result")
     click("[data-view=puzzle]")
     assert shown("#status", "Only one move does")
     click("[data-view=league]")

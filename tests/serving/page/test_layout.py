@@ -41,7 +41,7 @@ def test_on_a_phone_what_changes_is_on_screen_and_every_view_passes_axe(
     page.get_by_label("Show evaluation").tap()
     button(page, "Review").tap()
     page.locator("#lessons button").last.tap()
-    assert_in_view(page, "#status", "#board", "#actions", "#lesson")
+    assert_in_view(page, "#status", "#board", "#actions", "#lesson", "#marks")
     check()
 
     open_view(page, "Puzzles")

@@ -3,7 +3,6 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from c4league.game.notation import read_position
@@ -61,6 +60,8 @@ def test_watching_stops_off_screen_varies_and_leaves_your_own_game_alone(page):
     assert len(moves_of(page)) >= 2
     assert moves_of(page)[:2] != paused[:2]
     button(page, "Stop").click()
+    expect(page.locator("#ladder")).to_be_visible()
+    open_view(page, "Play")
     says(page, "Your move")
     assert moves_of(page) == "4453"
 
@@ -148,7 +149,18 @@ def test_ratings_are_told_with_no_more_than_the_games_fix(page, client):
     shown = page.locator("#ladder summary").nth(1).locator(".elo").last.inner_text()
     expected = [second[f"elo_from_best{end}"] for end in ("", "_low", "_high")]
     figures = re.findall(r"-?\d+", shown.replace("−", "-"))
-    assert list(map(int, figures)) == pytest.approx(expected, abs=0.51)
+    assert list(map(int, figures)) == list(map(round, expected))
+
+    # Eighths hold exact ties, and twentieths those that only look like ties.
+    values = [1388.5, 1389.5, *(n / parts for n in range(-200, 200) for parts in (8, 20, 200))]
+    script = """async values => {
+        const { rounded } = await import('/static/common/figures.js');
+        return values.map(value => [0, 1, 2].map(digits => rounded(value, digits)));
+    }"""
+    assert page.evaluate(script, values) == [
+        [f"{value:z.{digits}f}".replace("-", "\N{MINUS SIGN}") for digits in range(3)]
+        for value in values
+    ]
 
     def words(function, *arguments):
         script = f"async a => (await import('/static/league/ratings.js')).{function}(...a)"

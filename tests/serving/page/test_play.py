@@ -1,6 +1,7 @@
 import re
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import Error, expect
 
 from c4league.game.notation import read_position
 from tests.serving.page.support import (
@@ -12,6 +13,7 @@ from tests.serving.page.support import (
     hold,
     moves_of,
     open_view,
+    play_to_the_winning_move,
     says,
     squares,
     visit,
@@ -35,7 +37,7 @@ def test_a_game_is_won_with_hints_scored_and_reviewed(page):
     expect(page.locator("#levels label").first).to_contain_text("1 won")
 
     button(page, "Review").click()
-    expect(page.get_by_role("list", name="Yellow's moves")).to_contain_text("decided the game")
+    expect(page.get_by_role("list", name="Yellow's moves")).to_contain_text("Move")
     open_view(page, "Puzzles")
     says(page, "Only one move does")
     open_view(page, "League")
@@ -95,7 +97,11 @@ def test_a_released_link_keeps_its_agent_and_any_member_can_be_picked(page):
 
 def test_a_bad_link_says_what_is_wrong_and_keeps_the_rest(page):
     for query, causes, kept in [
-        ("moves=4444444&view=leage", ["column 4, which is full", "no view “leage”"], ""),
+        ("moves=4444444&view=leage", ["which is full", "move 6", "no view “leage”"], "444444"),
+        ("moves=4453x12", ["kept up to move 4"], "4453"),
+        ("moves=d1 D2 e1 c5 c2", ["kept up to move 3"], "445"),
+        ("moves=4-4-5-3-9", ["kept up to move 4"], "4453"),
+        ("moves=4,1 5,9", ["has a problem"], ""),
         ("move=4453", ["“move=4453” was left out"], ""),
         (
             "moves=44&moves=45&agent=<img src=x>&side=3",
@@ -129,11 +135,11 @@ def test_nothing_done_while_the_agent_thinks_corrupts_the_game(page):
     assert re.fullmatch("7.", moves_of(page))
 
 
-def test_an_outage_keeps_the_game_drops_the_old_verdict_and_mends_itself(page):
+def test_a_proxys_404_keeps_the_game_drops_the_old_verdict_and_mends_itself(page):
     visit(page, "moves=44")
     page.get_by_label("Show evaluation").check()
     expect(page.locator("#column-values li")).to_have_count(7)
-    page.route("**/v1/**", lambda route: route.abort())
+    page.route("**/v1/**", lambda route: route.fulfill(status=404, body="Path not found."))
     button(page, "Column 1").click()
     warns(page, "can't be reached")
     says(page, "Novice hasn't answered")
@@ -147,6 +153,33 @@ def test_an_outage_keeps_the_game_drops_the_old_verdict_and_mends_itself(page):
     assert len(moves_of(page)) == 4
     expect(page.locator("#column-values li")).to_have_count(7)
     expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_open_pages_go_on_after_the_service_stops_and_starts(page, client, outage):
+    visit(page, "agent=beginner")
+    drop(page, 4)
+    with page.context.new_page() as league, page.context.new_page() as reloaded:
+        visit(reloaded, "agent=beginner")
+        column = play_to_the_winning_move(reloaded, client)
+        league.goto("/?view=league")
+        expect(league.locator("#ladder li").first).to_contain_text("best")
+        with outage():
+            page.keyboard.press("4")
+            for each in (page, league):
+                warns(each, "Trying again")
+            with pytest.raises(Error, match="ERR_"):
+                reloaded.reload()
+        match = client.post("/v1/matches", json={"a": "random", "b": "random", "games": 2}).json()
+
+        says(page, "Your move")
+        assert len(moves_of(page)) == 4
+        expect(league.locator(f"#match-{match['id']}-ended")).to_contain_text("won")
+        for each in (page, league):
+            expect(each.get_by_role("alert")).to_be_hidden()
+        reloaded.reload()
+        says(reloaded, "Your move")
+        drop(reloaded, column)
+        expect(reloaded.locator("#levels label").first).to_contain_text("1 won")
 
 
 def test_a_browser_must_ask_whether_its_copy_of_the_page_is_still_current(client):

@@ -1,6 +1,16 @@
 from playwright.sync_api import expect
 
-from tests.serving.page.support import assert_shows, button, choose, field, says, visit
+from c4league.coach.puzzles import puzzle as shipped_puzzle
+from tests.serving.page.support import (
+    assert_shows,
+    button,
+    choose,
+    field,
+    hold,
+    says,
+    visit,
+    wait_until,
+)
 
 
 def streaks(page, now, best):
@@ -24,6 +34,7 @@ def test_a_puzzle_is_played_out_counts_once_and_a_wrong_move_ends_the_streak(pag
     solve(page, puzzle)
     streaks(page, 1, 1)
     button(page, "Restart").click()
+    says(page, "tried this one before")
     solve(page, puzzle)
     streaks(page, 1, 1)
 
@@ -37,14 +48,27 @@ def test_a_puzzle_is_played_out_counts_once_and_a_wrong_move_ends_the_streak(pag
     assert puzzle["difficulty"] == 1
     columns = client.get("/v1/solve", params={"moves": puzzle["moves"]}).json()["columns"]
     wrong = next(each for each in columns if each["outcome"] in ("draw", "loss"))
+    held = hold(page, "solve")
+    page.keyboard.press(str(wrong["column"]))
+    wait_until(page, lambda: held)
+    button(page, "Restart").click()
+    held[0].continue_()
+    page.unroute("**/v1/solve")
+    streaks(page, 0, 1)
     page.keyboard.press(str(wrong["column"]))
     says(page, f"Column {wrong['column']} {'loses' if wrong['outcome'] == 'loss' else 'only'}")
-    streaks(page, 0, 1)
     button(page, "Show the move").click()
     expect(page.locator(".suggested")).to_have_accessible_name(f"Column {puzzle['column']}")
     solve(page, puzzle)
     says(page, "with help")
     streaks(page, 0, 1)
+
+    # The next in order has been tried, as if by a link or under an earlier release.
+    tried, fresh = (shipped_puzzle(puzzle["seed"] + step, 1) for step in (1, 2))
+    page.evaluate("kept => localStorage['c4league:puzzles'] = JSON.stringify([kept])", tried.moves)
+    button(page, "Next puzzle").click()
+    says(page, "Only one move does")
+    assert_shows(page, fresh.moves)
 
 
 def test_another_way_to_win_is_accepted_and_meets_the_longest_defence(page, client):

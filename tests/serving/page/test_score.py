@@ -62,6 +62,12 @@ def test_two_like_results_in_a_row_move_the_player_a_level(page, client):
     button(page, "New game").click()
     win(page, client)
     says(page, "Two wins in a row: next you play Novice")
+    button(page, "Review").click()
+    button(page, "Try again from here").click()
+    says(page, "Your move")
+    assert (field(page, "agent"), field(page, "side")) == ("beginner", "1")
+    button(page, "New game").press("Enter")
+    assert field(page, "agent") == "novice"
 
     choose(page, "Perfect")
     choose(page, "Yellow")

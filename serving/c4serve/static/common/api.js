@@ -3,9 +3,10 @@
 const PATIENCE_MS = 75_000; // The solver's own limit is a minute.
 
 export class ServiceError extends Error {
-  constructor(message, status) {
+  /** `status` is 0 if the service itself didn't answer. The rest is from its error. */
+  constructor(message, status, { code, belongs_in } = {}) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, code, belongsIn: belongs_in });
     this.temporary = status === 0 || status >= 500;
   }
 }
@@ -33,12 +34,11 @@ export async function call(route, { body, method, signal, headers } = {}) {
   signal?.removeEventListener("abort", abort);
   signal?.throwIfAborted();
   if (response?.ok && reply) return reply;
-  if (!response || response.ok) throw new ServiceError("The service can't be reached.", 0);
-  const cause = reply?.error?.message;
-  if (response.status === 503 && (reply?.error?.code ?? "overloaded") === "overloaded") {
-    throw new ServiceError(`The service is busy${cause ? `: ${cause}` : ""}.`, 503);
-  }
-  throw new ServiceError(sentence(cause ?? `the service failed with status ${response.status}`), response.status);
+  // Whatever a proxy says in the service's place, even a 404, lasts only until the service is back.
+  const error = reply?.error;
+  if (!error?.code || !error.message) throw new ServiceError("The service can't be reached.", 0);
+  const message = error.code === "overloaded" ? `the service is busy: ${error.message}` : error.message;
+  throw new ServiceError(sentence(message), response.status, error);
 }
 
 export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");

@@ -19,11 +19,6 @@ export function shape(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-export function signed(value, digits) {
-  const text = Math.abs(value).toFixed(digits);
-  return Number(text) === 0 ? text : (value > 0 ? "+" : "−") + text;
-}
-
 /** A screen reader says a live region again whenever it is written, even with the same words. */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;

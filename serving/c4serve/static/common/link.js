@@ -1,11 +1,12 @@
 // Reading and writing the address. docs/playing.md lists its fields.
 
-import { call, sentence } from "./api.js";
+import { legalStart } from "../game/rules.js";
+import { call } from "./api.js";
 
 const FIELDS = {
-  play: ["moves", "agent", "side"],
-  watch: ["moves", "first", "second"],
-  analysis: ["moves"],
+  play: ["moves", "opening", "agent", "side"],
+  watch: ["moves", "opening", "first", "second"],
+  analysis: ["moves", "opening"],
   puzzle: ["seed", "difficulty"],
 };
 const VIEWS = ["play", "puzzle", "analysis", "league"];
@@ -19,7 +20,7 @@ export const addressOf = (fields) => `?${new URLSearchParams(fields)}`.replaceAl
  */
 export async function readLink() {
   const query = new URLSearchParams(location.search);
-  const [problems, warnings, fields] = [[], [], {}];
+  const [problems, fields] = [[], {}];
   const asked = query.get("view") ?? "play";
   if (!VIEWS.includes(asked)) problems.push(`There is no view “${asked}”; there are ${VIEWS.join(", ")}.`);
   let about = query.has("first") || query.has("second") ? "watch" : "play";
@@ -33,25 +34,26 @@ export async function readLink() {
     }
     if (query.getAll(name).length > 1) problems.push(`It gives ${name} twice, and the first was used.`);
     try {
-      fields[name] = await READERS[name](query.get(name), warnings);
+      fields[name] = await READERS[name](query.get(name));
     } catch (error) {
       if (error.temporary) throw error;
       problems.push(error.message);
+      const start = name === "moves" && legalStart(query.get(name));
+      if (!start) continue;
+      fields.moves = start;
+      problems.push(`The game is kept up to move ${start.length}.`);
     }
   }
+  if (fields.opening) fields.opening = Math.min(fields.opening, fields.moves?.length ?? 0);
   if (about === "watch" && !(fields.first && fields.second)) {
     if (!query.has("first") || !query.has("second")) problems.push("It needs both first and second.");
     about = "play";
   }
-  const notice = [problems.length && "This link has a problem.", ...problems, ...warnings.map(sentence)];
-  return { view: asked === "league" ? asked : about, about, fields, notice: notice.filter(Boolean).join(" ") };
+  const notice = problems.length ? ["This link has a problem.", ...problems].join(" ") : "";
+  return { view: asked === "league" ? asked : about, about, fields, notice };
 }
 
-async function readMoves(moves, warnings) {
-  const position = await call("position", { body: { moves } });
-  warnings.push(...position.warnings);
-  return position.moves;
-}
+const readMoves = async (moves) => (await call("position", { body: { moves } })).moves;
 
 async function readAgent(agent) {
   await call("move/batch", { body: { agent, positions: [] } }).catch((error) => {
@@ -67,6 +69,7 @@ const numberLike = (pattern, otherwise) => (text) => {
 
 const READERS = {
   moves: readMoves,
+  opening: numberLike(/^\d{1,2}$/, "The opening must be a number of moves."),
   agent: readAgent,
   first: readAgent,
   second: readAgent,

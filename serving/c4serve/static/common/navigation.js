@@ -9,24 +9,34 @@ import { addressOf } from "./link.js";
 import { clearNotice } from "./notice.js";
 
 const FORMAT = 1;
+const COPY = "c4league:entry";
 
 export const views = {};
 const latest = new Map(); // By id, since an older entry may hold an earlier moment of the same game.
 let current = null;
 let written = "";
 
-export const savedEntry = () => (history.state?.format === FORMAT ? history.state : null);
+/** A reload that fails wipes the entry's state, so the tab keeps a copy of the last one. */
+export function savedEntry() {
+  try {
+    const entry = history.state ?? JSON.parse(sessionStorage.getItem(COPY));
+    return entry?.format === FORMAT && (history.state || entry.address === location.search) ? entry : null;
+  } catch {
+    return null; // Storage is off.
+  }
+}
 
 export function record({ push = false } = {}) {
   const states = Object.fromEntries(Object.entries(views).map(([name, view]) => [name, view.state]));
   for (const state of Object.values(states)) latest.set(state?.id, state);
-  const entry = { format: FORMAT, view: current, states };
+  const entry = { format: FORMAT, view: current, states, address: addressOf(views[current].link) };
   if (!push && JSON.stringify(entry) === written) return;
   try {
-    history[push ? "pushState" : "replaceState"](entry, "", addressOf(views[current].link));
+    history[push ? "pushState" : "replaceState"](entry, "", entry.address);
     written = JSON.stringify(entry);
+    sessionStorage.setItem(COPY, written);
   } catch {
-    // Safari refuses a burst of changes. The next one catches up.
+    // Storage is off, or Safari refused a burst of changes, and the next one catches up.
   }
 }
 
@@ -42,7 +52,8 @@ export function show(name, { push = false, state } = {}) {
   if (state) views[name].restore(state);
   document.body.dataset.view = current = name;
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.split(" ").includes(name);
-  for (const link of $("views").children) link.setAttribute("aria-current", link.dataset.view === name && "page");
+  const section = name === "watch" ? "league" : name;
+  for (const link of $("views").children) link.setAttribute("aria-current", link.dataset.view === section && "page");
   record({ push });
   views[name].enter();
 }

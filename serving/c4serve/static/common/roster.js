@@ -1,6 +1,7 @@
 // The levels and the members, which change while the page is open.
 
 import { call } from "./api.js";
+import { counted } from "./figures.js";
 
 const REFRESH_MS = 15_000;
 
@@ -35,7 +36,7 @@ export function levelOf(agent) {
 export const nameOf = (agent) => levelOf(agent)?.name ?? agent;
 
 export function fillSearches(select, chosen) {
-  const label = (count) => (count ? `${count.toLocaleString("en")} simulations` : "None");
+  const label = (count) => (count ? counted(count, "simulation") : "None");
   const counts = [...new Set([0, 10, 100, 1000, 10000, chosen])].sort((a, b) => a - b);
   select.replaceChildren(...counts.map((count) => new Option(label(count), count, false, count === chosen)));
 }

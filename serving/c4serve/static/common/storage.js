@@ -1,7 +1,7 @@
 // What the browser keeps: scores and settings. Where it keeps nothing, they last as long as the page.
 
 const PREFIX = "c4league:";
-const MOST_REMEMBERED = 500;
+const MOST_REMEMBERED = 3000; // Room for every puzzle.
 const unsaved = new Map();
 
 export function recall(name, fallback) {

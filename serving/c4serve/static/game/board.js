@@ -18,9 +18,9 @@ let shown = null;
 /**
  * `turn` is the side that a click would play for, if any. `marks` may have a `suggested` column, the
  * `cells` of some fours, the `threats` that complete them, and `ghosts`: by square, the
- * { side, number } of moves that could follow.
+ * { side, number } of moves that could follow. With `undone`, they follow in place of the last move.
  */
-export function drawBoard(moves, turn, { suggested, cells = [], threats = [], ghosts = {} } = {}) {
+export function drawBoard(moves, turn, { suggested, cells = [], threats = [], ghosts = {}, undone = false } = {}) {
   const position = positionAfter(moves);
   const onePlayed = moves.slice(0, -1) === shown && moves !== shown;
   for (const column of COLUMNS) {
@@ -33,6 +33,7 @@ export function drawBoard(moves, turn, { suggested, cells = [], threats = [], gh
         disc = stack[row] && cell.appendChild(newDisc(stack[row], row, square === position.last && onePlayed));
       }
       disc?.classList.toggle("last", square === position.last);
+      disc?.classList.toggle("undone", undone && square === position.last);
       disc?.classList.toggle("winning", position.winning.includes(square));
       cell.classList.toggle("landing", row === stack.length);
       cell.querySelector(".mark")?.remove();

@@ -1,6 +1,7 @@
 // The evaluation bar, and each column's verdict under the board.
 
-import { $, element, signed } from "../common/dom.js";
+import { $, element } from "../common/dom.js";
+import { signed } from "../common/figures.js";
 import { attempt } from "../common/notice.js";
 import { COLUMNS, SIDE_NAMES, positionAfter } from "./rules.js";
 import { inWords, judge } from "./verdicts.js";

@@ -9,22 +9,22 @@ function heightOf(value, outcome, endsIn) {
   return outcome ? value * (0.35 + 0.65 * 0.8 ** ((endsIn ?? Infinity) - 1)) : (value ?? 0);
 }
 
-export function drawGraph(moves, step, decidingMove, goTo) {
-  const [{ value, outcome_before, ends_in_before }] = moves;
+export function drawGraph(moves, step, goTo) {
+  const [{ number, side, value, outcome_before, ends_in_before }] = moves;
+  const start = number - 1;
   const forRed = (move) => (3 - 2 * move.side) * heightOf(move.value_after, move.outcome_after, move.ends_in_after);
-  const heights = [heightOf(value, outcome_before, ends_in_before), ...moves.map(forRed)];
-  const x = (number) => MARGIN + (number * (WIDTH - 2 * MARGIN)) / moves.length;
+  const heights = [(3 - 2 * side) * heightOf(value, outcome_before, ends_in_before), ...moves.map(forRed)];
+  const x = (ply) => MARGIN + ((ply - start) * (WIDTH - 2 * MARGIN)) / moves.length;
   const y = (height) => HEIGHT / 2 - height * (HEIGHT / 2 - MARGIN);
-  const line = heights.map((height, number) => `${x(number)},${y(height)}`).join(" ");
-  const area = `${x(0)},${y(0)} ${line} ${x(moves.length)},${y(0)}`;
+  const line = heights.map((height, index) => `${x(start + index)},${y(height)}`).join(" ");
+  const area = `${x(start)},${y(0)} ${line} ${x(start + moves.length)},${y(0)}`;
   const half = (side, top) =>
     shape(
       "svg",
       { y: top, width: WIDTH, height: HEIGHT / 2, viewBox: `0 ${top} ${WIDTH} ${HEIGHT / 2}` },
       shape("polygon", { class: `ahead-${side}`, points: area }),
     );
-  const dot = ({ number }) =>
-    shape("circle", { class: number === decidingMove ? "deciding" : "", cx: x(number), cy: y(heights[number]), r: 4 });
+  const dot = (move) => shape("circle", { class: move.role ?? "", cx: x(move.number), cy: y(forRed(move)), r: 4 });
   $("graph").replaceChildren(
     half(1, 0),
     half(2, HEIGHT / 2),
@@ -37,6 +37,6 @@ export function drawGraph(moves, step, decidingMove, goTo) {
   );
   $("graph").onclick = ({ clientX }) => {
     const { left, width } = $("graph").getBoundingClientRect();
-    goTo(Math.round(((((clientX - left) / width) * WIDTH - MARGIN) / (WIDTH - 2 * MARGIN)) * moves.length));
+    goTo(start + Math.round(((((clientX - left) / width) * WIDTH - MARGIN) / (WIDTH - 2 * MARGIN)) * moves.length));
   };
 }

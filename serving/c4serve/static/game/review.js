@@ -6,19 +6,23 @@ import { drawGraph } from "./graph.js";
 import { SIDE_NAMES, positionAfter, sideAt } from "./rules.js";
 
 const SEVERITIES = { mistake: "a mistake", blunder: "a blunder", inaccuracy: "an inaccuracy", doubt: "probably a mistake" };
+const ROLES = {
+  turning: { badge: "decided the game", sentence: "This move decided the game: it was the last to change the result." },
+  hastening: { badge: "made the loss quicker", sentence: "This move didn't change the result, but made the loss quicker." },
+};
 
 let listed = null; // The review whose lessons are in the panel.
 
 export class Review {
   #onStep;
   #moves = null;
-  #decidingMove = null;
+  #isOwn;
   #proven = true;
 
-  /** `ownSide` is the person's, if they had one. The first `opening` moves were random, and aren't judged. */
-  constructor(line, { ownSide = null, opening = 0 }, onStep) {
+  /** It begins after the `opening` moves, which nobody here chose. */
+  constructor(line, opening, isOwn, onStep) {
     this.line = line;
-    this.ownSide = ownSide;
+    this.#isOwn = isOwn;
     this.opening = opening;
     this.step = line.length; // The board shows this many moves, and the words are about the last.
     this.#onStep = onStep;
@@ -31,19 +35,23 @@ export class Review {
   async load(signal) {
     const analyse = (agent) => call("analysis", { body: { moves: this.line, agent, ...(this.opening && { opening: this.opening }) }, signal });
     const reply = await analyse("perfect").catch((error) => {
-      if (error.status !== 422) throw error;
+      if (error.code !== "over_limit") throw error;
       return analyse("best"); // The solver ran out of time.
     });
     this.#proven = reply.moves.every((move) => move.outcome_before);
-    this.#moves = reply.moves.map((move, ply) => ({ ...move, number: ply + 1, side: sideAt(ply), lesson: move.lesson ?? doubtAbout(move) }));
-    this.#decidingMove = reply.deciding_move;
+    const roles = { [reply.turning_move]: "turning", [reply.hastening_move]: "hastening" };
+    const described = (move, ply) => {
+      const [number, side, own] = [ply + 1, sideAt(ply), this.#isOwn(ply)];
+      return { ...move, number, side, own, role: roles[number], lesson: move.lesson ?? doubtAbout(move) };
+    };
+    this.#moves = reply.moves.map(described).slice(this.opening);
     const [first] = this.#groups.map(([, moves]) => moves).filter((moves) => moves.length);
-    this.step = (first?.find(({ number }) => number === this.#decidingMove) ?? first?.[0])?.number ?? this.step;
+    this.step = (first?.find(({ number }) => number === reply.deciding_move) ?? first?.[0])?.number ?? this.step;
   }
 
   goTo(step) {
     if (this.loading) return;
-    this.step = Math.max(0, Math.min(step, this.line.length));
+    this.step = Math.max(this.opening, Math.min(step, this.line.length));
     this.#onStep();
   }
 
@@ -57,15 +65,16 @@ export class Review {
 
   get status() {
     if (this.loading) return "Reviewing the game…";
-    if (!this.#move) return "The start of the game.";
-    const { number, side, column, lesson } = this.#move;
-    const played = `Move ${number}: ${side === this.ownSide ? "you" : SIDE_NAMES[side]} played column ${column}`;
+    if (!this.#move) return this.opening ? "The position that the game began from." : "The start of the game.";
+    const { number, side, own, column, lesson } = this.#move;
+    const played = `Move ${number}: ${own ? "you" : SIDE_NAMES[side]} played column ${column}`;
     return `${played}${lesson ? `, ${SEVERITIES[lesson.severity]}` : ""}.`;
   }
 
   get marks() {
-    const lesson = this.#move?.lesson;
-    return lesson ? { suggested: lesson.better_column, cells: lesson.cells, threats: lesson.threats, ghosts: this.#ghosts } : {};
+    if (!this.#move?.lesson) return {};
+    const { better_column, cells, threats } = this.#move.lesson;
+    return { suggested: better_column, cells, threats, ghosts: this.#ghosts, undone: this.#showsInstead };
   }
 
   draw() {
@@ -74,21 +83,28 @@ export class Review {
     for (const button of $("lessons").querySelectorAll("button")) {
       button.setAttribute("aria-current", Number(button.value) === this.step);
     }
-    Object.assign($("step"), { max: this.line.length, value: this.step, oninput: ({ target }) => this.goTo(Number(target.value)) });
-    drawGraph(this.#moves, this.step, this.#decidingMove, (step) => this.goTo(step));
+    Object.assign($("step"), { min: this.opening, max: this.line.length, value: this.step, oninput: ({ target }) => this.goTo(Number(target.value)) });
+    drawGraph(this.#moves, this.step, (step) => this.goTo(step));
     setText($("lesson"), this.#explanation);
     $("lesson").dataset.severity = this.#move?.lesson?.severity ?? "";
+    this.#drawKey();
   }
 
   get #move() {
-    return this.#moves[this.step - 1];
+    return this.#moves[this.step - 1 - this.opening];
+  }
+
+  /** Whether the lesson's line takes the place of the move, and doesn't follow it. */
+  get #showsInstead() {
+    const { lesson, column } = this.#move;
+    return lesson.cells.length > 0 && Number(lesson.line[0]) !== column;
   }
 
   /** The moves of the lesson's line that aren't on the board, by square. */
   get #ghosts() {
-    const { lesson, column } = this.#move;
+    const { lesson } = this.#move;
     const before = this.line.slice(0, this.step - 1);
-    const played = Number(lesson.line[0]) === column ? 1 : 0;
+    const played = this.#showsInstead ? 0 : 1;
     const line = lesson.cells.length ? lesson.line : ""; // A line that ends in no plain four would only crowd the board.
     const ghost = (_, index) => {
       const { last, toMove } = positionAfter(before + line.slice(0, played + index + 1));
@@ -99,13 +115,8 @@ export class Review {
 
   get #explanation() {
     if (!this.#move) return "Step through the game with the buttons or the arrow keys.";
-    const { lesson, number, side, outcome_after, column } = this.#move;
-    if (lesson) {
-      const instead = lesson.line && Number(lesson.line[0]) !== column;
-      const decided = number === this.#decidingMove && "This move decided the game.";
-      const numbered = Object.keys(this.#ghosts).length > 1 && `The numbers show what ${instead ? "would have followed" : "can follow"}.`;
-      return [decided, lesson.reason, numbered].filter(Boolean).join(" ");
-    }
+    const { lesson, role, side, outcome_after } = this.#move;
+    if (lesson) return [ROLES[role]?.sentence, lesson.reason].filter(Boolean).join(" ");
     const { over, winner } = positionAfter(this.shown);
     if (over) return winner ? `${SIDE_NAMES[winner]} has four in a row.` : "The board is full: a draw.";
     if (!outcome_after) return "The network sees nothing wrong with it.";
@@ -113,22 +124,48 @@ export class Review {
     return `With best play ${SIDE_NAMES[outcome_after === "win" ? side : 3 - side]} wins from here.`;
   }
 
-  /** Each side's title and moves with a lesson: first the person's, or else the loser's. */
+  /** Titles, each with its moves that have a lesson: first the person's, and then the loser's. */
   get #groups() {
-    const first = this.ownSide ?? (positionAfter(this.line).winner === 1 ? 2 : 1);
-    return [first, 3 - first].map((side) => [
-      side === this.ownSide ? "Your moves" : `${SIDE_NAMES[side]}'s moves`,
-      this.#moves.filter((move) => move.side === side && move.lesson),
-    ]);
+    const titleOf = ({ own, side }) => (own ? "Your moves" : `${SIDE_NAMES[side]}'s moves`);
+    const sides = positionAfter(this.line).winner === 1 ? [2, 1] : [1, 2];
+    return [{ own: true }, ...sides.map((side) => ({ side }))]
+      .map((group) => [titleOf(group), this.#moves.filter((move) => titleOf(move) === titleOf(group))])
+      .filter(([, moves]) => moves.length)
+      .map(([title, moves]) => [title, moves.filter(({ lesson }) => lesson)]);
+  }
+
+  get #summary() {
+    const { winner } = positionAfter(this.line);
+    const [turning, hastening] = Object.keys(ROLES).map((role) => this.#moves.find((move) => move.role === role));
+    const since = this.opening ? "there" : "the start";
+    const unchanged = this.#proven && winner && `No move changed the result: ${SIDE_NAMES[winner]} had a forced win from ${since}.`;
+    return [
+      this.opening && `The review begins after move ${this.opening}, since the moves until then only set up the position.`,
+      turning ? `Move ${turning.number} was the last to change the result.` : unchanged,
+      hastening && `Move ${hastening.number} made the loss quicker.`,
+    ].filter(Boolean).join(" ");
+  }
+
+  /** What each mark on the board means. */
+  #drawKey() {
+    const { suggested, cells = [], threats = [], ghosts = {}, undone } = this.marks;
+    const meanings = {
+      better: suggested && "better column",
+      "in-four": cells.length && "part of a four",
+      threat: threats.length && "completes it",
+      numbered: Object.keys(ghosts).length && (undone ? "play in place of the faded disc" : "what can follow"),
+    };
+    const item = ([kind, meaning]) => element("li", {}, element("span", { class: `key-${kind}`, "aria-hidden": "true" }), meaning);
+    $("marks").replaceChildren(...Object.entries(meanings).filter(([, meaning]) => meaning).map(item));
   }
 
   #list() {
-    const item = ({ number, column, lesson }) =>
+    const item = ({ number, column, lesson, role }) =>
       element(
         "button",
         { type: "button", value: number, "data-severity": lesson.severity, click: () => this.goTo(number) },
         element("strong", {}, `Move ${number}, column ${column}: ${SEVERITIES[lesson.severity]} `),
-        number === this.#decidingMove && element("span", { class: "badge" }, "decided the game "),
+        role && element("span", { class: "badge" }, `${ROLES[role].badge} `),
         element("small", {}, lesson.reason),
       );
     const groups = this.#groups.flatMap(([title, moves]) => [
@@ -138,8 +175,9 @@ export class Review {
         : element("p", { class: "quiet" }, "No mistakes or blunders."),
     ]);
     $("lessons").replaceChildren(...groups);
+    $("review-summary").textContent = this.#summary;
     $("review-basis").textContent = this.#proven
-      ? "All of it is proven. A mistake changes the outcome; a blunder loses much sooner or misses a short win."
+      ? "All of it is proven. A mistake changes the outcome; a blunder loses much sooner or misses a short win; an inaccuracy is the worst move of a loser who made neither."
       : "The solver had no time for this game, so all of this is only the network's estimate.";
   }
 }

@@ -28,6 +28,21 @@ export function positionAfter(moves) {
   };
 }
 
+/** The columns or squares before the first that can't be played. None from text with two readings. */
+export function legalStart(text) {
+  const move = /[a-z]\d?|[^\s,;-]/gi;
+  const gaps = new Set(text.split(move).slice(1, -1));
+  let moves = "";
+  for (const written of gaps.size > 1 ? [] : (text.toLowerCase().match(move) ?? [])) {
+    const { legal, stacks } = positionAfter(moves);
+    const namesOf = (column, square = squareAt(column, stacks[column].length)) => [`${column}`, square[0], square];
+    const column = legal.find((each) => namesOf(each).includes(written));
+    if (!column) return moves;
+    moves += column;
+  }
+  return "";
+}
+
 function linesThrough(stacks, column, row) {
   const side = stacks[column][row];
   const run = (x, y, dx, dy) =>

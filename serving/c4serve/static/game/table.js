@@ -17,8 +17,9 @@ let seated = null; // The view that has the board now.
 
 /**
  * Its state has at least { id, line, ply }: the board shows `ply` moves of `line`, and Redo holds the
- * rest. A view gives `link`, `status`, `actions` (by button: a function, or false to grey it out),
- * `canDrop` and `play(column)`, and may give `drawPanel()`, `proceed(signal)` and `step(direction)`.
+ * rest. It may have `opening`, the number of first moves that nobody here chose, which no review judges.
+ * A view gives `link`, `status`, `actions` (by button: a function, or false to grey it out), `canDrop`
+ * and `play(column)`, and may give `drawPanel()`, `proceed(signal)` and `step(direction)`.
  */
 export class Table {
   #asked = new AbortController();
@@ -32,6 +33,21 @@ export class Table {
 
   get moves() {
     return this.state.line.slice(0, this.state.ply);
+  }
+
+  /** The moves on the board, which a review steps through without changing the game. */
+  get shown() {
+    return this.review && !this.review.loading ? this.review.shown : this.moves;
+  }
+
+  get opening() {
+    return this.state.opening ?? 0;
+  }
+
+  /** What the board shows, as a link's fields. */
+  get shownFields() {
+    const opening = Math.min(this.opening, this.shown.length);
+    return { moves: this.shown, ...(opening > 0 && { opening }) };
   }
 
   get position() {
@@ -80,7 +96,8 @@ export class Table {
 
   /** The changes that add a move. */
   after(column) {
-    return { line: this.moves + column, ply: this.state.ply + 1 };
+    const { ply } = this.state;
+    return { line: this.moves + column, ply: ply + 1, opening: Math.min(this.opening, ply) };
   }
 
   update() {
@@ -113,9 +130,10 @@ export class Table {
     if (!signal.aborted) this.say(hint?.text ?? this.status, { marks: { suggested: hint?.column } });
   }
 
-  /** The view's `tryAgain(ply)` resumes before a move. */
-  startReview(options = {}) {
-    this.review = new Review(this.state.line, options, () => {
+  /** `isOwn(ply)` says which moves were the person's. The view's `tryAgain(step)` resumes from the move shown. */
+  startReview(isOwn = () => false) {
+    if (this.state.line.length <= this.opening) return this.say("These moves only set up the position, so there is nothing to review.");
+    this.review = new Review(this.state.line, this.opening, isOwn, () => {
       this.update();
       revealBoard();
     });
@@ -125,7 +143,7 @@ export class Table {
   /** The last move, and the end of the game if it has come. */
   tell(lastMover) {
     const { over, winner } = this.position;
-    const last = this.moves ? `${lastMover} played column ${this.moves.at(-1)}. ` : "";
+    const last = this.state.ply > this.opening ? `${lastMover} played column ${this.moves.at(-1)}. ` : "";
     if (!over) return last;
     return last + (!winner ? "It's a draw." : lastMover === "You" ? "You win!" : `${lastMover} wins.`);
   }
@@ -134,13 +152,13 @@ export class Table {
     if (seated !== this) return;
     const focused = document.activeElement;
     const review = this.review?.loading ? null : this.review;
-    const { over, winner, toMove } = positionAfter(this.#shown);
-    drawBoard(this.#shown, this.canDrop && !this.review ? toMove : null, this.#aside?.marks ?? review?.marks);
+    const { over, winner, toMove } = positionAfter(this.shown);
+    drawBoard(this.shown, this.canDrop && !this.review ? toMove : null, this.#aside?.marks ?? review?.marks);
     setText($("status"), this.#aside?.text ?? this.review?.status ?? this.status);
     $("turn").classList.toggle("busy", this.#aside?.busy ?? this.review?.loading ?? this.busy);
     $("turn-disc").className = `disc side-${review?.mover ?? winner ?? toMove}`;
     $("turn-disc").hidden = over && !winner && !review;
-    $("review").hidden = $("lesson").hidden = !review;
+    $("review").hidden = $("lesson").hidden = $("marks").hidden = !review;
     review?.draw();
     // In a review, verdicts for the next move would seem to contradict the better column for this one.
     $("evaluation").hidden = $("column-values").hidden = !$("show-evaluation").checked || this.review !== null;
@@ -154,18 +172,14 @@ export class Table {
     if (focused.closest("[hidden]")) $("turn").focus({ preventScroll: true });
   }
 
-  get #shown() {
-    return this.review && !this.review.loading ? this.review.shown : this.moves;
-  }
-
   get #reviewActions() {
     const { review } = this;
     const close = { "close-review": () => this.change({ ply: this.state.ply }) };
     if (review.loading) return close;
     return {
-      back: review.step > 0 && (() => review.goTo(review.step - 1)),
+      back: review.step > review.opening && (() => review.goTo(review.step - 1)),
       forward: review.step < review.line.length && (() => review.goTo(review.step + 1)),
-      "try-again": () => this.tryAgain(Math.max(0, review.step - 1)),
+      "try-again": () => this.tryAgain(review.step),
       ...close,
     };
   }

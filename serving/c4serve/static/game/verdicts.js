@@ -3,7 +3,7 @@
 // if it is proven, an `outcome` and perhaps `ends_in`.
 
 import { call } from "../common/api.js";
-import { signed } from "../common/dom.js";
+import { signed } from "../common/figures.js";
 import { positionAfter } from "./rules.js";
 
 const ESTIMATOR = "best@400";
@@ -29,7 +29,7 @@ export async function hintFor(moves, signal) {
     if (best.outcome && best.outcome === judgement.whole.outcome) break;
   }
   const worth = {
-    win: `It ${inWords(best).join(" ")}.`,
+    win: `It ${inWords(best).join(" ").trim()}.`,
     draw: "It draws.",
     loss: `Against perfect play every column loses${best.ends_in ? `, this one in ${best.ends_in}` : ""}.`,
   }[best.outcome];

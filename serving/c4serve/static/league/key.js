@@ -12,7 +12,7 @@ export async function callWithKey(route, request, purpose) {
     try {
       return await call(route, { ...request, headers: { ...request.headers, ...(key && { Authorization: `Bearer ${key}` }) } });
     } catch (error) {
-      if (error.status !== 401) throw error;
+      if (error.code !== "key_needed") throw error;
       key = await askForKey(purpose, key ? "That key is wrong." : "");
       if (!key) return null;
     }

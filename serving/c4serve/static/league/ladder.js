@@ -1,6 +1,7 @@
 // The league's members, best first, each with its card.
 
 import { $, element } from "../common/dom.js";
+import { counted, rounded } from "../common/figures.js";
 import { addressOf } from "../common/link.js";
 import { distance } from "./ratings.js";
 
@@ -32,16 +33,15 @@ function row(member, top) {
 }
 
 function card(member) {
-  const count = (number) => number.toLocaleString("en");
   const inFull = ([value, interval]) => (interval ? `${value} (${interval})` : value);
   const facts = {
     Run: member.run,
     Parent: member.parent ?? "none",
     Learner: `${member.algorithm}, in ${member.framework}`,
-    Training: member.imported ? "imported" : `${count(member.games)} games, ${(member.cpu_seconds / 60).toFixed(1)} CPU minutes`,
+    Training: member.imported ? "imported" : `${counted(member.games, "game")}, ${rounded(member.cpu_seconds / 60, 1)} CPU minutes`,
     "Elo from random": inFull(distance(member, "elo")),
     "Elo from best": member.best ? "it is best" : inFull(distance(member, "elo_from_best")),
-    "Rated on": `${count(member.rated_games)} games`,
+    "Rated on": counted(member.rated_games, "game"),
     Seed: member.seed,
     Published: member.published.slice(0, 10),
   };

@@ -5,7 +5,7 @@ import { goTo, views } from "../common/navigation.js";
 import { attempt, showNotice } from "../common/notice.js";
 import { newId } from "../common/storage.js";
 import { readPasted } from "../game/pasted.js";
-import { SIDE_NAMES } from "../game/rules.js";
+import { SIDE_NAMES, positionAfter } from "../game/rules.js";
 import { Table, revealBoard } from "../game/table.js";
 
 export class Analysis extends Table {
@@ -30,7 +30,12 @@ export class Analysis extends Table {
   }
 
   get link() {
-    return { view: "analysis", moves: this.moves };
+    return { view: "analysis", ...this.shownFields };
+  }
+
+  /** The state's is the loaded game's, and holds only as far as the line follows that. */
+  get opening() {
+    return Math.min(this.state.opening, this.#parting);
   }
 
   get canDrop() {
@@ -43,35 +48,42 @@ export class Analysis extends Table {
   }
 
   get actions() {
-    const { line, ply, game, opening } = this.state;
+    const { line, ply } = this.state;
     return {
       undo: ply > 0 && (() => this.step(-1)),
       redo: ply < line.length && (() => this.step(1)),
       hint: this.canDrop && (() => this.hint()),
-      "start-review": line !== "" && (() => this.startReview({ opening: line === game ? opening : 0 })),
+      "start-review": line !== "" && (() => this.startReview()),
       clear: line !== "" && (() => this.branch(Analysis.stateFrom({}))),
     };
   }
 
   drawPanel() {
-    const { line, ply, game } = this.state;
-    $("line").replaceChildren(this.moves || (line ? "" : "None yet"), element("span", {}, line.slice(ply)));
-    const parting = [...game].findIndex((column, index) => column !== line[index]);
-    setAction($("back-to-game"), parting >= 0 && (() => this.#show({ line: game, ply: parting })));
-    setAction($("play-from-here"), this.canDrop && (() => goTo("play", views.play.stateAt(this.moves))));
+    const { line, game } = this.state;
+    const { shown } = this;
+    $("line").replaceChildren(shown || (line ? "" : "None yet"), element("span", {}, line.slice(shown.length)));
+    setAction($("back-to-game"), game !== "" && line !== game && (() => this.#show({ line: game, ply: this.#parting })));
+    setAction($("play-from-here"), !positionAfter(shown).over && (() => goTo("play", views.play.stateAt(shown))));
   }
 
   play(column) {
-    const { line, ply } = this.state;
-    this.change(line[ply] === `${column}` ? { ply: ply + 1 } : this.after(column));
+    const { line, ply, opening } = this.state;
+    this.change(line[ply] === `${column}` ? { ply: ply + 1 } : { ...this.after(column), opening });
   }
 
   step(direction) {
     this.change({ ply: Math.max(0, Math.min(this.state.ply + direction, this.state.line.length)) });
   }
 
-  tryAgain(ply) {
-    this.change({ ply });
+  tryAgain(step) {
+    this.change({ ply: Math.max(this.opening, step - 1) });
+  }
+
+  /** The number of moves that the line and the loaded game have in common. */
+  get #parting() {
+    const { line, game } = this.state;
+    const index = [...game].findIndex((column, ply) => column !== line[ply]);
+    return index < 0 ? game.length : index;
   }
 
   #show(changes) {
@@ -85,7 +97,7 @@ export class Analysis extends Table {
     const pasted = await attempt(() => readPasted(text, this.signal), this.signal);
     if (!pasted) return;
     this.branch(Analysis.stateFrom(pasted));
-    showNotice(pasted.warnings.join(" "));
+    showNotice(pasted.notice ?? "");
     revealBoard();
   }
 }

@@ -1,6 +1,7 @@
 // Choosing who to play: a level, or any member with any search. Each shows the person's score.
 
 import { $, element } from "../common/dom.js";
+import { rounded } from "../common/figures.js";
 import { fillSearches, levelOf, onRosterChange, refreshRoster, roster } from "../common/roster.js";
 import { recall } from "../common/storage.js";
 import { resetScores, scoreText, scoredAgents } from "./score.js";
@@ -55,7 +56,7 @@ export class Opponents {
         {},
         element("input", { type: "radio", name: "level", value: agent }),
         element("span", { class: "name" }, name),
-        element("small", { class: "elo" }, `${Math.round(elo)} Elo`),
+        element("small", { class: "elo" }, `${rounded(elo)} Elo`),
         element("small", { class: "score" }),
       ),
     );
@@ -68,6 +69,6 @@ export class Opponents {
 }
 
 function describe({ description, elo_low, elo_high }) {
-  const interval = elo_low === null ? "" : `Its Elo is ${Math.round(elo_low)} to ${Math.round(elo_high)}, with 95% confidence.`;
+  const interval = elo_low === null ? "" : `Its Elo is ${rounded(elo_low)} to ${rounded(elo_high)}, with 95% confidence.`;
   return `${description} ${interval}`.trim();
 }

@@ -6,7 +6,7 @@ import { goTo } from "../common/navigation.js";
 import { attempt } from "../common/notice.js";
 import { nameOf, refreshRoster } from "../common/roster.js";
 import { newId, recall, remember } from "../common/storage.js";
-import { SIDE_NAMES, sideAt } from "../game/rules.js";
+import { SIDE_NAMES, positionAfter, sideAt } from "../game/rules.js";
 import { KEPT, Table } from "../game/table.js";
 import { Analysis } from "./analysis.js";
 import { Opponents, usualOpponent } from "./opponents.js";
@@ -19,12 +19,13 @@ export class Play extends Table {
   #opponents = new Opponents((agent) => this.#choose(agent));
 
   /**
-   * `players` says who made each move of the line: the person, an agent, or null for a link's. A
-   * `ticket` can be counted in the score once, and `news` is what the game's end led to.
+   * `players` says who made each move of the line: the person, an agent, or null for a link's, which
+   * were the person's on its `linkSide`. A `ticket` can be counted in the score once. `earned` is the
+   * level that the game's end moved them to, for the next game, and `news` says so.
    */
-  static stateFrom({ moves = "", agent = usualOpponent(), side = sideAt(moves.length) }) {
-    const players = [...moves].map(() => null);
-    return { id: newId(), ticket: newId(), line: moves, ply: moves.length, players, agent, side, news: "" };
+  static stateFrom({ moves = "", opening = 0, agent = usualOpponent(), side: linkSide }) {
+    const [players, side] = [[...moves].map(() => null), linkSide ?? sideAt(moves.length)];
+    return { id: newId(), ticket: newId(), line: moves, ply: moves.length, opening, players, agent, side, linkSide, earned: null, news: "" };
   }
 
   constructor(state) {
@@ -36,7 +37,7 @@ export class Play extends Table {
 
   /** A game from this position, with the person to move, against the present opponent. */
   stateAt(moves) {
-    return Play.stateFrom({ moves, agent: this.state.agent });
+    return Play.stateFrom({ moves, opening: moves.length, agent: this.#nextOpponent });
   }
 
   enter() {
@@ -45,7 +46,7 @@ export class Play extends Table {
   }
 
   get link() {
-    return { moves: this.moves, agent: this.state.agent, side: this.state.side };
+    return { ...this.shownFields, agent: positionAfter(this.shown).over ? this.#nextOpponent : this.state.agent, side: this.state.side };
   }
 
   get canDrop() {
@@ -68,7 +69,7 @@ export class Play extends Table {
     const { line, ply } = this.state;
     const [undo, redo] = [this.#undoPoint, Math.min(line.length, ply + (this.canDrop ? 2 : 1))];
     const middle = this.position.over
-      ? { "start-review": () => this.startReview({ ownSide: this.#ownSide }) }
+      ? { "start-review": () => this.startReview((ply) => this.#isOwn(ply)) }
       : { hint: this.canDrop && (() => this.hint()) };
     return {
       undo: undo !== null && (() => this.change({ ply: undo })),
@@ -79,12 +80,13 @@ export class Play extends Table {
   }
 
   drawPanel() {
-    const { agent, side, ticket, ply } = this.state;
-    this.#opponents.draw(agent);
+    const { side, ticket, ply } = this.state;
+    this.#opponents.draw(this.position.over ? this.#nextOpponent : this.state.agent);
     for (const input of $("sides").elements) input.checked = Number(input.value) === side;
     const reason = ply > 1 && isCounted(ticket) && !this.position.over ? "only its first ending counts" : this.#whyUncounted;
     $("uncounted").textContent = reason ? `This game won't add to your score: ${reason}.` : "";
-    $("analyse-game").onclick = () => goTo("analysis", Analysis.stateFrom({ moves: this.moves }));
+    const game = { moves: this.moves, opening: Math.min(this.opening, ply) };
+    $("analyse-game").onclick = () => goTo("analysis", { ...Analysis.stateFrom(game), ply: this.shown.length });
   }
 
   play(column) {
@@ -108,8 +110,11 @@ export class Play extends Table {
     this.update();
   }
 
-  tryAgain(ply) {
-    this.branch({ ply, side: sideAt(ply) });
+  /** The person's move is taken back. The opponent's stays to be answered, unless it ended the game. */
+  tryAgain(step) {
+    const side = this.#ownSide;
+    const takenBack = sideAt(step - 1) === side ? 1 : positionAfter(this.shown).over ? 2 : 0;
+    this.branch({ ply: Math.max(this.opening, step - takenBack), side });
   }
 
   #add(column, player) {
@@ -124,7 +129,7 @@ export class Play extends Table {
     const level = addResult(this.state.ticket, this.#lastOpponent, result) && $("adaptive").checked && levelEarned();
     if (!level) return;
     remember("agent", level.agent);
-    this.state.agent = level.agent;
+    this.state.earned = level.agent;
     this.state.news = `Two ${result === "won" ? "wins" : "losses"} in a row: next you play ${level.name}.`;
   }
 
@@ -144,6 +149,15 @@ export class Play extends Table {
     return this.state.players.findLast((player) => player !== PERSON);
   }
 
+  get #nextOpponent() {
+    return this.state.earned ?? this.state.agent;
+  }
+
+  #isOwn(ply) {
+    const { players, linkSide } = this.state;
+    return players[ply] === PERSON || (players[ply] === null && sideAt(ply) === linkSide);
+  }
+
   get #ownSide() {
     const ply = this.state.players.lastIndexOf(PERSON);
     return ply < 0 ? this.state.side : sideAt(ply);
@@ -157,12 +171,12 @@ export class Play extends Table {
   }
 
   #newGame(side = this.state.side) {
-    this.branch(Play.stateFrom({ agent: this.state.agent, side }));
+    this.branch(Play.stateFrom({ agent: this.#nextOpponent, side }));
   }
 
   #choose(agent) {
     remember("agent", agent);
-    this.change({ agent, news: "" });
+    this.change({ agent, earned: null, news: "" });
   }
 
   #takeSide(side) {

@@ -15,9 +15,9 @@ const MOVE_AFTER_MS = 700;
 export class Watch extends Table {
   canDrop = false;
 
-  /** The first `given` moves are nobody's choice: a link's, or a `random` opening. */
-  static stateFrom({ moves = "", first, second, random = false }) {
-    return { id: newId(), line: moves, ply: moves.length, agents: [first, second], given: moves.length, random, paused: false };
+  /** The first `given` moves aren't these agents': they are a link's, or a `random` opening. */
+  static stateFrom({ moves = "", opening = 0, first, second, random = false }) {
+    return { id: newId(), line: moves, ply: moves.length, opening, agents: [first, second], given: moves.length, random, paused: false };
   }
 
   /** Most agents always play the same move, so a rematch opens at random, and not as the last game did. */
@@ -25,12 +25,12 @@ export class Watch extends Table {
     const { agents, line } = this.state;
     if (first !== agents[0] || second !== agents[1]) return Watch.stateFrom({ first, second });
     const openings = COLUMNS.flatMap((red) => COLUMNS.map((yellow) => `${red}${yellow}`)).filter((each) => !line.startsWith(each));
-    return Watch.stateFrom({ moves: openings[Math.floor(Math.random() * openings.length)], first, second, random: true });
+    return Watch.stateFrom({ moves: openings[Math.floor(Math.random() * openings.length)], opening: 2, first, second, random: true });
   }
 
   get link() {
     const [first, second] = this.state.agents;
-    return { moves: this.moves, first, second };
+    return { ...this.shownFields, first, second };
   }
 
   get busy() {
@@ -46,9 +46,9 @@ export class Watch extends Table {
   }
 
   get actions() {
-    const { line, ply, paused, agents, random, given } = this.state;
+    const { line, ply, paused, agents } = this.state;
     const middle = this.position.over
-      ? { "start-review": () => this.startReview({ opening: random ? given : 0 }) }
+      ? { "start-review": () => this.startReview() }
       : { pause: () => this.change({ paused: !paused }) };
     return {
       undo: ply > 0 && (() => this.step(-1)),
@@ -56,7 +56,7 @@ export class Watch extends Table {
       ...middle,
       stop: () => {
         this.change({ paused: true });
-        goTo("play");
+        goTo("league");
       },
       "new-game": () => this.branch(this.nextGame(...agents)),
     };
@@ -82,8 +82,9 @@ export class Watch extends Table {
     this.update();
   }
 
-  tryAgain(ply) {
-    goTo("analysis", { ...Analysis.stateFrom({ moves: this.state.line }), ply });
+  tryAgain(step) {
+    const { opening } = this;
+    goTo("analysis", { ...Analysis.stateFrom({ moves: this.state.line, opening }), ply: Math.max(opening, step - 1) });
   }
 
   #nameOf(side) {
