@@ -2,18 +2,25 @@
 
 It imports nothing of this package, so it starts quickly. Each request and each reply is a JSON
 object. A reply has an `action`, or an `error` with its `traceback`, or neither after a load.
+Both have `sources`: the texts of files, by path, that the other side hasn't seen.
 """
 
 import contextlib
 import inspect
+import io
 import json
+import linecache
 import operator
 import random
 import sys
+import sysconfig
 import traceback
 from collections.abc import Callable
+from importlib import machinery
+from importlib.util import decode_source
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -71,17 +78,58 @@ def described(error: BaseException, path: str | None = None) -> dict[str, str]:
     }
 
 
+class Sources:
+    """The bot's file and its own modules, as they first were, so that an edit changes no match."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, str] = {}
+        self._fresh: dict[str, str] = {}
+
+    def code(self, path: str) -> CodeType:
+        if path not in self.known:
+            self.known[path] = self._fresh[path] = decode_source(Path(path).read_bytes())
+        text = self.known[path]
+        linecache.cache[path] = (
+            len(text),
+            None,
+            io.StringIO(text).readlines(),
+            path,
+        )  # Tracebacks.
+        return compile(text, path, "exec", dont_inherit=True)
+
+    def take_fresh(self) -> dict[str, str]:
+        fresh, self._fresh = self._fresh, {}
+        return fresh
+
+    def finder(self, entry: str) -> machinery.FileFinder:
+        """For `sys.path_hooks`. It leaves installed packages to Python."""
+        folder, code = Path(entry), self.code
+        installed = {"site-packages", "dist-packages"} & set(folder.parts)
+        if installed or folder.is_relative_to(sysconfig.get_path("stdlib")) or not folder.is_dir():
+            raise ImportError
+
+        class Loader(machinery.SourceFileLoader):
+            def get_code(self, fullname: str) -> CodeType:
+                return code(self.path)
+
+        return machinery.FileFinder(
+            entry,
+            (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+            (Loader, machinery.SOURCE_SUFFIXES),
+            (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+        )
+
+
 class Host:
     """Kaggle runs the file afresh for each game, so each game here has its own copy of it."""
 
-    def __init__(self, path: str, name: str) -> None:
-        self._path, self._name = path, name
-        self._code: Any = None
+    def __init__(self, path: str, name: str, sources: Sources) -> None:
+        self._path, self._name, self._sources = path, name, sources
+        self._code: CodeType | None = None
         self._copies: dict[int, tuple[dict[str, Any], Callable[..., Any], int]] = {}
 
-    def load(self, copy: int, source: str | None) -> dict[str, Any]:
-        if source is not None:
-            self._code = compile(source, self._path, "exec", dont_inherit=True)
+    def load(self, copy: int) -> dict[str, Any]:
+        self._code = self._code or self._sources.code(self._path)
         if copy in self._copies:  # The collector would be slow to free a large model.
             self._copies.pop(copy)[0].clear()
         names: dict[str, Any] = {"__file__": self._path}
@@ -110,7 +158,10 @@ class Host:
 
 
 def main(descriptor: str, path: str, name: str) -> None:
-    connection, host = Connection(int(descriptor)), Host(path, name)
+    connection, sources = Connection(int(descriptor)), Sources()
+    host = Host(path, name, sources)
+    sys.path_hooks.insert(0, sources.finder)
+    sys.path_importer_cache.clear()
     sys.argv = [path]
     sys.path.append(str(Path(path).parent))
     while True:
@@ -118,6 +169,7 @@ def main(descriptor: str, path: str, name: str) -> None:
             request = json.loads(connection.recv_bytes())
         except (EOFError, OSError):
             return
+        sources.known |= request.pop("sources", {})
         random.seed(seed := request.pop("seed"))
         np.random.seed(seed % 2**32)
         try:
@@ -126,7 +178,7 @@ def main(descriptor: str, path: str, name: str) -> None:
             reply = {"error": str(error), "traceback": ""}
         except BaseException as error:  # sys.exit() too.
             reply = described(error, path)
-        connection.send_bytes(json.dumps(reply).encode())
+        connection.send_bytes(json.dumps(reply | {"sources": sources.take_fresh()}).encode())
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,11 +16,16 @@ from typing import Any
 
 from c4league.agents.stopping import check_stop
 
-HOST = Path(__file__).with_name("bot_host.py")
+GUARD, HOST = (Path(__file__).with_name(f"bot_{name}.py") for name in ("guard", "host"))
 POLL_SECONDS = 0.1
+FOR_BOTS = "C4LEAGUE_BOT_"  # A variable that begins so reaches a bot, under the rest of its name.
+# What it takes to find programs and libraries, and to keep to our share of cores and GPUs.
+_INHERITED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|TMPDIR|TZ|LANG|LC_[A-Z]+|VIRTUAL_ENV|CONDA_PREFIX|(DY)?LD_LIBRARY_PATH"
+    r"|PYTHON(PATH|HOME|USERBASE|NOUSERSITE|HASHSEED|UTF8|IOENCODING|DONTWRITEBYTECODE)"
+    r"|[A-Z]+_NUM_THREADS|[A-Z]+_VISIBLE_DEVICES|NUMBA_CACHE_DIR|XDG_CACHE_HOME"
+)
 _STDERR = 2
-# Its input ends when this process does, even by SIGKILL. It then kills all that the bot started.
-_GUARD = ("/bin/sh", "-c", 'read _; kill -s KILL -- "-$0" 2>/dev/null')
 
 
 class BotProcess:
@@ -27,21 +33,19 @@ class BotProcess:
         """The bot's prints go to stderr, unless `quiet`. Our stdout may be carrying JSON."""
         self._connection, theirs = Pipe()
         with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-u", HOST, str(theirs.fileno()), path, function or ""],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL if quiet else _STDERR,
-                stderr=subprocess.STDOUT,
+            python, descriptor = [sys.executable, "-P", "-u"], str(theirs.fileno())
+            guard = subprocess.Popen(
+                [*python, GUARD, descriptor, *python, HOST, descriptor, path, function or ""],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL if quiet else _STDERR,
                 pass_fds=[theirs.fileno()],
                 cwd=folder,
-                env={"PYTHONHASHSEED": "0", **os.environ},  # So that a seed repeats its games.
+                env=_environment(),
                 start_new_session=True,
             )
-        guard = subprocess.Popen(
-            [*_GUARD, str(self._process.pid)], stdin=subprocess.PIPE, start_new_session=True
-        )
-        self._owner = os.getpid()
-        self.end = weakref.finalize(self, _end, self._owner, self._process, guard, self._connection)
+        self._guard, self._owner = guard, os.getpid()
+        self.end = weakref.finalize(self, _end, self._owner, guard, self._connection)
 
     @property
     def usable(self) -> bool:
@@ -54,9 +58,8 @@ class BotProcess:
             return self._reply(request, time.monotonic() + seconds)
         except (EOFError, ConnectionError, ValueError):
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(1)
-            self.end()
-            raise ChildProcessError(_ending(self._process.returncode)) from None
+                self._guard.wait(1)
+            raise ChildProcessError(_ending(self.end())) from None
         except BaseException:  # Ctrl-C too: a late reply would answer the next question.
             self.end()
             raise
@@ -65,28 +68,33 @@ class BotProcess:
         self._connection.send_bytes(json.dumps(request).encode())
         while not self._connection.poll(min(POLL_SECONDS, max(0, deadline - time.monotonic()))):
             check_stop()
-            if self._process.poll() is not None:  # A child of its own may keep the pipe open.
-                raise EOFError
             if time.monotonic() >= deadline:
                 raise TimeoutError
         reply: dict[str, Any] = json.loads(self._connection.recv_bytes())
         return reply
 
 
-def _end(
-    owner: int,
-    process: subprocess.Popen[bytes],
-    guard: subprocess.Popen[bytes],
-    connection: Connection,
-) -> None:
+def _environment() -> dict[str, str]:
+    """Anything else of ours may be a secret."""
+    ours = os.environ.items()
+    return {
+        "PYTHONHASHSEED": "0",  # So that a seed repeats its games.
+        "ORT_DISABLE_TELEMETRY": "1",  # Or a bot's onnxruntime reports to Microsoft.
+        **{name: value for name, value in ours if _INHERITED.fullmatch(name)},
+        **{name.removeprefix(FOR_BOTS): value for name, value in ours if name.startswith(FOR_BOTS)},
+    }
+
+
+def _end(owner: int, guard: subprocess.Popen[bytes], connection: Connection) -> int | None:
+    """Returns the bot's status, once all of its processes have gone."""
     connection.close()
-    if owner == os.getpid():
-        guard.communicate(b"\n")
-        process.kill()
-        process.wait()
+    printed = guard.communicate(b"\n")[0] if owner == os.getpid() else None
+    return int(printed) if printed else None
 
 
-def _ending(status: int) -> str:
+def _ending(status: int | None) -> str:
+    if status is None:
+        return "its process was lost"
     if status >= 0:
         return f"its process exited with status {status}"
     return f"its process was ended by a signal: {signal.strsignal(-status)}"

@@ -14,7 +14,7 @@ from c4league.agents.connectx import configuration_for, observation_of
 from c4league.agents.game import Game
 from c4league.agents.kinds import MOVE_SECONDS, AgentSpec
 from c4league.errors import BadRequest, Forfeit
-from c4league.files import file_and_cause, read_text
+from c4league.files import file_and_cause
 from c4league.game.bitboard import COLUMNS
 from c4league.game.position import Position
 from c4league.printable import printable
@@ -37,6 +37,8 @@ class FileSpec(AgentSpec):
     move_time: float = MOVE_SECONDS
     games_at_once: int = 1
     unattended: bool = False  # Its prints are dropped, and it rests after a hang.
+    # By path: its file and its own modules, as each was first read. Copies of the spec share it.
+    sources: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
     in_league = False
     asked_alone = True
 
@@ -64,7 +66,7 @@ class FileSpec(AgentSpec):
         FileBot(replace(self, unattended=True)).checked().close()
 
     def load(self) -> "FileBot":
-        """In training, a file that has broken since the start only forfeits."""
+        """In training, a bot that no longer loads only forfeits."""
         return FileBot(self) if self.unattended else FileBot(self).checked()
 
 
@@ -125,11 +127,11 @@ class FileBot(OneAtATime):
         return action
 
     def _new_copy(self, seed: int) -> int:
-        spec, source = self._spec, None
+        spec, sources = self._spec, {}
         if not self._is_running:
             self._games.clear()
+            sources = dict(spec.sources)
             try:
-                source = read_text(spec.path)
                 self._process = BotProcess(spec.path, spec.function, spec.folder, spec.unattended)
             except OSError as error:
                 raise Forfeit(f"{spec.name} can't be loaded: {file_and_cause(error)}") from error
@@ -137,11 +139,11 @@ class FileBot(OneAtATime):
         free = (copy for copy in range(2 * spec.games_at_once - 1) if copy not in self._games)
         if (copy := next(free, None)) is None:
             del self._games[copy := next(iter(self._games))]
-        request = {"do": "load", "copy": copy, "seed": seed, "source": source}
+        request = {"do": "load", "copy": copy, "seed": seed, "sources": sources}
         try:
             self._ask(request, max(LOAD_SECONDS, spec.move_time), "can't be loaded", "to load")
         except Forfeit:
-            self.close()  # The next try reads the file again.
+            self.close()
             raise
         return copy
 
@@ -154,6 +156,8 @@ class FileBot(OneAtATime):
             raise Forfeit(f"{name} took over {seconds:g} s {job}", cause="timeout") from None
         except ChildProcessError as error:
             raise Forfeit(f"{name} {failed}: {error}") from None
+        for path, text in reply["sources"].items():
+            self._spec.sources.setdefault(path, text)
         if "error" in reply:
             raise _crash(f"{name} {failed}", reply)
         return reply

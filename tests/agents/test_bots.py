@@ -50,9 +50,10 @@ def agent(obs, config):
     return obs.board.index(0)
 """
 HANGS_WITH_A_CHILD = """import os, subprocess
-child = subprocess.Popen(["sleep", "600"])
+child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+daemon = subprocess.check_output("sleep 600 >&- & echo $!", shell=True, start_new_session=True)
 with open("pids", "w") as file:
-    print(os.getpid(), child.pid, file=file)
+    print(os.getpid(), child.pid, int(daemon), file=file)
 def agent(obs):
     open("asked", "w").close()
     10**10**10  # This never lets go of Python's lock.
@@ -108,10 +109,47 @@ def last(obs, config):  # é
 if __name__ == "__main__":
     raise SystemExit
 """
-    file = written(source, "my bots/bot.py", "utf-16")
+    file = written(source, "my bots/bot.py", "utf-8-sig")
     with c4league.load_agent(file, move_time=7) as bot:
         assert (bot.name, bot.move("111111").action) == (file, 5)
     assert c4league.load_agent(f"{file}:one").move("111111").action == 1
+
+
+def test_a_bots_files_are_decoded_as_python_would(cli):
+    written("# coding: cp1251\nword = 'ход'", "helper.py", "cp1251")
+    source = "# -*- coding: koi8-r -*-\r\nimport helper\r\n"
+    source += "agent = lambda: ['да', 'ход'].index(helper.word)"
+    assert cli("move", "--agent", written(source, encoding="koi8-r"), "--json").json["action"] == 1
+    assert "encoding" in cli("move", "--agent", written(LEFTMOST, encoding="utf-16")).refusal
+
+
+def test_a_bot_sees_only_the_variables_that_are_meant_for_it(monkeypatch):
+    ours = {"C4LEAGUE_API_KEY": "secret", "ANY_TOKEN": "secret", "C4LEAGUE_BOT_DEPTH": "3"}
+    for name, value in ours.items():
+        monkeypatch.setenv(name, value)
+    file = written("import json, os\njson.dump(dict(os.environ), open('seen', 'w'))\n" + LEFTMOST)
+    c4league.load_agent(file).close()
+    seen = json.loads(Path("seen").read_text())
+    assert "secret" not in seen.values()
+    assert (seen["DEPTH"], seen["OMP_NUM_THREADS"], seen["PATH"]) == ("3", "1", os.environ["PATH"])
+
+
+def test_an_edit_changes_neither_a_restarted_bot_nor_its_later_matches(cli):
+    written("edited = False", "parts/helper.py")
+    file = written("""import os
+from parts.helper import edited
+def agent(obs):
+    if not os.path.exists("done"):
+        open("done", "w").close()
+        for name in ("bot.py", "parts/helper.py"):
+            with open(name, "w") as file:
+                file.write("edited = True; agent = lambda: 9")
+        os._exit(1)
+    return 9 if edited else obs.board.index(0)
+""")
+    done = cli("tournament", file, "random", "negamax-1", "--games", 4, "--json")
+    assert done.json["forfeits"] == {file: 1}
+    assert "returned 9" in cli("move", "--agent", file).err
 
 
 def test_a_bot_remembers_each_game_and_no_other(cli):
@@ -207,6 +245,7 @@ def test_in_accuracy_a_forfeit_is_a_move_that_loses(cli):
         (LEFTMOST, "bot.py:agnet", "no function agnet, but has agent"),
         (LEFTMOST + "def drop(a, b, c): pass", "bot.py", "its last callable, drop,"),
         ("x = 1", "bot.py", "defines no function"),
+        ("# coding: klingon", "bot.py", "unknown encoding: klingon"),
         ("\ndef agent(:", "bot.py", "line 2"),
         ("\n\nimport nothing", "bot.py", "No module named 'nothing' (line 3)"),
     ],
@@ -238,7 +277,13 @@ def bots_processes():
 def test_a_hung_bot_and_its_children_end_with_its_time():
     with pytest.raises(Forfeit, match="took over 1 s"):
         c4league.load_agent(written(HANGS_WITH_A_CHILD), move_time=1).move()
-    wait_for(lambda: not any(map(alive, bots_processes())), 30)
+    assert bots_processes() == []
+
+
+@pytest.mark.parametrize("move", ["return obs.board.index(0)", "os._exit(0)"])
+def test_a_bots_detached_children_end_with_its_match(move):
+    c4league.match(written(HANGS_WITH_A_CHILD.replace("10**10**10", move)), "random", games=2)
+    assert bots_processes() == []
 
 
 @pytest.mark.slow
@@ -246,15 +291,18 @@ def test_a_hung_bot_and_its_children_end_when_the_command_is_killed():
     command = [sys.executable, "-m", "c4league", "move", "--move-time", 600, "--agent"]
     with started([*command, written(HANGS_WITH_A_CHILD)]) as process:
         processes = bots_processes()
-        assert len(processes) == 2
+        assert len(processes) == 3
         wait_for(Path("asked").exists)
-        os.kill(process.pid, 9)
+        for each in (*process.children(), process):  # As a Ray worker ends.
+            each.kill()
         wait_for(lambda: not any(map(alive, processes)), 30)
 
 
 def test_a_loaded_bot_can_be_sent_to_another_process():
-    with c4league.load_agent(written(LEFTMOST)) as bot, pickle.loads(pickle.dumps(bot)) as twin:
-        assert twin.move("111111").column == 2
+    with c4league.load_agent(written(LEFTMOST)) as bot:
+        written("agent = lambda: 6")
+        with pickle.loads(pickle.dumps(bot)) as twin:
+            assert twin.move("111111").column == 2
 
 
 @pytest.mark.parametrize("fault", ["time.sleep(600)", "1 / 0"])
