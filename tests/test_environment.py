@@ -1,5 +1,8 @@
 """The Gymnasium environment, held to OpenSpiel's rules and to Gymnasium's checker."""
 
+import gc
+import re
+
 import gymnasium
 import numpy as np
 import pyspiel
@@ -7,9 +10,12 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import c4league
+from c4league import frameworks
 from c4league.agents.baselines import RandomAgent
+from c4league.envs import ConnectFourEnv, ConnectFourVectorEnv
 from c4league.errors import BadRequest, GameOver
 from c4league.nets.inputs import PUBLIC_LAYOUTS
+from tests.support import ROOT
 
 ID = "c4league.envs:ConnectFour-v0"
 
@@ -57,6 +63,8 @@ def test_a_seed_repeats_the_games_and_the_openings_vary():
     assert data_equivalence(first, again, exact=True)
     assert not data_equivalence(first, other)
     assert len(np.unique(envs.reset(seed=list(range(64)))[0], axis=0)) > 30
+    for seeds, same in (([None] * 64, False), ([1] + [None] * 63, True)):
+        assert data_equivalence(envs.reset(seed=seeds), envs.reset(seed=seeds)) == same
 
 
 def test_the_opponent_gets_one_batch_a_step(monkeypatch):
@@ -107,12 +115,78 @@ def test_an_opponents_forfeit_is_the_learners_win():
         gymnasium.make(ID, opponent=lambda game: 9, seat="second", opening=0).reset()
 
 
-@pytest.mark.parametrize(
-    "wrong", [{"layout": "chess"}, {"seat": 0}, {"opening": 21}, {"opponent": []}]
-)
-def test_a_bad_option_is_named(wrong):
-    with pytest.raises(BadRequest, match=next(iter(wrong))):
-        gymnasium.make(ID, **{"opponent": "random"} | wrong)
+@pytest.mark.filterwarnings(
+    "error"
+)  # Such as a second failure, when the half-built one is dropped.
+@pytest.mark.parametrize("kind", [ConnectFourEnv, ConnectFourVectorEnv])
+def test_a_bad_option_is_named(kind):
+    wrong = {"layout": "chess", "seat": 0, "opening": 21, "opponent": [], "oponent": "random"}
+    wrong |= {"render_mode": "film", "autoreset_mode": "Soon", "league": "no-such-folder"}
+    for name, value in wrong.items():
+        with pytest.raises(BadRequest, match=name):
+            kind(**{"opponent": "random", name: value})
+    gc.collect()
+
+
+def test_the_options_may_be_one_dictionary():
+    config = {"opponent": "random", "layout": "kaggle"}
+    observation, info = ConnectFourEnv(config).reset()
+    assert (observation.shape, info["opponent"]) == ((42,), "random")
+    assert ConnectFourVectorEnv(config | {"num_envs": 3}).reset()[0].shape == (3, 42)
+    with pytest.raises(BadRequest, match="keywords or a dictionary"):
+        ConnectFourEnv("random")
+
+
+@pytest.mark.slow
+def test_the_examples_of_the_docs_run_and_rllib_plays_in_it(capsys):
+    frameworks.import_rllib()
+    from ray.rllib.env.single_agent_env_runner import SingleAgentEnvRunner
+
+    page, names = (ROOT / "docs/environment.md").read_text(), {}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+    assert c4league.position(capsys.readouterr().out.split()[2]).status != "playing"
+    batched = names["config"].copy().environment(ConnectFourVectorEnv)
+    batched.env_runners(num_envs_per_env_runner=4, gym_env_vectorize_mode="vector_entry_point")
+    for config in (names["config"], batched):
+        for episode in SingleAgentEnvRunner(config=config).sample(num_episodes=2):
+            assert episode.get_observations(-1).shape == (42,)
+            assert (episode.is_terminated, episode.get_infos(-1)["opponent"]) == (True, "random")
+
+
+def assert_same_where_present(ours, theirs):
+    assert ours.keys() == theirs.keys()
+    for name in (name for name in theirs if name[0] != "_"):
+        assert ours[f"_{name}"].tolist() == (present := theirs[f"_{name}"]).tolist()
+        if name == "final_info":
+            assert_same_where_present(ours[name], theirs[name])
+        else:
+            assert data_equivalence(ours[name][present], theirs[name][present], exact=True), name
+
+
+@pytest.mark.parametrize("mode", gymnasium.vector.AutoresetMode)
+def test_each_autoreset_mode_is_that_of_gymnasiums_own_vector(mode):
+    def fickle(game):
+        return 9 if game.moves == "1" else rightmost(game)
+
+    options = {"opponent": fickle, "seat": "first", "opening": 0, "layout": "signed"}
+    ours = gymnasium.make_vec(ID, 4, autoreset_mode=mode.value, **options)
+    theirs = gymnasium.make_vec(ID, 4, "sync", {"autoreset_mode": mode}, **options)
+    assert ours.metadata["autoreset_mode"] == mode
+
+    def both(call):
+        (*mine, my_infos), (*expected, infos) = call(ours), call(theirs)
+        assert data_equivalence(mine, expected, exact=True)
+        assert_same_where_present(my_infos, infos)
+        return mine
+
+    both(lambda envs: envs.reset(seed=[None] * 4))
+    for actions in np.random.default_rng(0).choice([0, 1, 6], (40, 4)):
+        ended = both(lambda envs, actions=actions: envs.step(actions))[2]
+        if mode.value == "Disabled" and ended.any():
+            with pytest.raises(GameOver, match="reset_mask"):
+                ours.step(actions)
+            both(lambda envs, ended=ended: envs.reset(options={"reset_mask": ended}))
 
 
 @pytest.mark.parametrize("actions", [[0, 7], [0, -1], [0.5, 1], [1]])

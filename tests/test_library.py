@@ -95,10 +95,9 @@ def test_the_examples_of_the_docs_run(capsys):
     page = (ROOT / "docs/library.md").read_text().replace("best@200", "negamax-2")
     for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(example, {})
-    game, match, episode = (line.split() for line in capsys.readouterr().out.splitlines())
+    game, match = (line.split() for line in capsys.readouterr().out.splitlines())
     assert c4league.position(game[1]).status == game[0] != "playing"
     assert sum(map(int, match[:3])) == 20
-    assert c4league.position(episode[2]).status != "playing"
 
 
 def test_a_league_that_was_named_must_exist_to_be_read(cli):

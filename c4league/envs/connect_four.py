@@ -1,5 +1,7 @@
 """Gymnasium's two interfaces to `Tables`, whose keywords both take: one game, and many."""
 
+import inspect
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import gymnasium
@@ -7,14 +9,16 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from c4league.envs.tables import Tables
+from c4league.envs.tables import Tables, require_among
 from c4league.errors import BadRequest, GameOver, quoted
 from c4league.game.bitboard import COLUMNS, Flags, Floats, Ints
 from c4league.game.position import Position
 
 CELL_PIXELS = 48
 _COLOURS = np.array([(255, 255, 255), (214, 48, 49), (253, 203, 10), (30, 80, 180)], np.uint8)
-_RENDERING = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}
+_RENDER_MODES = ["ansi", "rgb_array"]
+_RENDERING = {"render_modes": _RENDER_MODES, "render_fps": 2}
+_OPTIONS = list(inspect.signature(Tables).parameters)[1:]
 
 
 class ConnectFourEnv(gymnasium.Env):
@@ -22,13 +26,16 @@ class ConnectFourEnv(gymnasium.Env):
 
     metadata: ClassVar[dict[str, Any]] = _RENDERING
 
-    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        self._tables, self.render_mode = Tables(1, **options), render_mode
+    def __init__(self, config: Mapping[str, Any] | None = None, **options: Any) -> None:
+        """RLlib gives the keywords as one dictionary."""
+        options = _joined(config, options, "render_mode")
+        self.render_mode = options.pop("render_mode", None)
+        self._tables = Tables(1, **options)
         self.observation_space, self.action_space = _spaces(self._tables)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Floats, Any]:
         super().reset(seed=seed)
-        self._tables.reset(self.np_random)
+        self._tables.reset(self.np_random, np.ones(1, np.bool_))
         return self._tables.observations()[0], self._info()
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
@@ -52,7 +59,7 @@ class ConnectFourEnv(gymnasium.Env):
     def _info(self) -> dict[str, Any]:
         tables = self._tables
         return {
-            "action_mask": self.action_masks(),
+            "action_mask": self.action_masks().astype(np.int8),  # As `Space.sample` takes it.
             "mark": int(tables.marks[0]),
             "opponent": tables.opponents()[0],
             "illegal_move": bool(tables.illegal[0]),
@@ -62,32 +69,51 @@ class ConnectFourEnv(gymnasium.Env):
 
 
 class ConnectFourVectorEnv(VectorEnv):
-    """A game that has ended starts again in the next step, which ignores its action."""
+    """By default, a game that has ended starts again in the next step, which ignores its action."""
 
-    metadata: ClassVar[dict[str, Any]] = _RENDERING | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    metadata: dict[str, Any] = _RENDERING | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    closed = True  # Until it is built: Gymnasium closes whatever is dropped.
 
-    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **options: Any) -> None:
-        self._tables = Tables(num_envs, **options)
-        self.num_envs, self.render_mode = num_envs, render_mode
+    def __init__(self, num_envs: int | Mapping[str, Any] = 1, **options: Any) -> None:
+        """RLlib gives the keywords as one dictionary, with `num_envs` among them."""
+        config = num_envs if isinstance(num_envs, Mapping) else {"num_envs": num_envs}
+        options = _joined(config, options, "render_mode", "num_envs", "autoreset_mode")
+        self.num_envs = count = options.pop("num_envs", 1)
+        self.render_mode = options.pop("render_mode", None)
+        mode = options.pop("autoreset_mode", AutoresetMode.NEXT_STEP)
+        modes = [each.value for each in AutoresetMode]
+        require_among("autoreset_mode", getattr(mode, "value", mode), modes)
+        self.autoreset_mode = AutoresetMode(mode)
+        self.metadata = _RENDERING | {"autoreset_mode": self.autoreset_mode}
+        self._tables, self.closed = Tables(count, **options), False
+        self._all = np.ones(count, np.bool_)
         self.single_observation_space, self.single_action_space = _spaces(self._tables)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Floats, Any]:
         """The games share one generator, so a list of seeds makes one seed."""
-        if options and "reset_mask" in options:
-            raise BadRequest("reset_mask is not supported: each game starts again by itself")
+        chosen = np.asarray((options or {}).get("reset_mask", self._all))
+        if (chosen.dtype, chosen.shape) != (np.bool_, self._all.shape):
+            raise BadRequest(f"reset_mask is {self.num_envs} booleans, one for each game")
         if np.ndim(seed):
-            seed = int(np.random.SeedSequence(list(seed)).generate_state(1)[0])
+            given = [each for each in seed if each is not None]
+            seed = int(np.random.SeedSequence(given).generate_state(1)[0]) if given else None
         super().reset(seed=seed)
-        self._tables.reset(self.np_random)
-        return self._tables.observations(), self._infos()
+        self._tables.reset(self.np_random, chosen)
+        return self._tables.observations(), self._infos(chosen)
 
     def step(self, actions: Any) -> tuple[Floats, np.ndarray, Flags, Flags, dict[str, Any]]:
-        tables = self._tables
+        tables, finals = self._tables, {}
+        if self.autoreset_mode == AutoresetMode.DISABLED and tables.over.any():
+            raise GameOver(f"game {tables.over.argmax()} is over; call reset() with a reset_mask")
         tables.step(_checked(actions, self.num_envs), self.np_random)
-        over, cut_short = tables.over.copy(), np.zeros(self.num_envs, np.bool_)
-        return tables.observations(), tables.rewards.copy(), over, cut_short, self._infos()
+        rewards, over = tables.rewards.copy(), tables.over.copy()
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and over.any():
+            finals = self._of_games("final_obs", np.flatnonzero(over), tables.observations()[over])
+            finals |= {"final_info": self._infos(over), "_final_info": over.copy()}
+            tables.reset(self.np_random, over)
+        return tables.observations(), rewards, over, ~self._all, self._infos(self._all) | finals
 
     def action_masks(self) -> Flags:
         """[games, 7]: which actions are legal."""
@@ -99,25 +125,40 @@ class ConnectFourVectorEnv(VectorEnv):
     def close_extras(self, **_: Any) -> None:
         self._tables.close()
 
-    def _infos(self) -> dict[str, Any]:
+    def _infos(self, chosen: Flags) -> dict[str, Any]:
         """As Gymnasium joins them: `_NAME` says which games have `NAME`."""
-        tables, count = self._tables, self.num_envs
+        tables = self._tables
         infos = {
-            "action_mask": self.action_masks(),
+            "action_mask": self.action_masks().astype(np.int8),
             "mark": tables.marks.copy(),
             "opponent": tables.opponents(),
             "illegal_move": tables.illegal.copy(),
         }
-        infos |= {f"_{name}": np.ones(count, np.bool_) for name in infos}
-        ended, forfeits = np.flatnonzero(tables.over), tables.forfeits
-        for name, games, texts in (
-            ("moves", ended, tables.moves(ended)),
-            ("forfeit", list(forfeits), list(forfeits.values())),
-        ):
-            if texts:
-                infos[name], infos[f"_{name}"] = np.full(count, None), np.zeros(count, np.bool_)
-                infos[name][games], infos[f"_{name}"][games] = texts, True
-        return infos
+        infos |= {f"_{name}": chosen.copy() for name in infos}
+        ended = np.flatnonzero(tables.over & chosen)
+        forfeits = {game: why for game, why in tables.forfeits.items() if chosen[game]}
+        infos |= self._of_games("moves", ended, tables.moves(ended))
+        return infos | self._of_games("forfeit", list(forfeits), forfeits.values())
+
+    def _of_games(self, name: str, games: Any, values: Iterable[Any]) -> dict[str, Any]:
+        """An entry that only these games have."""
+        if not len(games):
+            return {}
+        entry, present = np.full(self.num_envs, None), ~self._all
+        entry[games], present[games] = np.fromiter(values, object), True
+        return {name: entry, f"_{name}": present}
+
+
+def _joined(config: object, keywords: dict[str, Any], *others: str) -> dict[str, Any]:
+    """The options, checked. `others` are the names that `Tables` doesn't take."""
+    if not isinstance(config, Mapping | None):
+        raise BadRequest(f"options are keywords or a dictionary, not {quoted(config)}")
+    options = {**(config or {}), **keywords}
+    for name in options:
+        require_among("an option", name, [*_OPTIONS, *others])
+    if options.get("render_mode") is not None:
+        require_among("render_mode", options["render_mode"], _RENDER_MODES)
+    return options
 
 
 def _spaces(tables: Tables) -> tuple[Any, Any]:

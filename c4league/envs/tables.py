@@ -57,8 +57,8 @@ class Tables:
         league: str | Path | None = None,
         bundled: bool = True,
     ) -> None:
-        _require_among("layout", layout, list(PUBLIC_LAYOUTS))
-        _require_among("seat", seat, list(_FIRST_SEAT_CHANCE))
+        require_among("layout", layout, list(PUBLIC_LAYOUTS))
+        require_among("seat", seat, list(_FIRST_SEAT_CHANCE))
         if opening not in range(LONGEST_OPENING + 1):
             raise BadRequest(f"opening is 0 to {LONGEST_OPENING} moves, not {quoted(opening)}")
         if count < 1:
@@ -66,7 +66,7 @@ class Tables:
         given = [opponent] if isinstance(opponent, str) else opponent
         if not (given := given if isinstance(given, Sequence) else [given]):
             raise BadRequest("opponent is an empty list")
-        opened = League.open(league, bundled)
+        opened = League.existing(league, bundled)
         specs = [spec_of(each, opened, move_time) for each in given]
         specs = [replace(s, games_at_once=count) if isinstance(s, FileSpec) else s for s in specs]
         self._lots = np.array([specs.index(spec) for spec in specs])  # A repeat adds weight.
@@ -89,9 +89,11 @@ class Tables:
         self._opponents = np.zeros(count, np.int64)
         self._columns = np.zeros((count, CELLS), np.uint8)
 
-    def reset(self, generator: np.random.Generator) -> None:
-        self.over[:] = True
-        self.step(np.zeros(len(self.over), np.int64), generator)
+    def reset(self, generator: np.random.Generator, chosen: Flags) -> None:
+        """Start the chosen games again. The others stay as they are, over or not."""
+        self.illegal[chosen] = False
+        self.forfeits = {game: why for game, why in self.forfeits.items() if not chosen[game]}
+        self._start_and_reply(np.flatnonzero(chosen), generator)
 
     def step(self, actions: Ints, generator: np.random.Generator) -> None:
         """A game that was over starts again, and its action is ignored."""
@@ -102,14 +104,7 @@ class Tables:
             lost, going = going[~legal], going[legal]
             self.over[lost], self.illegal[lost], self.rewards[lost] = True, True, -1
         self._play(going, actions[going], worth=1)
-        for _ in range(MOST_FALSE_STARTS):
-            if len(fresh):
-                self._start(fresh, generator)
-            self._reply(generator)
-            if not len(fresh := fresh[self.over[fresh]]):
-                return
-            causes = [self.forfeits.pop(game, "") for game in fresh.tolist()]
-        raise AgentFailed(f"no game can start, as the opponent keeps forfeiting: {max(causes)}")
+        self._start_and_reply(fresh, generator)
 
     def observations(self) -> Floats:
         """The last one of a game is still from the learner's side."""
@@ -132,6 +127,16 @@ class Tables:
     def close(self) -> None:
         for player in self._players.values():
             player.close()
+
+    def _start_and_reply(self, fresh: Ints, generator: np.random.Generator) -> None:
+        for _ in range(MOST_FALSE_STARTS):
+            if len(fresh):
+                self._start(fresh, generator)
+            self._reply(generator)
+            if not len(fresh := fresh[self.over[fresh]]):
+                return
+            causes = [self.forfeits.pop(game, "") for game in fresh.tolist()]
+        raise AgentFailed(f"no game can start, as the opponent keeps forfeiting: {max(causes)}")
 
     def _start(self, games: Ints, generator: np.random.Generator) -> None:
         self.boards[games], self._columns[games], self.over[games] = 0, 0, False
@@ -177,6 +182,6 @@ class Tables:
         return bitboard.plies(self.boards) % 2 != self.marks - 1
 
 
-def _require_among(name: str, value: object, choices: list[str]) -> None:
+def require_among(name: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
         raise BadRequest(f"{name} is one of {', '.join(choices)}; not {quoted(value)}", name)
