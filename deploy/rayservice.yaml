@@ -49,7 +49,7 @@ spec:
                       - -c
                       - >-
                         while wget -qO- -T 10 -t 1 http://127.0.0.1:8000/metrics
-                        | grep -qE '^c4league_jobs.*lane="(medium|long)".* [1-9]'; do sleep 1; done
+                        | grep -qE '^c4league_jobs.*lane="(onnx-.*|medium|long)".* [1-9]'; do sleep 1; done
               resources:
                 requests: { cpu: "1", memory: 3Gi }
                 limits: { cpu: "1", memory: 3Gi }

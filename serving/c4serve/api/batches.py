@@ -16,6 +16,7 @@ from c4league.game.position import Position
 from c4league.schemas.errors import ErrorReply
 from c4serve.api.bodies import BatchBody, BatchPosition, is_id
 from c4serve.api.fields import validate
+from c4serve.engine.batcher import answer_each
 from c4serve.engine.moves import Moves
 
 # Of a batch request at once. Its replies are then few enough for the garbage collector to skip.
@@ -75,7 +76,8 @@ def _results(
             read = [_read_slot(fields, body.seed) for fields in part]
             live = [each for each in read if isinstance(each, tuple)]
             positions, seeds = zip(*live, strict=True) if live else ((), ())
-            replies = iter(player.answer_plainly(positions, body.temperature, seeds))
+            answers = answer_each(player, positions, body.temperature, seeds)
+            replies = (_failed(a) if isinstance(a, LeagueError) else a for a in answers)
             results = [next(replies) if isinstance(each, tuple) else each for each in read]
         yield [
             {"id": fields["id"], **result}

@@ -52,9 +52,9 @@ class Lane:
 class SearchLanes:
     """A request waits only behind those of about its own size."""
 
-    def __init__(self, metrics: Metrics) -> None:
+    def __init__(self, metrics: Metrics, prefix: str = "") -> None:
         self._lanes = [
-            (largest, Lane(name, threads, most_jobs, metrics))
+            (largest, Lane(prefix + name, threads, most_jobs, metrics))
             for name, (largest, threads, most_jobs) in SEARCH_LANES.items()
         ]
 

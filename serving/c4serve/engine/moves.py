@@ -11,6 +11,7 @@ from c4league.agents.player import Player, load_player
 from c4league.errors import LeagueError, MemberUnloadable
 from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.nets.graph import GraphNetwork
 from c4serve.engine.batcher import Batcher
 from c4serve.engine.lanes import Lane, SearchLanes
 from c4serve.engine.loader import Loader
@@ -30,6 +31,7 @@ class Moves:
         self._settings, self._metrics = settings, metrics
         self._loader = Loader(settings, metrics)
         self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
+        self._graph_lanes = SearchLanes(metrics, "onnx-")
         self.proofs = Proofs(metrics)
         self._reading = Lane("reading", 1, MOST_READINGS, metrics)
 
@@ -55,7 +57,8 @@ class Moves:
         spec = await self._loader.resolve(agent)
         if isinstance(spec, MemberSpec) and not spec.simulations:
             player = await self._loader.player(spec)
-            return await self._batcher.answer(player, position, temperature, seed)
+            lane = self._graph_lanes.for_work(1) if _runs_a_graph(player) else None
+            return await self._batcher.answer(player, position, temperature, seed, lane)
         return await self.in_lane(
             agent, 1, lambda player: player.answer_plainly([position], temperature, [seed])[0]
         )
@@ -75,9 +78,9 @@ class Moves:
         spec = await self._loader.resolve(agent)
         if isinstance(spec, PerfectSpec):
             return await self.proofs.perfect(positions, lambda: work(load_player(spec)))
-        lane = self._lane_for({spec: positions}, unread)
+        size = _size_of({spec: positions}, unread)
         player = await self._loader.player(spec)
-        result = await lane.run(lambda: work(player))
+        result = await self._lane_for(size, [player]).run(lambda: work(player))
         self._metrics.batch_size.observe(positions)
         return result
 
@@ -107,7 +110,7 @@ class Moves:
         perfect = [spec for spec in positions if isinstance(spec, PerfectSpec)]
         proofs = sum(positions[spec] for spec in perfect)
         limits.require_within(proofs, limits.PERFECT_POSITIONS, "positions for perfect", "agent")
-        lane = self._lane_for(positions, unread)
+        size = _size_of(positions, unread)
         players: dict[Any, Player | LeagueError] = {
             error: error for error in counts if isinstance(error, LeagueError)
         }
@@ -116,6 +119,8 @@ class Moves:
                 players[spec] = await self._loader.player(spec)
             except MemberUnloadable as error:
                 players[spec] = error
+        lane = self._lane_for(size, players.values())
+        lane.require_room()
 
         def do(loaded: Mapping[Any, Player | LeagueError]) -> None:
             for spec, player in loaded.items():
@@ -127,11 +132,21 @@ class Moves:
         for spec in players.keys() & positions:
             self._metrics.batch_size.observe(positions[spec])
 
-    def _lane_for(self, positions: Mapping[AgentSpec, int], unread: int) -> Lane:
-        simulations = sum(count * max(1, spec.simulations) for spec, count in positions.items())
-        limits.require_within(
-            simulations, limits.SIMULATIONS_A_REQUEST, "simulations a request", "agent"
-        )
-        lane = self._lanes.for_work(simulations + unread // BYTES_A_SIMULATION)
-        lane.require_room()
-        return lane
+    def _lane_for(self, size: int, players: Iterable[Player | LeagueError]) -> Lane:
+        lanes = self._graph_lanes if any(map(_runs_a_graph, players)) else self._lanes
+        return lanes.for_work(size)
+
+
+def _size_of(positions: Mapping[AgentSpec, int], unread: int) -> int:
+    """In simulations."""
+    simulations = sum(count * max(1, spec.simulations) for spec, count in positions.items())
+    limits.require_within(
+        simulations, limits.SIMULATIONS_A_REQUEST, "simulations a request", "agent"
+    )
+    return simulations + unread // BYTES_A_SIMULATION
+
+
+def _runs_a_graph(player: Player | LeagueError) -> bool:
+    """Somebody's ONNX graph may take any time, so no other agent's work waits behind it."""
+    network = getattr(player.agent, "network", None) if isinstance(player, Player) else None
+    return isinstance(network, GraphNetwork)
