@@ -8,8 +8,10 @@ import logging
 import math
 import os
 import secrets
+import signal
 import socket
 import sys
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -52,36 +54,50 @@ def total_cpus() -> int:
 
 
 def require_room(bundles: list[dict[str, float]], advice: str = "") -> None:
-    """Wait a while until the cluster can place these. Ray itself would wait for ever, in silence.
+    """Wait a while until the cluster can place these, each on one node.
 
-    Asking for them makes an autoscaling cluster grow.
+    Ray itself would wait for ever, in silence. Asking for them makes an autoscaling cluster grow.
     """
     import ray
     from ray.util import placement_group, remove_placement_group
 
-    needed = sum(map(Counter, bundles), Counter[str]())
-
-    def shortage() -> str:
-        free, total = ray.available_resources(), ray.cluster_resources()
-        return " and ".join(
-            f"{amount:g} {name}s are needed, but the cluster has {free.get(name, 0):g} free "
-            f"of {total.get(name, 0):g}"
-            for name, amount in needed.items()
-            if amount > free.get(name, 0)
-        )
-
-    if not (cause := shortage()):
+    if not _shortage(bundles) and len(ray.nodes()) == 1:
         return
     seconds = _wait_seconds()
     request = placement_group([dict(+Counter(bundle)) for bundle in bundles])
+
+    def cause() -> str:
+        return _shortage(bundles) or "the cluster has enough free in all, but not on the same nodes"
+
     try:
-        if not request.wait(min(seconds, SILENT_WAIT_SECONDS)):
-            print(f"Waiting up to {seconds:g} s for room: {cause}.", file=sys.stderr)
+        if not request.wait(SILENT_WAIT_SECONDS):
+            print(f"Waiting up to {seconds:g} s for room: {cause()}.", file=sys.stderr)
             if not request.wait(max(seconds - SILENT_WAIT_SECONDS, 0)):
                 ways = filter(None, [advice, f"set {WAIT_VARIABLE} to wait longer"])
-                raise BadRequest(f"{shortage() or cause}; {', or '.join(ways)}")
+                raise BadRequest(f"{cause()}; {', or '.join(ways)}")
     finally:
         remove_placement_group(request)
+
+
+def _shortage(bundles: list[dict[str, float]]) -> str:
+    import ray
+
+    free, total = ray.available_resources(), ray.cluster_resources()
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    causes = []
+    for name, amount in sum(map(Counter, bundles), Counter[str]()).items():
+        together = max(bundle.get(name, 0) for bundle in bundles)
+        largest = max(node.get(name, 0) for node in nodes)
+        if 0 < largest < together:
+            causes.append(
+                f"{together:g} {name}s are needed on one node, but the largest has {largest:g}"
+            )
+        elif amount > free.get(name, 0):
+            causes.append(
+                f"{amount:g} {name}s are needed, but the cluster has {free.get(name, 0):g} free "
+                f"of {total.get(name, 0):g}"
+            )
+    return " and ".join(causes)
 
 
 def _wait_seconds() -> float:
@@ -93,12 +109,12 @@ def _wait_seconds() -> float:
 
 @contextlib.contextmanager
 def connect(
-    address: str | None = None, *, cpus: int = 0, tensorflow: bool = False
+    address: str | None = None, *, cpus: int = 0, tensorflow: bool = False, shielded: bool = False
 ) -> Iterator[str]:
     """Join the cluster at `address`, or run a local one with room for `cpus`. Yields its address.
 
-    `tensorflow` says whether RLlib should import it in Ray's workers. Inside another `connect`,
-    this uses the Ray that is there.
+    `tensorflow` says whether RLlib should import it in Ray's workers. `shielded` is for a caller
+    that answers SIGTERM and SIGHUP itself. Inside another `connect`, its Ray is used.
     """
     if address is not None:
         require_reachable(address)
@@ -110,10 +126,11 @@ def connect(
         return
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
     try:
-        if address is None:
-            _start_local(max(cpus, cores()), tensorflow, options)
-        else:
-            _join(address, tensorflow, options)
+        with _shielding() if shielded else contextlib.nullcontext():
+            if address is None:
+                _start_local(max(cpus, cores()), tensorflow, options)
+            else:
+                _join(address, tensorflow, options)
         yield ray.get_runtime_context().gcs_address
     finally:
         with _ending_processes_of(ray._private.worker._global_node):
@@ -153,6 +170,30 @@ def require_reachable(address: str) -> None:
         socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
     except (OSError, UnicodeError) as error:
         raise BadRequest(f"no Ray cluster answers at {address}: {error}") from error
+
+
+@contextlib.contextmanager
+def _shielding() -> Iterator[None]:
+    """The processes that Ray starts here never see SIGTERM or SIGHUP, and our handler stays.
+
+    A process group of their own wouldn't do: systemd signals every process of a unit. Linux still
+    kills them when this process ends; elsewhere that takes a SIGTERM, so they aren't shielded.
+    """
+    import ray
+
+    handler = signal.getsignal(signal.SIGTERM)
+    blocked = {signal.SIGTERM, signal.SIGHUP} if sys.platform == "linux" else set()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, blocked)  # Children inherit it.
+    try:
+        yield
+    finally:
+        node = ray._private.worker._global_node
+        for started in node.all_processes.values() if node and blocked else ():
+            for entry in started:
+                entry.process.terminate = entry.process.kill  # Or its shutdown would wait for each.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:

@@ -64,14 +64,14 @@ def publish_untrained(league, run="toy", seed=0, **card):
     return league.publish(training_of(run, seed=seed, **card), write)
 
 
-def publish_copy(league, run, source):
+def publish_copy(league, run, source, **card):
     """The same weights under a new id."""
 
     def copy(folder):
         for name in source.card.files:
             (folder / name).write_bytes((source.folder / name).read_bytes())
 
-    return league.publish(training_of(run, network=source.card.network), copy)
+    return league.publish(training_of(run, network=source.card.network, **card), copy)
 
 
 def bundled_league():

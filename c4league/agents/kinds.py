@@ -22,13 +22,7 @@ SIMULATIONS_A_PERFECT_MOVE = 500  # Over a whole game; one early move may take f
 LEVEL_PREFIX = "level:"
 
 
-class _PicksKind(type):
-    def __call__(cls, *positional: Any, **named: Any) -> Any:
-        """Released programs call `AgentSpec` itself, with the fields of any one kind."""
-        return (_kind_with if cls is AgentSpec else super().__call__)(*positional, **named)
-
-
-class AgentSpec(metaclass=_PicksKind):
+class AgentSpec:
     """An agent that has been found and checked, but not loaded. Each kind is a subclass."""
 
     member: Member | None = None

@@ -20,7 +20,6 @@ from c4league.agents.kinds import (
     RandomSpec,
     TimedSpec,
 )
-from c4league.agents.kinds import MOVE_SECONDS as MOVE_SECONDS
 from c4league.agents.kinds import AgentSpec as AgentSpec  # Stored runs name it by this path.
 from c4league.agents.levels import level_named, require_plain
 from c4league.errors import BadRequest, UnknownAgent, quoted

@@ -322,14 +322,6 @@ def simulate(
     return leaves[:count]
 
 
-def collect_leaves(
-    forest: Records, tables: Ints, trees: Records, paths: Records, simulations: int, tuning: Tuning
-) -> Boards:
-    """`simulate` with no exact searches, which then needs no memory for them."""
-    unused, plain = np.zeros((len(trees), 1), np.int64), tuning._replace(exact_nodes=0)
-    return simulate(forest, tables, trees, paths, simulations, plain, unused[0], unused)
-
-
 @njit(cache=True, nogil=True)
 def expand_leaves(
     forest: Records, paths: Records, logits: Floats, values: Floats, tuning: Tuning

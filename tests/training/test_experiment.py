@@ -9,14 +9,11 @@ import pytest
 from scipy import stats
 
 from c4league.league.store import League
-from c4train.experiment.design import read_design
 from c4train.experiment.findings import RunFinding, compare, conclusions
 from c4train.experiment.statistics import Estimate, clear_among, difference, mean
-from c4train.experiment.variants import Variant, in_turn
-from tests.support import bundled_league, named, publish_copy, wait_for
-
-HEAD = "seeds = 2\ncpu_minutes = 1\n"
-FOLDER = Path("runs/experiments/e")
+from c4train.experiment.variants import in_turn
+from tests.support import named, publish_copy, wait_for
+from tests.training.experiments import FOLDER, HEAD, finish_with, variants_in, write
 
 
 def runs_with(elos, rates=None):
@@ -30,28 +27,6 @@ def runs_with(elos, rates=None):
 def said(**elos):
     variants = compare({name: runs_with(each) for name, each in elos.items()}, 1, 3000)
     return variants, " ".join(conclusions(variants, max(map(len, elos.values()))))
-
-
-def write(text, encoding="utf-8"):
-    Path("e.toml").write_bytes(text.encode(encoding))
-    return "e.toml"
-
-
-def variants_in(text, league=None, encoding="utf-8"):
-    design = read_design(Path(write(text, encoding)), league or bundled_league())
-    return [Variant(*each, design.budget, FOLDER.resolve()) for each in design.variants.items()]
-
-
-def finish_with(run, *bundled_ids):
-    """As if the run had published these members, evenly over one CPU minute."""
-    run.variant.store()
-    run.folder.path.mkdir()
-    for number, member_id in enumerate(bundled_ids, 1):
-        member = publish_copy(run.league, run.folder.path.name, bundled_league().member(member_id))
-        seconds = 60 * number / len(bundled_ids)
-        line = {"iteration": number, "cpu_seconds": seconds, "games": 9, "published": member.id}
-        run.folder.add_metrics(line)
-    run.finish()
 
 
 def test_the_intervals_are_students_and_welchs():
@@ -215,24 +190,6 @@ def test_the_report_has_each_runs_curve_and_the_right_winner(cli):
     again = cli("experiment", "e.toml", "--report-only")
     assert (again.status, again.err) == (0, "")  # Nothing is measured twice.
     assert reply["conclusions"][0] in again.out
-
-
-@pytest.mark.parametrize(
-    ("changed", "cause"),
-    [
-        (HEAD + "[variants.a]\nwidth = 48", "width was 32, and is now 48"),
-        (HEAD + "[variants.a]", "width was 32"),
-        ("seeds = 2\ncpu_minutes = 2\n[variants.a]\nwidth = 32", "cpu-minutes was 1.0"),
-    ],
-)
-def test_finished_runs_are_never_mixed_with_those_of_other_settings(cli, changed, cause):
-    [variant] = variants_in(HEAD + "[variants.a]\nwidth = 32")
-    finish_with(run := variant.runs[0], "starter-v98")
-    variants_in("seeds = 5\ncpu_minutes = 1\n[variants.a]\nwidth = 32")[0].store()
-    assert cause in cli("experiment", write(changed)).refusal
-    assert run.finished
-    variants_in(changed)[0].store()  # As --redo does.
-    assert not run.folder.path.exists()
 
 
 def test_a_run_that_dies_is_named_and_the_same_command_goes_on_with_it(cli, ray_address):

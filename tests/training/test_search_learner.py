@@ -23,7 +23,7 @@ from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
 from c4train.search.replay import SAMPLE, ReplayBuffer
 from c4train.search.selfplay import Round
-from c4train.search.settings import SearchSettings
+from c4train.search.settings import LEARNING_RATE, SearchSettings
 from c4train.search.targets import Turn, to_samples
 from tests.support import bundled_league, live_positions, random_weights
 
@@ -62,7 +62,7 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
     target = MemberSpec(bundled_league().member("starter-v3"))
     network = ResidualNetwork(**target.member.card.network)
     network.load_state_dict({n: torch.tensor(w) for n, w in read_weights(target.member).items()})
-    generator, learner = np.random.default_rng(0), Learner(network, 0.4)
+    generator, learner = np.random.default_rng(0), Learner(network, rate=0.4 * LEARNING_RATE)
     pool = Pool({"target": Opponent(target)})
 
     samples = ExploitingRound(compiled(network), pool, 256, generator).play()

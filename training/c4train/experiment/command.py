@@ -12,6 +12,7 @@ def experiment(
     runs: Path = Path("runs"),
     parallel: int | None = None,
     redo: Switch = False,
+    keep: Switch = False,
     report_only: Switch = False,
     address: Address = None,
     json: Json = False,
@@ -31,10 +32,13 @@ def experiment(
     parallel
         The most runs at once; by default, as many as the cores or the cluster allow.
     redo
-        Delete the runs of each variant whose settings have changed, and train it again.
+        Delete the runs that are damaged, or had other settings, files or code; train them again.
+    keep
+        Go on with the runs that other code trained. The report marks them.
     report_only
         Train nothing, and report on the runs that are finished.
     """
     from c4train.experiment.conduct import Request, conduct
 
-    conduct(Request(file, options.open(), runs, parallel, redo, report_only, address), json)
+    request = Request(file, options.open(), runs, parallel, redo, keep, report_only, address)
+    conduct(request, json)

@@ -1,24 +1,22 @@
 """An experiment from its file to its report: check, train, measure, conclude."""
 
 import contextlib
-import signal
 import sys
-import threading
 from dataclasses import dataclass
 from pathlib import Path
-from signal import SIGTERM
 
 from c4league import cluster, frameworks
 from c4league.errors import BadRequest, NotSaved, RunFailed
 from c4league.files import absolute, file_and_cause, require_writable
 from c4league.league.store import League
 from c4league.printable import as_json
-from c4train.experiment import findings
+from c4train.experiment import digests, findings, stale
 from c4train.experiment.design import Design, errors_at, read_design
 from c4train.experiment.measuring import Measurements, measure
 from c4train.experiment.variants import SeedRun, Variant, in_turn
 from c4train.runs.folder import RunFolder
 from c4train.runs.launch import require_gpu
+from c4train.runs.stopping import interrupt, on_stop_signal, outliving_readers
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,7 @@ class Request:
     runs: Path
     parallel: int | None
     redo: bool
+    keep: bool
     report_only: bool
     address: str | None
 
@@ -36,11 +35,12 @@ class Request:
         return absolute(self.runs) / "experiments" / self.file.stem
 
 
+@on_stop_signal(interrupt)
+@outliving_readers()
 def conduct(request: Request, json: bool) -> None:
     design, variants = _checked(request)
     with RunFolder(request.folder).claim():
-        for variant in variants:
-            _require_unchanged(variant, request)
+        _deal_with_stale_runs(variants, request)
         try:
             with contextlib.redirect_stdout(sys.stderr):  # Ray reports a lost process on stdout.
                 measured, failed = _train_and_measure(design, variants, request)
@@ -73,23 +73,26 @@ def _checked(request: Request) -> tuple[Design, list[Variant]]:
     return design, variants
 
 
-def _require_unchanged(variant: Variant, request: Request) -> None:
-    if not request.redo and variant.has_finished_runs() and (change := variant.change()):
-        raise BadRequest(
-            f"{request.file}: variant {variant.name} has finished runs with other settings: "
-            f"{change}; give it a new name, or add --redo to delete them and train it again"
-        )
+def _deal_with_stale_runs(variants: list[Variant], request: Request) -> None:
+    found = stale.stale_runs(
+        variants, only_finished=request.report_only, any_code=request.keep or request.report_only
+    )
+    if found and not request.redo:
+        raise stale.refusal(found, request.file)
+    stale.delete(found)
 
 
 def _train_and_measure(
     design: Design, variants: list[Variant], request: Request
 ) -> tuple[Measurements, dict[SeedRun, str]]:
+    code = digests.measuring_code()
     with contextlib.ExitStack() as stack:  # It keeps the training's Ray for the measuring.
         failed = {} if request.report_only else _train(variants, request, stack)
         if not any(run.finished for run in variants[0].runs):
             raise _nothing_to_measure_from(variants[0], failed)
         finished = [run for variant in variants for run in variant.runs if run.finished]
-        kept = request.folder / ".measured"
+        # After an edit, this process has one code and a new one has another.
+        kept = request.folder / ".measured" / "-".join(sorted({code, digests.measuring_code()}))
         return measure(finished, design, kept, request.address, request.parallel), failed
 
 
@@ -98,7 +101,9 @@ def _train(
 ) -> dict[SeedRun, str]:
     for variant in variants:
         variant.store()
-    runs = in_turn(variants)
+    for run in (runs := in_turn(variants)):
+        if not run.finished and run.has_ended():
+            run.finish()
     if not (waiting := [run for run in runs if not run.finished]):
         return {}
     minutes = len(waiting) * variants[0].budget.cpu_minutes
@@ -109,9 +114,9 @@ def _train(
 
     cpus = max(kind.learner_cores + kind.workers for kind in kinds)
     tensorflow = frameworks.rllib_has_tensorflow()
-    stack.enter_context(cluster.connect(request.address, cpus=cpus, tensorflow=tensorflow))
-    if threading.current_thread() is threading.main_thread():  # Ray's own prints a crash's trace.
-        stack.callback(signal.signal, SIGTERM, signal.signal(SIGTERM, signal.default_int_handler))
+    stack.enter_context(
+        cluster.connect(request.address, cpus=cpus, tensorflow=tensorflow, shielded=True)
+    )
     return train_all(waiting, request.parallel)
 
 
@@ -125,7 +130,8 @@ def _report(
 ) -> None:
     from c4train.experiment.report import draw_curves, print_report, write_csv
 
-    runs = {variant.name: findings.runs_of(variant, measured) for variant in variants}
+    code = digests.training_code()
+    runs = {variant.name: findings.runs_of(variant, measured, code) for variant in variants}
     compared = findings.compare(runs, measured.elo_noise, measured.positions)
     reply = findings.ExperimentReply(
         variants=compared,
@@ -138,7 +144,7 @@ def _report(
         curves=str(folder / "curves.png"),
     )
     try:
-        write_csv(Path(reply.csv), variants, measured)
+        write_csv(Path(reply.csv), variants, measured, code)
         draw_curves(Path(reply.curves), variants, measured, reply)
     except OSError as error:
         raise NotSaved(f"can't write the report: {file_and_cause(error)}") from error

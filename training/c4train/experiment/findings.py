@@ -19,6 +19,7 @@ class RunFinding(BaseModel):
     cpu_minutes: float
     elo: float
     mistake_rate: float
+    other_code: bool = False  # Whether code other than today's trained any of it.
 
 
 class VariantFinding(BaseModel):
@@ -40,6 +41,12 @@ class VariantFinding(BaseModel):
     mistake_difference_clear: bool = False
     seeds: list[RunFinding] = []
 
+    @property
+    def label(self) -> str:
+        if not (count := sum(run.other_code for run in self.seeds)):
+            return self.name
+        return f"{self.name} (other code{'' if count == self.runs else f' in {count}'})"
+
 
 class Failure(BaseModel):
     variant: str
@@ -58,17 +65,18 @@ class ExperimentReply(BaseModel):
     curves: str
 
 
-def runs_of(variant: Variant, measured: Measurements) -> list[RunFinding]:
-    last = {run.seed: measured.curves[run][-1] for run in variant.runs if run in measured.curves}
+def runs_of(variant: Variant, measured: Measurements, code: str) -> list[RunFinding]:
+    last = {run: measured.curves[run][-1] for run in variant.runs if run in measured.curves}
     return [
         RunFinding(
-            seed=seed,
+            seed=run.seed,
             member=str(point.snapshot.member.folder),
             cpu_minutes=point.snapshot.cpu_minutes,
             elo=point.elo,
             mistake_rate=point.mistakes / measured.positions,
+            other_code=run.provenance().code != {code},
         )
-        for seed, point in last.items()
+        for run, point in last.items()
     ]
 
 

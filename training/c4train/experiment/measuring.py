@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import networkx
 import numpy as np
+from pydantic import TypeAdapter
 
 from c4league import cluster
 from c4league.agents.kinds import MemberSpec
@@ -25,15 +26,17 @@ from c4league.arena.match import MatchPlan, play_match
 from c4league.arena.spread import WORTH_SPREADING
 from c4league.arena.statistics import estimate_elo
 from c4league.errors import AgentFailed
-from c4league.files import read_text, write_atomically
+from c4league.files import write_atomically
 from c4league.league.matches import pair_counts
 from c4league.league.ratings import Z_95, fit_ratings
 from c4train.experiment.design import Design
 from c4train.experiment.variants import SeedRun, Snapshot
 
-FORMAT = 1
+FORMAT = 2
 OPPONENTS = 12  # For each last member, so that the games grow no faster than the runs.
+PAIR_RESULTS = 5  # Two games give 0 to 4 half points.
 CURVE_SHARE = 1 / 8  # Of a last member's games, for each earlier one.
+_COUNTS = TypeAdapter(list[int])
 
 
 class Point(NamedTuple):
@@ -53,13 +56,17 @@ class Measurements:
 class _Task:
     key: str  # All that its result depends on.
     simulations: int
+    size: int  # Of its result.
     work: Callable[[], list[int]]
 
 
 def measure(
     runs: list[SeedRun], design: Design, folder: Path, address: str | None, parallel: int | None
 ) -> Measurements:
-    """The last members play one another, and an earlier member plays its own run's last."""
+    """The last members play one another, and an earlier member plays its own run's last.
+
+    `folder` keeps the results, and must be another for other code.
+    """
     settings, snapshots = design.measure, {run: run.snapshots() for run in runs}
     last = {run: snapshots[run][-1] for run in runs}
     opponents = min(OPPONENTS, len(runs) - 1)
@@ -73,7 +80,7 @@ def measure(
         seed = zlib.crc32(f"{a.member.id} {b.member.id}".encode())
         plan = MatchPlan(next(sides), next(sides), 2 * math.ceil(games / 2), seed)
         key = f"{plan.a.side} {plan.b.side} {plan.games}"
-        return _Task(key, plan.simulations, partial(_pair_counts, plan))
+        return _Task(key, plan.simulations, PAIR_RESULTS, partial(_pair_counts, plan))
 
     positions = sum(len(each.boards) for each in design.sets)
     digest = hashlib.sha256(b"".join(s.boards.tobytes() + s.scores.tobytes() for s in design.sets))
@@ -86,7 +93,7 @@ def measure(
         for each in snapshots[run]:
             spec = MemberSpec(each.member, settings.simulations)
             key, work = f"{spec.side} {digest.hexdigest()}", partial(_mistakes, spec, design.sets)
-            tasks[each.member.id,] = _Task(key, positions * spec.simulations, work)
+            tasks[each.member.id,] = _Task(key, positions * spec.simulations, 2, work)
             if each is not last[run]:
                 games = settings.games * CURVE_SHARE
                 tasks[each.member.id, last[run].member.id] = match(each, last[run], games)
@@ -103,7 +110,7 @@ def measure(
 
     noise = float(np.mean([each.margin / Z_95 for each in ratings.values()] or [0]))
     curves = {run: [point(run, each) for each in snapshots[run]] for run in runs}
-    return Measurements(curves, positions, max(noise, 1))
+    return Measurements(curves, done[last[runs[0]].member.id,][1], max(noise, 1))
 
 
 def _pair_counts(plan: MatchPlan) -> list[int]:
@@ -111,7 +118,8 @@ def _pair_counts(plan: MatchPlan) -> list[int]:
 
 
 def _mistakes(spec: MemberSpec, sets: Sequence[LabelledSet]) -> list[int]:
-    return [measure_accuracy(load_player(spec), sets).mistakes]
+    found = measure_accuracy(load_player(spec), sets)
+    return [found.mistakes, found.positions]
 
 
 def _results(
@@ -122,7 +130,8 @@ def _results(
     results = {}
     for task, path in paths.items():
         with contextlib.suppress(FileNotFoundError, ValueError):
-            results[task] = json.loads(read_text(path))
+            if len(counts := _COUNTS.validate_json(path.read_bytes())) == task.size:
+                results[task] = counts
     if new := [task for task in tasks if task not in results]:
         print(f"Measuring: {len(new):,} matches and counts of mistakes.", file=sys.stderr)
         much = sum(task.simulations for task in new) >= WORTH_SPREADING
@@ -140,7 +149,7 @@ def _here(tasks: list[_Task]) -> Iterator[tuple[_Task, list[int]]]:
 def _on_ray(
     tasks: list[_Task], address: str | None, parallel: int | None
 ) -> Iterator[tuple[_Task, list[int]]]:
-    with cluster.connect(address):
+    with cluster.connect(address, shielded=True):
         import ray
 
         from c4train.runs.failures import cause_of

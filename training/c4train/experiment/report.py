@@ -22,7 +22,9 @@ from c4train.experiment.findings import ExperimentReply
 from c4train.experiment.measuring import Measurements, Point
 from c4train.experiment.variants import Variant
 
-CSV_COLUMNS = "variant seed member last cpu_minutes games elo positions mistakes mistake_rate"
+CSV_COLUMNS = (
+    "variant seed member last cpu_minutes games elo positions mistakes mistake_rate other_code"
+)
 
 
 def print_report(reply: ExperimentReply) -> None:
@@ -38,7 +40,7 @@ def print_report(reply: ExperimentReply) -> None:
         table.add_column(heading, justify="right", overflow="fold")
     for v in reply.variants:
         table.add_row(
-            *(v.name, str(v.runs), cell(v.cpu_minutes, None, None, ".2f")),
+            *(v.label, str(v.runs), cell(v.cpu_minutes, None, None, ".2f")),
             cell(v.elo, v.elo_low, v.elo_high, "+z.0f"),
             cell(v.mistake_rate, v.mistake_rate_low, v.mistake_rate_high, ".2%"),
             cell(
@@ -48,16 +50,19 @@ def print_report(reply: ExperimentReply) -> None:
     Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
     first = reply.variants[0].name
     print(f"\nElo and the difference are from {first}. In brackets: 95% intervals over seeds.")
+    if any(v.label != v.name for v in reply.variants):
+        print("Other code: those runs were trained, wholly or in part, before the code changed.")
     print(*reply.conclusions, sep="\n")
     print(printable(f"Wrote {reply.csv} and {reply.curves}"))
 
 
-def write_csv(path: Path, variants: list[Variant], measured: Measurements) -> None:
+def write_csv(path: Path, variants: list[Variant], measured: Measurements, code: str) -> None:
     """A row for each member that was measured."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(CSV_COLUMNS.split())
     for run in (run for variant in variants for run in variant.runs if run in measured.curves):
+        other_code = run.provenance().code != {code}
         for snapshot, elo, mistakes in (curve := measured.curves[run]):
             is_last = snapshot is curve[-1].snapshot
             writer.writerow(
@@ -65,6 +70,7 @@ def write_csv(path: Path, variants: list[Variant], measured: Measurements) -> No
                     *(run.variant.name, run.seed, snapshot.member.id, str(is_last).lower()),
                     *(round(snapshot.cpu_minutes, 3), snapshot.games, f"{elo:z.1f}"),
                     *(measured.positions, mistakes, f"{mistakes / measured.positions:.6f}"),
+                    str(other_code).lower(),
                 ]
             )
     write_atomically(path, text.getvalue())
@@ -95,7 +101,8 @@ def draw_curves(
             axes.grid(alpha=0.25)
             axes.locator_params("x", nbins=6)
         keys = [Line2D([], [], **style) for style in styles]  # type: ignore[arg-type]
-        figure.legend(keys, [v.name for v in variants], frameon=False, loc="outside right upper")
+        labels = [variant.label for variant in reply.variants]
+        figure.legend(keys, labels, frameon=False, loc="outside right upper")
         figure.suptitle("Each run, and the mean over seeds", fontsize="medium")
         figure.savefig(path, dpi=120)
 

@@ -13,7 +13,7 @@ from c4league.printable import printable
 from c4train.experiment.variants import SeedRun
 from c4train.league.job import LeagueRun
 from c4train.runs.failures import cause_of, errors_of_trials
-from c4train.runs.trial import TUNE_ENVIRONMENT, prepare_trial, recording
+from c4train.runs.trial import TUNE_ENVIRONMENT, bundles_of, prepare_trial, recording
 
 
 def train_all(runs: list[SeedRun], parallel: int | None) -> dict[SeedRun, str]:
@@ -21,9 +21,8 @@ def train_all(runs: list[SeedRun], parallel: int | None) -> dict[SeedRun, str]:
     os.environ.update(TUNE_ENVIRONMENT)
     kinds = {run.variant.name: run.variant.example for run in runs}
     for name, kind in kinds.items():
-        learner, worker = {"CPU": kind.learner_cores, "GPU": kind.settings.gpus}, {"CPU": 1.0}
         advice = f"lower the workers, learner-cores or gpus of the variant {name}"
-        cluster.require_room([learner] + [worker] * kind.workers, advice)
+        cluster.require_room(bundles_of(kind), advice)
     # Tune would queue them all, and Ray keeps no order among those that wait.
     room = cluster.total_cpus() // min(kind.learner_cores + kind.workers for kind in kinds.values())
     begun = {run: run.begin() for run in runs}
@@ -58,6 +57,7 @@ class _Watcher(tune.Callback):
     def on_trial_start(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
         run, stack = self._run_of(trial), contextlib.ExitStack()
         self._open[run] = stack.enter_context(recording(self._runs[run])), stack
+        run.note_code()
         minutes = self._runs[run].done.cpu_seconds / 60
         _say(f"{run}: " + (f"going on from {minutes:.2f} CPU minutes" if minutes else "started"))
 
@@ -68,8 +68,12 @@ class _Watcher(tune.Callback):
         self._open[self._run_of(news["trial"])][0].on_checkpoint(**news)
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
-        (run := self._run_of(trial)).finish()
-        self._end(run, "finished")
+        (run := self._run_of(trial)).note_code()
+        if run.has_ended():
+            run.finish()
+        else:
+            self.causes[run] = "it was stopped before its time"
+        self._end(run, self.causes.get(run, "finished"))
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
         run, error = self._run_of(trial), self._errors.pop() if self._errors else None

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeAlias, TypeVar, cast
 from ray.rllib.callbacks.callbacks import RLlibCallback
 
 from c4train.runs.run import Run
+from c4train.runs.workers import WorkerWatch
 
 # The key of Tune's result that holds the line for `metrics.jsonl`. It is JSON text, because Tune
 # would keep a history of each number in it, and those grow with the pool.
@@ -27,18 +28,21 @@ class RunCallback(RLlibCallback, Generic[R]):
     def on_algorithm_init(self, *, algorithm: Any, **_: Any) -> None:
         self.run: R = cast(R, Run.of(algorithm.config.env_config))
         self.totals = self.run.done.model_copy()
+        algorithm.watch = WorkerWatch(algorithm, self.run.folder.stop_request.exists)
         self.prepare(algorithm)
         if self.run.resume and algorithm.config.framework_str == "tf2":
             algorithm.env_runner.foreach_policy_to_train(_build_keras_optimiser)
         self._cpu_seen: Clocks = {}
         self._new_cpu_seconds(algorithm)
         self._started = self._ticked = self._checkpointed = time.monotonic()
+        algorithm.watch.should_stop = self.should_stop  # The limits count from here.
 
     def prepare(self, algorithm: Any) -> None:
         """The job's own start-up, which the clocks leave out."""
 
     def on_train_result(self, *, algorithm: Any, result: dict[str, Any], **_: Any) -> None:
         now, totals = time.monotonic(), self.totals
+        algorithm.watch.note_play()
         totals.iteration += 1
         totals.seconds += now - self._ticked
         totals.cpu_seconds += self._new_cpu_seconds(algorithm)

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,8 +32,6 @@ def errors_of_trials(advice: str = RESUME) -> Iterator[list[BaseException]]:
     except (TuneError, OSError) as error:
         # Tune wraps most of what goes wrong in this process.
         cause = (error.__context__ or error) if isinstance(error, TuneError) else error
-        if isinstance(cause, BrokenPipeError):
-            raise cause from None
         raise run_failed(cause, advice=advice) from error
     finally:
         controller.removeFilter(note)
@@ -46,6 +45,7 @@ def run_failed(
 
 def cause_of(error: BaseException | None, details: Path | None = None) -> str:
     cause = str(error or "no cause was given").strip().splitlines()[-1]
+    cause = re.sub(r"^c4[\w.]+: ", "", cause)  # Our own errors' classes add nothing.
     if details and details.exists() and details.stat().st_size:
         cause += f" (more in {details})"
     return cause

@@ -109,9 +109,15 @@ class RunFolder:
         return note.totals or Totals(**{**[{}, *earlier][-1], "iteration": note.iteration})
 
     def require_whole_checkpoint(self) -> None:
+        advice = "go on from the run's last member with --from"
         if (note := self.note()) is None:
+            # A crash may come before the first is noted. Beginning again would delete later ones.
+            if any(
+                int(each.name[-6:]) for each in self.path.glob(f"tune/*/checkpoint_{'[0-9]' * 6}")
+            ):
+                raise BadRequest(f"{self.path / 'checkpoint.json'} is missing; {advice}")
             return
-        checkpoint, advice = self.path / note.path, "go on from the run's last member with --from"
+        checkpoint = self.path / note.path
         if not checkpoint.is_dir():
             raise BadRequest(f"the checkpoint {checkpoint} is gone; {advice}")
         for name in note.files or _files_in(checkpoint):

@@ -12,8 +12,11 @@ from c4league import frameworks
 from c4league.errors import BadRequest
 from c4train.runs.progress import Line, progress_table
 from c4train.runs.run import Run
+from c4train.runs.stopping import interrupt, on_stop_signal, outliving_readers
 
 
+@on_stop_signal(interrupt)  # While there is nothing to save yet, or nothing more.
+@outliving_readers()
 def launch(run: Run[Any], as_json: bool) -> Line:
     """Returns the last line of metrics."""
     if run.settings.gpus and run.settings.address is None:

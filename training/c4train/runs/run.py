@@ -124,7 +124,7 @@ class Run(Generic[S]):
         return run
 
     def _new_record(self, flags: S) -> RunRecord:
-        if self.folder.used:
+        if self.folder.used or self.folder.note():
             raise BadRequest(f"the run {self.name} exists; add --resume, or choose another --name")
         fixed = flags.named(Role.FIXED)
         return RunRecord(job=self.job, given={n: v for n, v in flags.given().items() if n in fixed})

@@ -1,11 +1,9 @@
-"""Running one job under Tune, with our own metrics, progress and handling of Ctrl-C."""
+"""Running one job under Tune, with our own metrics, progress and stopping."""
 
 import contextlib
 import json
 import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,11 +14,12 @@ from ray import tune
 from c4league import cluster, frameworks
 from c4train.runs.callback import LINE, TOTALS
 from c4train.runs.curves import tensorboard_curves
-from c4train.runs.failures import errors_of_trials, run_failed
-from c4train.runs.folder import RunFolder
+from c4train.runs.failures import cause_of, errors_of_trials, run_failed
 from c4train.runs.progress import Line
 from c4train.runs.records import Totals
 from c4train.runs.run import Run
+from c4train.runs.stopping import on_stop_signal
+from c4train.runs.workers import WorkerFailed
 
 TUNE_ENVIRONMENT = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
@@ -40,10 +39,9 @@ def base_config(config: Any, run: Run[Any]) -> Any:
         .framework(run.framework)
         .environment(env_config={"run": run}, disable_env_checking=True)
         .env_runners(num_env_runners=run.workers, sample_timeout_s=None)
-        # A runner that dies is replaced, but one that keeps failing mustn't hold the run for hours.
-        .fault_tolerance(
-            delay_between_env_runner_restarts_s=1, num_consecutive_env_runner_failures_tolerance=3
-        )
+        # Or PPO would count an iteration in which its workers were lost, and nothing was played.
+        .reporting(min_sample_timesteps_per_iteration=1)
+        .fault_tolerance(env_runner_health_probe_timeout_s=3)  # A stop waits for it.
         .resources(num_gpus=run.settings.gpus, num_cpus_for_main_process=run.learner_cores)
         .debugging(seed=run.settings.seed, log_level="ERROR", log_sys_usage=False)
     )
@@ -53,27 +51,36 @@ def train(run: Run[Any], show: Callable[[Line], None]) -> None:
     """Until a limit or Ctrl-C. Each line of metrics is stored and shown."""
     os.environ.update(TUNE_ENVIRONMENT)
     address, tensorflow = run.settings.address, frameworks.rllib_has_tensorflow()
-    with cluster.connect(address, cpus=run.workers + run.learner_cores, tensorflow=tensorflow):
-        learner, worker = {"CPU": run.learner_cores, "GPU": run.settings.gpus}, {"CPU": 1.0}
-        cluster.require_room([learner] + [worker] * run.workers, "lower --workers or --gpus")
-        with _stopping_gently(run.folder):
-            _train_through_losses(run, show)
+    cpus = run.workers + run.learner_cores
+    with cluster.connect(address, cpus=cpus, tensorflow=tensorflow, shielded=True):
+        while True:
+            cluster.require_room(bundles_of(run), "lower --workers, --learner-cores or --gpus")
+            with on_stop_signal(lambda: _request_stop(run)), errors_of_trials() as errors:
+                trial = _run_trial(run, show)
+            if trial.status != "ERROR":
+                return
+            _recover(run, next(iter(errors), None), Path(trial.path) / "error.txt")
 
 
-def _train_through_losses(run: Run[Any], show: Callable[[Line], None]) -> None:
-    while True:
-        with errors_of_trials() as errors:
-            trial = _run_trial(run, show)
-        if trial.status != "ERROR":
-            return
-        error, advanced = (
-            next(iter(errors), None),
-            run.folder.totals().iteration > run.done.iteration,
-        )
-        if not isinstance(error, ray.exceptions.RayActorError) or not advanced:
-            raise run_failed(error, Path(trial.path) / "error.txt")
-        print("The learner was lost; going on from its last checkpoint.", file=sys.stderr)
-        run.carry_on(most_workers=max(0, cluster.total_cpus() - run.learner_cores))
+def bundles_of(run: Run[Any]) -> list[dict[str, float]]:
+    """What its learner needs on one node, and each of its workers."""
+    return [{"CPU": run.learner_cores, "GPU": run.settings.gpus}] + [{"CPU": 1.0}] * run.workers
+
+
+def _request_stop(run: Run[Any]) -> None:
+    run.folder.stop_request.touch()
+    print("Stopping after this iteration; Ctrl-C again stops at once.", file=sys.stderr)
+
+
+def _recover(run: Run[Any], error: BaseException | None, details: Path) -> None:
+    """A fault that comes again before a new checkpoint ends the run."""
+    lost = isinstance(error, ray.exceptions.RayActorError)
+    advanced = run.folder.totals().iteration > run.done.iteration
+    if not advanced or not (lost or isinstance(error, WorkerFailed)):
+        raise run_failed(error, details)
+    what = "The learner was lost" if lost else f"The run met an error ({cause_of(error)})"
+    print(f"{what}; going on from its last checkpoint.", file=sys.stderr)
+    run.carry_on(most_workers=max(0, cluster.total_cpus() - run.learner_cores))
 
 
 def _run_trial(run: Run[Any], show: Callable[[Line], None]) -> Any:
@@ -137,23 +144,3 @@ class _Recorder(tune.Callback):
             return
         # Only now, so that there is always one to resume from.
         self._run.folder.keep_checkpoints(self._run.checkpoints_kept, path)
-
-
-@contextlib.contextmanager
-def _stopping_gently(folder: RunFolder) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM lets the iteration finish and publish; a second doesn't wait."""
-
-    def request_stop(*_: object) -> None:
-        if folder.stop_request.exists():
-            raise KeyboardInterrupt
-        folder.stop_request.touch()
-        print("Stopping after this iteration; Ctrl-C again stops at once.", file=sys.stderr)
-
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    before = {number: signal.signal(number, request_stop) for number in signals}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

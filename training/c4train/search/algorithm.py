@@ -50,7 +50,8 @@ class SearchAlgorithm(Algorithm):
         done, wanted = 0, self._rounds * workers
         while done < wanted and not (done and self.callbacks.should_stop()):
             seed = [self.config.seed, totals.iteration * self._rounds + done + 1]
-            rounds = self.runners.next_rounds(seed)
+            if not (rounds := self.runners.next_rounds(seed)):
+                break
             done += len(rounds)
             totals.games += sum(played.games for played in rounds)
             samples = np.concatenate([played.samples for played in rounds])

@@ -23,14 +23,13 @@ class Learner:
     def __init__(
         self,
         network: ResidualNetwork | OwnNetwork,
-        rate_share: float = 1,
         *,
         settings: SearchSettings = USUAL,
         rate: float = LEARNING_RATE,
         batch_size: int = BATCH_SIZE,
     ) -> None:
         self.network, self._settings = network, settings
-        self._rate, self._batch_size = rate_share * rate, batch_size
+        self._rate, self._batch_size = rate, batch_size
         self.buffer = ReplayBuffer(settings.buffer_positions)
         self.steps = 0
         table = [*network.table.parameters()] if isinstance(network, ResidualNetwork) else []

@@ -14,7 +14,6 @@ import numpy as np
 import ray
 
 from c4league.agents.tree import Records
-from c4league.errors import RunFailed
 from c4league.nets.designs import Design
 from c4train.play.pool import Opponent, Outcomes
 from c4train.play.runners import Runners
@@ -28,7 +27,6 @@ from c4train.search.selfplay import Round
 ROUNDS_IN_FLIGHT = 2
 WEIGHTS_SECONDS = 0.25  # Sending new weights more often than this would cost more than it gives.
 POLL_SECONDS = 0.05  # RLlib waits this out unless every round has ended.
-LONGEST_OUTAGE_SECONDS = 180  # With no runner alive.
 
 
 class Played(NamedTuple):
@@ -77,7 +75,10 @@ class RunnersAhead(Runners):
         self._group.probe_unhealthy_env_runners(timeout_seconds=wait_seconds)
 
     def next_rounds(self, seed: list[int]) -> list[Played]:
-        """All that have ended, and at least one. With no workers, the seed decides its games."""
+        """All that have ended: at least one, unless the run stops while no runner is alive.
+
+        With no workers, the seed decides its games.
+        """
         if self._group.num_remote_workers():
             rounds = self._collect(seed)
         else:
@@ -89,15 +90,16 @@ class RunnersAhead(Runners):
         return rounds
 
     def _collect(self, seed: list[int]) -> list[Played]:
-        gives_up, wait = time.monotonic() + LONGEST_OUTAGE_SECONDS, 0.0
+        watch, wait = self._algorithm.watch, 0.0
         while not (ready := self._group.fetch_ready_async_reqs(timeout_seconds=wait)):
             wait = POLL_SECONDS
             if not self._group.num_healthy_remote_workers():
-                if time.monotonic() > gives_up:
-                    raise RunFailed("every worker has failed, and none has come back")
-                self.bring_back(wait_seconds=10)
+                if watch.stopping_without_workers:
+                    return []
+                self.bring_back(wait_seconds=3)
             elif self._group.num_in_flight_async_reqs() < self._group.num_healthy_remote_workers():
                 self._request(seed)
+        watch.note_play()
         self._request(seed)
         return [played for _, played in ready]
 

@@ -1,4 +1,4 @@
-"""`c4train.settings`, whose records checkpoints of format 1 pickle. Nothing else uses it."""
+"""Turns the records that checkpoints of format 1 pickle by this path into a `Run`."""
 
 from typing import Any
 
