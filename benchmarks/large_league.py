@@ -15,8 +15,9 @@ from benchmarks.serving import SERVE, running
 from benchmarks.timing import rate
 from c4league import cluster, frameworks
 from c4league.agents.kinds import MemberSpec, RandomSpec
-from c4league.arena.ladder import RATING_GAMES, TITLE_GAMES
+from c4league.arena.ladder import TITLE_GAMES
 from c4league.arena.match import MatchPlan, play_match
+from c4league.arena.placing import MATCHES
 from c4league.league.card import Member
 from c4league.league.matches import store_match
 from c4league.league.store import League
@@ -73,17 +74,14 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
 
 def store_rating_matches(league: League, members: list[Member]) -> None:
     """As many files, of as many games, as publishing would have left."""
-    chance = RandomSpec()
-    games = play_match(MatchPlan(MemberSpec(members[0]), chance, TITLE_GAMES))
-    short = games.pairs[: RATING_GAMES // 2]
-    sides = [MemberSpec(member).side for member in members]
-    for number, side in enumerate(sides[2:], start=2):
-        for other, pairs in (
-            (chance.side, short),
-            (sides[number - 1], short),
-            (sides[0], games.pairs),
-        ):
-            store_match(league, games.model_copy(update={"a": side, "b": other, "pairs": pairs}))
+    played = play_match(MatchPlan(MemberSpec(members[0]), MemberSpec(members[1]), TITLE_GAMES))
+    sides, generator = [MemberSpec(each).side for each in members], np.random.default_rng(0)
+    sizes = [TITLE_GAMES, *(games for _, games in MATCHES)]
+    for number, side in enumerate(sides):
+        earlier = [sides[n] for n in generator.permutation(number)]  # Any may be the nearest.
+        for other, games in zip([RandomSpec().side, *earlier], sizes, strict=False):
+            pairs = played.pairs[: games // 2]
+            store_match(league, played.model_copy(update={"a": side, "b": other, "pairs": pairs}))
 
 
 def waits(folder: Path) -> tuple[float, float]:

@@ -1,12 +1,14 @@
 """Seeded simulations of matches and of whole leagues, against their true ratings."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
 
-from c4league.arena.ladder import RATING_GAMES, TITLE_CONFIDENCE, TITLE_GAMES
+from c4league.arena.ladder import RATING_GAMES
+from c4league.arena.placing import place
 from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo, score_from_elo
 from c4league.league.ratings import ANCHOR, fit_groups
 from c4league.league.results import Results
@@ -14,6 +16,7 @@ from c4league.league.results import Results
 OPENING_EDGES = (-200, 0, 200)  # In Elo, for whoever moves first.
 DRAW_MARGIN = 50
 TOP_ELO, RISING_MEMBERS = 1500, 15
+BASELINES = {ANCHOR: 0, "negamax-1": 210, "negamax-2": 590, "negamax-4": 750}  # As measured.
 
 
 @functools.cache
@@ -52,22 +55,21 @@ def sprt_errors(test: Sprt, trials: int) -> tuple[float, float, float]:
     return errors[0], errors[1], games / (2 * trials)
 
 
-def published_league(
-    truth: dict[str, float], generator: np.random.Generator
-) -> tuple[Results, str]:
-    """The matches that publishing plays for these members in turn, and who ends as `best`."""
+def published_league(truth: dict[str, float], generator: np.random.Generator) -> Results:
+    """The rating matches that publishing plays for these members in turn."""
     results: Results = {}
-    parent = holder = next(iter(truth))
-    for name, elo in truth.items():
-        opponents = {ANCHOR: RATING_GAMES, parent: RATING_GAMES} | {holder: TITLE_GAMES}
-        for other, games in opponents.items():
-            if other != name:
-                chances = pair_chances(elo - truth.get(other, 0))
-                results[name, other] = generator.multinomial(games // 2, chances).tolist()
-        if holder != name and estimate_elo(results[name, holder], TITLE_CONFIDENCE).low > 0:
-            holder = name
-        parent = name
-    return results, holder
+    rated: dict[str, float] = dict(BASELINES)
+    elos, guess = rated | truth, 400.0
+
+    def play(a: str, b: str, games: int) -> list[int]:
+        results[a, b] = generator.multinomial(games // 2, pair_chances(elos[a] - elos[b])).tolist()
+        return results[a, b]
+
+    for a, b in itertools.combinations(BASELINES, 2):
+        play(a, b, RATING_GAMES)
+    for name in truth:
+        rated[name] = guess = place(rated, set(truth), guess, functools.partial(play, name))
+    return results
 
 
 @dataclass(frozen=True)
@@ -77,26 +79,23 @@ class Errors:
     mean: float
     mean_size: float
     coverage: float
-    coverage_from_best: float  # Of every member's distance from `best`.
+    coverage_of_gaps: float  # Of every other member's distance from it.
 
 
 def league_errors(members: int, trials: int, first_elo: float = 100) -> Errors:
     """Strength rises evenly from the first member's to `TOP_ELO`, and then stays level."""
     elos = np.interp(range(members), [0, RISING_MEMBERS - 1], [first_elo, TOP_ELO]).tolist()
-    truth = {f"v{number:04}": elo for number, elo in enumerate(elos)}
-    generator, errors, covered, covered_from_best = np.random.default_rng(0), [], [], []
+    truth = {f"run-v{number:04}@0": elo for number, elo in enumerate(elos)}
+    generator, errors, covered, gaps_covered = np.random.default_rng(0), [], [], []
     for _ in range(trials):
-        results, best = published_league(truth, generator)
-        (group,) = fit_groups(results)
-        last, from_best = group.ratings()[max(truth)], group.ratings(best)
+        (group,) = fit_groups(published_league(truth, generator))
+        last, gaps = group.ratings()[max(truth)], group.ratings(zero=max(truth))
         errors.append(last.elo - elos[-1])
         covered.append(last.low <= elos[-1] <= last.high)
-        covered_from_best += [
-            from_best[name].low <= elo - truth[best] <= from_best[name].high
-            for name, elo in truth.items()
-            if name != best
+        gaps_covered += [
+            gaps[name].low <= truth[name] - elos[-1] <= gaps[name].high for name in list(truth)[:-1]
         ]
-    figures = (errors, np.abs(errors), covered, covered_from_best)
+    figures = (errors, np.abs(errors), covered, gaps_covered)
     return Errors(*(float(np.mean(each)) for each in figures))
 
 
@@ -107,7 +106,7 @@ def main() -> None:
             print(
                 f"{members} members, the first at {first_elo}: mean error {errors.mean:+.0f}, "
                 f"mean size {errors.mean_size:.0f}, coverage {errors.coverage:.1%}, "
-                f"and from best {errors.coverage_from_best:.1%}"
+                f"and of gaps {errors.coverage_of_gaps:.1%}"
             )
     for elo in (0, 100, 500):
         shares = (f"{2 * n} games {coverage(elo, n, 10_000):.1%}" for n in (10, 100, 1000))

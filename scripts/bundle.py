@@ -13,16 +13,13 @@ from pathlib import Path
 from cyclopts import run
 
 from c4league.agents.kinds import MemberSpec
-from c4league.agents.spec import resolve
-from c4league.arena.ladder import rate_newcomer
+from c4league.arena.ladder import BASELINES, rate_newcomer
 from c4league.arena.tournament import Tournament
 from c4league.files import read_text
 from c4league.league.card import Member
 from c4league.league.store import BUNDLED_FOLDER, MANIFEST, League
 from c4league.league.titles import best_member
 
-# They bridge the gap between `random` and the weakest member, which a sweep would leave vague.
-BASELINES = ("random", "negamax-1", "negamax-2", "negamax-4")
 TITLE_GAMES = 8000  # Enough to show a lead of ten Elo.
 
 
@@ -34,7 +31,7 @@ def rate(folders: list[Path], league: League) -> None:
         rate_newcomer(league, member := league.member(source.id))
         if (holder := best_member(league)) != member:
             Tournament(league, [MemberSpec(member), MemberSpec(holder)], TITLE_GAMES).play()
-    Tournament(league, [resolve(name, league) for name in (*league.ids(), *BASELINES)]).play()
+    Tournament(league, [*map(MemberSpec, league.members()), *BASELINES]).play()
 
 
 def main(*folders: Path) -> None:

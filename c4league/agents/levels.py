@@ -20,7 +20,7 @@ from c4league.schemas.members import Level
 RATINGS_FILE = Path(__file__).with_name("levels.json")
 RATINGS_FORMAT = 1
 MOST_SIMULATIONS = 2000  # Of a league's own level. More would keep a person waiting.
-FEWEST_GAMES = 100  # Fewer would put it on the wrong rung.
+FEWEST_GAMES, FEWEST_UPSETS = 100, 10  # With fewer behind its rating, it may get the wrong rung.
 
 # Stored games name these, so a released style never changes. Perfect's is the solver itself.
 STYLES: dict[str, Style | None] = {
@@ -127,6 +127,8 @@ def _candidates(league: League, resolve: Resolve) -> list[Rung]:
     rungs, retired = [], league.retired()
     for agent, rating in fit_ratings(stored_results(league)).items():
         if "@" not in agent or rating.group or rating.games < FEWEST_GAMES:
+            continue
+        if rating.bound or rating.upsets < FEWEST_UPSETS:
             continue
         with contextlib.suppress(LeagueError):
             spec = resolve(agent, league)

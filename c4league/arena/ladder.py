@@ -1,22 +1,32 @@
 """Keeping results: storing a match, rating a newcomer, and passing on `best`."""
 
+import itertools
+import statistics
 import zlib
 from pathlib import Path
 
-from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
+from c4league.agents.kinds import AgentSpec, MemberSpec, NegamaxSpec, RandomSpec
 from c4league.arena.match import MatchPlan, play_match
+from c4league.arena.placing import place
 from c4league.arena.statistics import estimate_elo
 from c4league.errors import AgentFailed, MemberUnloadable
 from c4league.league.card import Member
 from c4league.league.matches import Match, Pair, matches_between, pair_counts, store_match
+from c4league.league.ratings import fit_groups, fit_ratings
+from c4league.league.results import stored_results
 from c4league.league.store import League, warn_once
 from c4league.league.titles import award_title, best_id, record_move, title_holder, top_rated
 
-RATING_GAMES = 200
+# They lead from `random` to a first member, whose sweep of it would give no rating.
+BASELINES = (RandomSpec(), NegamaxSpec(1), NegamaxSpec(2), NegamaxSpec(4))
+RATING_GAMES = 400
 TITLE_GAMES = 600
+TITLE_REACH = 100  # In Elo. A member that is further behind the holder has no chance.
 # Many newcomers try for the title. At 95%, one equal in forty would take it by luck.
 TITLE_CONFIDENCE = 0.998
 FEWEST_TITLE_PAIRS = 50
+PLAY_OFF_GAMES = 3000  # They give a lead to within about 10 Elo.
+PLAY_OFF_ROUNDS, RIVALS_A_ROUND = 3, 3
 LEVEL_TEMPERATURE = 0.5
 
 
@@ -45,22 +55,41 @@ def already_played(league: League, plan: MatchPlan) -> list[Pair]:
 
 
 def rate_newcomer(league: League, member: Member) -> str | None:
-    """A bounded number of games: against `random`, its parent, and the holder of `best`."""
-    holder = title_holder(league)
+    """A bounded number of games, most of them near its strength. Returns `best`, if it moved."""
     others = [other for other in league.members() if other != member]
-    before = best_id(league, others)
-    if holder is None:
-        holder = _crown_first(league, member, others)
+    before, newcomer = best_id(league, others), MemberSpec(member)
+    holder = title_holder(league) or _crown_first(league, member, others)
 
-    opponents: dict[AgentSpec, int] = {RandomSpec(): RATING_GAMES}
-    opponents |= {MemberSpec(m): RATING_GAMES for m in others if m.id == member.card.parent}
-    if holder and holder != member and not member.card.exploits:
-        opponents[MemberSpec(holder)] = TITLE_GAMES
-    for opponent, games in opponents.items():
-        _play_for_rating(league, MemberSpec(member), opponent, games)
+    # An exploiter is strong against one member, and so a poor measure of any other.
+    rated = _rated(league, [other for other in others if not other.card.exploits])
+    members = {spec.member: spec for spec in rated if spec.member}
+    kin = {spec for other, spec in members.items() if other.card.run == member.card.run}
+    parents = [rated[spec] for other, spec in members.items() if other.id == member.card.parent]
+    guess = statistics.median(parents or rated.values())
+    elo = place(rated, kin, guess, lambda other, games: _play(league, newcomer, other, games))
+
+    in_reach = holder and elo > rated.get(MemberSpec(holder), elo) - TITLE_REACH
+    if holder and in_reach and holder != member and not member.card.exploits:
+        _play(league, newcomer, MemberSpec(holder), TITLE_GAMES)
     if title_holder(league) == member:  # The board's levels are rated agents whose games vary.
-        varied = MemberSpec(member, temperature=LEVEL_TEMPERATURE)
-        _play_for_rating(league, varied, MemberSpec(member), RATING_GAMES)
+        _play(league, MemberSpec(member, temperature=LEVEL_TEMPERATURE), newcomer, RATING_GAMES)
+    return record_move(league, before)
+
+
+def play_off(league: League, members: list[Member]) -> str | None:
+    """Long matches between the top-rated of these members and those that may be stronger.
+
+    A run's last members are too close for their rating games to put them in order. Returns `best`,
+    if it moved.
+    """
+    before, met = best_id(league), set[frozenset[AgentSpec]]()
+    for _ in range(PLAY_OFF_ROUNDS):
+        pairings = [pair for pair in _open_questions(league, members) if set(pair) not in met]
+        if not pairings:
+            break
+        for leader, rival in pairings[:RIVALS_A_ROUND]:
+            met.add(frozenset((leader, rival)))
+            _play(league, leader, rival, PLAY_OFF_GAMES)
     return record_move(league, before)
 
 
@@ -70,7 +99,7 @@ def retire_member(league: League, member_id: str) -> Path:
     note = league.retire(member_id)
     holder = title_holder(league)
     if holder and holder != before and (contender := top_rated(league)) != holder:
-        _play_for_rating(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
+        _play(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
     return note
 
 
@@ -81,13 +110,45 @@ def settle_title(league: League, members: list[Member]) -> None:
             return
 
 
-def _play_for_rating(league: League, a: AgentSpec, b: AgentSpec, games: int) -> None:
-    # Openings of its own, so that the holder's luck with one set isn't repeated for all.
-    plan = MatchPlan(a, b, games, zlib.crc32(a.name.encode()))
+def _open_questions(league: League, members: list[Member]) -> list[tuple[AgentSpec, AgentSpec]]:
+    """Their leader, with the holder of `best` if it leads that, and with each that is close."""
+    specs = {spec.name: spec for spec in map(MemberSpec, members)}
+    groups = fit_groups(stored_results(league))
+    if not (group := next((each for each in groups if specs.keys() & each.names), None)):
+        return []
+    ratings = group.ratings()
+    leader, *rest = sorted(specs.keys() & ratings, key=lambda name: (-ratings[name].elo, name))
+    behind = group.ratings(zero=leader)
+    rivals = [specs[name] for name in rest if behind[name].high > 0]
+    holder = MemberSpec(title_holder(league) or specs[leader].member)
+    if holder.name in behind and behind[holder.name].elo < 0:
+        rivals = [holder, *(rival for rival in rivals if rival != holder)]
+    return [(specs[leader], rival) for rival in rivals]
+
+
+def _rated(league: League, members: list[Member]) -> dict[AgentSpec, float]:
+    """The baselines, and those of these members that games link to them."""
+    results = stored_results(league)
+    pairings = itertools.combinations(sorted(BASELINES, key=lambda spec: spec.name), 2)
+    if unplayed := [(a, b) for a, b in pairings if (a.name, b.name) not in results]:
+        for a, b in unplayed:
+            _play(league, a, b, RATING_GAMES)
+        results = stored_results(league)
+    ratings = {name: each.elo for name, each in fit_ratings(results).items() if each.group == 0}
+    specs = (*BASELINES, *map(MemberSpec, members))
+    return {spec: ratings[spec.name] for spec in specs if spec.name in ratings}
+
+
+def _play(league: League, a: AgentSpec, b: AgentSpec, games: int) -> list[int] | None:
+    # Openings of its own, so that luck with one set isn't repeated in every match.
+    plan = MatchPlan(a, b, games, zlib.crc32(f"{a.name} {b.name}".encode()))
     try:
-        store_and_challenge(league, plan, play_match(plan))
+        match = play_match(plan, played=already_played(league, plan))
     except (MemberUnloadable, AgentFailed) as error:
         warn_once(f"{a.name} is rated without {b.name}: {error.message}")
+        return None
+    store_and_challenge(league, plan, match)
+    return pair_counts(match.pairs)
 
 
 def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Member | None:

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from c4league.agents.kinds import AgentSpec
 from c4league.files import read_text
-from c4league.league.listing import interval
+from c4league.league.listing import interval, lead_in_words
 from c4league.printable import printable
 from c4league.schemas.matches import Standing, TournamentReply
 
@@ -31,6 +31,7 @@ def render_report(reply: TournamentReply, agents: Sequence[AgentSpec]) -> str:
         reply=reply,
         scores=scores,
         interval=interval,
+        lead=reply.lead and lead_in_words(reply.lead),
         percent=lambda elo: round(100 * (elo - lowest) / span, 2),
         progress_chart=_progress_chart(reply.ratings, agents),
     )

@@ -8,16 +8,17 @@ from collections.abc import Callable, Sequence
 
 from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.arena.cycles import alpha_rank, find_cycles
-from c4league.arena.ladder import already_played, keep_match, settle_title
+from c4league.arena.ladder import already_played, settle_title, store_and_challenge
 from c4league.arena.match import MatchPlan, Runner, forfeits, plan_match, play_match, run_here
 from c4league.arena.statistics import PAIR_SCORES
 from c4league.errors import BadRequest
 from c4league.league.listing import rating_fields
-from c4league.league.matches import matches_between, pair_counts
-from c4league.league.ratings import fit_ratings
+from c4league.league.matches import Match, matches_between, pair_counts
+from c4league.league.ratings import Group, fit_groups
 from c4league.league.results import Results, stored_results
 from c4league.league.store import League
-from c4league.schemas.matches import Pairing, Standing, TournamentReply
+from c4league.league.titles import best_id, record_move
+from c4league.schemas.matches import Lead, Pairing, Standing, TournamentReply
 
 
 class Tournament:
@@ -33,6 +34,7 @@ class Tournament:
         if len(entrants) < 2:
             raise BadRequest("a tournament needs two or more different agents")
         self.league = league
+        self.new_best: str | None = None  # Set by `play`, even if that is cut short.
         self.agents = [entrants[name] for name in sorted(entrants)]
         plans = (plan_match(a, b, games, seed) for a, b in itertools.combinations(self.agents, 2))
         self._fixtures = [(plan, already_played(league, plan)) for plan in plans]
@@ -58,20 +60,22 @@ class Tournament:
         """
         fresh: Results = {}
         forfeited = Counter[str]()
-        for plan, played in self._fixtures:
-            if plan.games > 2 * len(played):
-                match = play_match(plan, runner=runner, played=played, advance=advance)
-                pairs = list(match.pairs)
-                if plan.a.storable and plan.b.storable:
-                    earlier = matches_between(self.league, plan.a.side, plan.b.side)
-                    pairs = list({*pairs, *(pair for each in earlier for pair in each.pairs)})
-                fresh[plan.a.name, plan.b.name] = pair_counts(pairs)
-                with saving():
-                    keep_match(self.league, plan, match)
-                lost = forfeits(match)
-                forfeited += Counter({plan.a.name: lost.a, plan.b.name: lost.b})
-        with saving():
-            settle_title(self.league, [a.member for a in self.agents if a.member and a.in_league])
+        before = best_id(self.league)
+        try:
+            for plan, played in self._fixtures:
+                if plan.games > 2 * len(played):
+                    match = play_match(plan, runner=runner, played=played, advance=advance)
+                    fresh[plan.a.name, plan.b.name] = self._counts_with_stored(plan, match)
+                    with saving():
+                        store_and_challenge(self.league, plan, match)
+                    lost = forfeits(match)
+                    forfeited += Counter({plan.a.name: lost.a, plan.b.name: lost.b})
+        finally:
+            with saving():
+                settle_title(
+                    self.league, [a.member for a in self.agents if a.member and a.in_league]
+                )
+                self.new_best = record_move(self.league, before)
 
         # An outside folder may share its id with a member, whose stored games are not its own.
         outsiders = {agent.name for agent in self.agents if not agent.storable}
@@ -79,17 +83,24 @@ class Tournament:
         results = {names: each for names, each in stored if outsiders.isdisjoint(names)} | fresh
         new_games = sum(plan.games for plan in self.remaining)
         reply = standings(results, [agent.name for agent in self.agents], new_games)
-        return reply.model_copy(update={"forfeits": dict(forfeited)})
+        return reply.model_copy(update={"forfeits": dict(forfeited), "new_best": self.new_best})
+
+    def _counts_with_stored(self, plan: MatchPlan, match: Match) -> list[int]:
+        if not (plan.a.storable and plan.b.storable):
+            return pair_counts(match.pairs)
+        earlier = matches_between(self.league, plan.a.side, plan.b.side)
+        return pair_counts({pair for each in (match, *earlier) for pair in each.pairs})
 
 
 def standings(results: Results, names: Sequence[str], games_played: int = 0) -> TournamentReply:
     """The named agents' places, by a fit over all the results."""
-    ratings = fit_ratings(results)
+    fits = fit_groups(results)
+    ratings = {name: each for fit in fits for name, each in fit.ratings().items()}
     order = sorted(names, key=lambda name: (ratings[name].group, -ratings[name].elo))
     entered = set(names)
     counts = {key: each for key, each in results.items() if entered.issuperset(key)}
     scores = {key: float(PAIR_SCORES @ each) / sum(each) for key, each in counts.items()}
-    masses = alpha_rank(order, scores)
+    masses = alpha_rank(order, counts)
     groups = itertools.groupby(order, key=lambda name: ratings[name].group)
     return TournamentReply(
         ratings=[
@@ -106,7 +117,15 @@ def standings(results: Results, names: Sequence[str], games_played: int = 0) -> 
             Pairing(a=a, b=b, games=2 * sum(counts[a, b]), score=score)
             for (a, b), score in sorted(scores.items())
         ],
+        lead=_lead(fits, *order[:2]),
         cycles=find_cycles(counts),
         unconnected=[list(members) for group, members in groups if group],
         games_played=games_played,
     )
+
+
+def _lead(fits: list[Group], leader: str, second: str) -> Lead | None:
+    for fit in fits:
+        if {leader, second} <= set(fit.names):
+            return Lead(agent=leader, over=second, **rating_fields(fit.ratings(second)[leader]))
+    return None

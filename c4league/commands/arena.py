@@ -1,17 +1,21 @@
 """`match` and `tournament`."""
 
+import contextlib
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from c4league.commands.saving import failures_last
-from c4league.files import require_writable, write_atomically
+from c4league.files import require_not_input, require_writable, write_atomically
 from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
 from c4league.printable import as_json
 
 if TYPE_CHECKING:
+    from c4league.agents.kinds import AgentSpec
+    from c4league.league.store import League
     from c4league.schemas.matches import MatchReply, TournamentReply
 
 
@@ -41,7 +45,7 @@ def match(
     games
         200 by default. With --sprt, the most to play.
     seed
-        The same seed gives the same games.
+        The same seed gives the same games on the same kind of processor.
     sprt
         Stop as soon as the games tell whether A is stronger by LO or by HI Elo.
     records
@@ -51,29 +55,29 @@ def match(
     from c4league.arena.ladder import keep_match
     from c4league.arena.spread import runner_for
     from c4league.arena.statistics import Sprt
-    from c4league.commands.output import progress_bar
+    from c4league.commands.output import progress_bar, say_new_best
 
     league = options.open_for_writing()
     test = Sprt(*sprt) if sprt else None
-    plan = matches.plan_match(
-        options.resolve(a, move_time), options.resolve(b, move_time), games, seed, test
-    )
+    sides = options.resolve(a, move_time, league), options.resolve(b, move_time, league)
+    plan = matches.plan_match(*sides, games, seed, test)
     if records:
-        require_writable(records, "--records")
+        _require_output(records, "--records", league, sides)
     _mention_rounding(games)
     with runner_for([plan], address) as runner, progress_bar("games", plan.games) as advance:
         played = matches.play_match(plan, runner=runner, advance=advance)
     with failures_last() as saving:
+        reply = matches.summarise(played, test)
         with saving():
-            keep_match(league, plan, played)
+            reply.new_best = keep_match(league, plan, played)
         if records:
             with saving():
                 write_atomically(records, matches.records_as_lines(played))
-        reply = matches.summarise(played, test)
         if json:
             print(as_json(reply))
         else:
             _print_match(reply)
+            say_new_best(reply.new_best)
 
 
 def tournament(
@@ -99,17 +103,23 @@ def tournament(
     """
     from c4league.arena.spread import runner_for
     from c4league.arena.tournament import Tournament
-    from c4league.commands.output import progress_bar
+    from c4league.commands.output import progress_bar, say_new_best
 
-    entrants = [options.resolve(agent, move_time) for agent in agents]
-    event = Tournament(options.open_for_writing(), entrants, games, seed)
+    league = options.open_for_writing()
+    entrants = [options.resolve(agent, move_time, league) for agent in agents]
+    event = Tournament(league, entrants, games, seed)
     if report:
-        require_writable(report, "--report")
+        _require_output(report, "--report", league, entrants)
     _mention_rounding(games)
     total = sum(plan.games for plan in event.remaining)
     with failures_last() as saving:
-        with runner_for(event.remaining, address) as runner, progress_bar("games", total) as bar:
-            reply = event.play(runner, bar, saving)
+        try:
+            with runner_for(event.remaining, address) as run, progress_bar("games", total) as bar:
+                reply = event.play(run, bar, saving)
+        except BaseException:
+            with contextlib.redirect_stdout(sys.stderr):
+                say_new_best(event.new_best)
+            raise
         if report:
             from c4league.arena.report import render_report
 
@@ -119,6 +129,14 @@ def tournament(
             print(as_json(reply))
         else:
             _print_tournament(reply)
+            say_new_best(reply.new_best)
+
+
+def _require_output(path: Path, flag: str, league: "League", agents: Sequence["AgentSpec"]) -> None:
+    require_writable(path, flag)
+    stored = [*league.entries(), *(agent.member.folder for agent in agents if agent.member)]
+    bots = [agent.path for agent in agents if hasattr(agent, "path")]
+    require_not_input(path, flag, [*filter(Path.is_dir, stored), *bots])
 
 
 def _mention_rounding(games: int | None) -> None:
@@ -159,6 +177,7 @@ def _print_match(reply: "MatchReply") -> None:
 
 def _print_tournament(reply: "TournamentReply") -> None:
     from c4league.commands.output import interval, print_table, say
+    from c4league.league.listing import lead_in_words
 
     for group in sorted({standing.group for standing in reply.ratings}):
         if group:
@@ -177,6 +196,8 @@ def _print_tournament(reply: "TournamentReply") -> None:
                 if standing.group == group
             ),
         )
+    if reply.lead:
+        say(lead_in_words(reply.lead))
     for cycle in reply.cycles:
         say("Cycle: " + " beats ".join([*cycle, cycle[0]]))
     for name, count in reply.forfeits.items():

@@ -26,7 +26,7 @@ def members(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> N
             ["member", "Elo", "95% interval", "from best", "95% interval", *TRAINING_HEADINGS],
             (
                 [
-                    member.id + (" (best)" if member.best else ""),
+                    member.name + (" (best)" if member.best else ""),
                     *_rating_cells(member),
                     member.algorithm,
                     member.framework,
@@ -57,7 +57,10 @@ def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
         Its id.
     """
     from c4league.arena.ladder import retire_member
+    from c4league.commands.output import say_new_best
+    from c4league.league.titles import best_id, record_move
 
-    member_id = member.strip().lower()
-    note = retire_member(options.open_for_writing(), member_id)
+    before, member_id = best_id(options.open()), member.strip().lower()
+    note = retire_member(league := options.open_for_writing(), member_id)
     print(printable(f"{member_id} is retired. To bring it back, delete {note}"))
+    say_new_best(record_move(league, before))

@@ -19,6 +19,11 @@ def say(line: str) -> None:
     print(printable(line))
 
 
+def say_new_best(member_id: str | None) -> None:
+    if member_id:
+        say(f"{member_id} is now best.")
+
+
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     headings, *rows = ([printable(cell) for cell in row] for row in (headings, *rows))
     if len(rows) > MOST_RICH_ROWS:

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from c4league.league.card import Member
+from c4league.league.card import Member, present_name
 from c4league.league.ratings import Rating, fit_groups
 from c4league.league.results import stored_results
 from c4league.league.store import League
 from c4league.league.titles import best_id, best_member
+from c4league.schemas.matches import Lead
 from c4league.schemas.members import MemberReply, MembersReply
 
 
@@ -43,16 +44,16 @@ def _describe(
     from_best: dict[str, Rating] = {}
     for group in fit_groups(stored_results(league, everyone)):
         ratings |= group.ratings()
-        if f"{best}@0" in group.names:
-            from_best = group.ratings(zero=f"{best}@0")
+        if (zero := present_name(f"{best}@0")) in group.names:
+            from_best = group.ratings(zero)
     replies = []
     for member in members:
         fields = member.card.model_dump(mode="json")
-        fields |= {"best": member.id == best, "retired": member.id in retired}
-        if rating := ratings.get(f"{member.id}@0"):
+        fields |= {"name": member.name, "best": member.id == best, "retired": member.id in retired}
+        if rating := ratings.get(f"{member.name}@0"):
             fields["rated_games"] = rating.games
             fields |= rating_fields(rating) if rating.group == 0 else {}
-        if rating := from_best.get(f"{member.id}@0"):
+        if rating := from_best.get(f"{member.name}@0"):
             fields |= rating_fields(rating, "elo_from_best")
         replies.append(MemberReply(**fields))
     return replies
@@ -66,3 +67,12 @@ def interval(low: float, high: float, bound: str | None = None) -> str:
         "upper": f"at most {round(high)}",
         "neither": "unknown",
     }[bound]
+
+
+def lead_in_words(lead: Lead) -> str:
+    ends = interval(lead.elo_low, lead.elo_high, lead.elo_bound)
+    size = f"{ends} Elo" if lead.elo_bound else f"{round(lead.elo)} Elo (95%: {ends})"
+    if lead.elo_bound in ("upper", "neither"):
+        return f"The games don't tell {lead.agent} from {lead.over}."
+    verdict = "clear" if lead.elo_low > 0 else "not clear"
+    return f"{lead.agent} leads {lead.over} by {size}, which is {verdict}."

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from c4league.files import as_text, write_atomically
+from c4league.league.card import MEMBER_PREFIX, present_name
 from c4league.league.store import MATCHES, League, warn_once
 
 HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]
@@ -39,7 +40,7 @@ class Pair(NamedTuple):
 
 
 class Side(BaseModel, frozen=True):
-    name: str
+    name: Annotated[str, AfterValidator(present_name)]
     fingerprint: str | None = None  # A member's; a baseline has none.
     search: int = Field(default=1, exclude_if=lambda version: version == 1)
 
@@ -52,7 +53,7 @@ class Side(BaseModel, frozen=True):
 
     @property
     def member_id(self) -> str | None:
-        return None if self.fingerprint is None else self.name.partition("@")[0]
+        return self.fingerprint and self.name.removeprefix(MEMBER_PREFIX).partition("@")[0]
 
 
 class Match(BaseModel, frozen=True):
@@ -79,7 +80,7 @@ def store_match(league: League, match: Match) -> Path:
     text = (match if match.a.name < match.b.name else match.for_b()).model_dump_json() + "\n"
     name = f"{_pairing_key(match.a, match.b)}-{_digest(text)}.json"
     path = league.folder / MATCHES / name
-    write_atomically(path, text)
+    write_atomically(path, text, through_link=False)
     return path
 
 
@@ -111,7 +112,8 @@ def warn_unreadable(path: Path) -> None:
 
 def _pairing_key(a: Side, b: Side) -> str:
     def key(side: Side) -> str:
-        return f"{side.name}/{side.fingerprint}" + (f"/{side.search}" if side.search > 1 else "")
+        search = f"/{side.search}" if side.search > 1 else ""
+        return f"{side.name.removeprefix(MEMBER_PREFIX)}/{side.fingerprint}{search}"
 
     return _digest(" ".join(sorted(map(key, (a, b)))))
 

@@ -5,6 +5,8 @@ regression: each pairing gains a fraction of a game, half won and half lost. The
 pairing's leverage, which is its share of what is known about its two agents' difference. So a
 sweep that is the only link gains a whole game and stays finite, and a thousand sweeps of `random`
 share one game between them.
+
+Real agents don't quite follow that model: see `misfit.py`.
 """
 
 import math
@@ -18,13 +20,14 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 from scipy.special import gammaincinv
 
+from c4league.league import misfit
 from c4league.league.results import Results
 
 ANCHOR = "random"
 ELO_PER_LOGIT = 400 / math.log(10)
 Z_95 = 1.959964
 AGENTS_AT_ONCE = 64  # All at once would take a square matrix.
-LEVERAGE_TOLERANCE = 0.002  # In games. It leaves a rating within a fraction of one Elo.
+TOLERANCE = 0.002  # In games. It leaves a rating within a fraction of one Elo.
 # A pairing with few upsets says little about its own spread, so the model's counts up to this.
 LEAST_SPREAD = 1.0
 
@@ -53,14 +56,17 @@ class Rating:
     def high(self) -> float:
         return self._quantile(0.975)
 
+    @property
+    def upsets(self) -> float:
+        """How many the rating rests on: the number that would give its skew."""
+        return min(max(1 / (self.skew**2 + 1e-12), 0.5), 1e8)
+
     def _quantile(self, share: float) -> float:
         """A rating that rests on few upsets is as uncertain as the logarithm of their rate.
 
-        That rate has a gamma distribution, whose shape is the number of upsets that would give
-        this skew. With many upsets, the interval is `elo` plus or minus `margin`.
+        That rate has a gamma distribution. With many, the interval is `elo` plus or minus `margin`.
         """
-        upsets = min(max(1 / (self.skew**2 + 1e-12), 0.5), 1e8)
-        sign = math.copysign(1, self.skew)
+        upsets, sign = self.upsets, math.copysign(1, self.skew)
         rate = gammaincinv(upsets, 1 - share if sign > 0 else share)
         return self.elo + sign * self.margin / Z_95 * math.sqrt(upsets) * math.log(upsets / rate)
 
@@ -92,13 +98,24 @@ class Group:
         self._pairings = _Pairings(agents)
         counts, pair_scores = np.array(list(results.values())), np.arange(5) / 2
         points, self._games = counts @ pair_scores, 2 * counts.sum(axis=1)
-        self._strengths, prior = _most_probable(self._pairings, points, self._games)
-        self._expected = expected = _expected(self._pairings.leads @ self._strengths)
-        self._weights = (self._games + prior) * expected * (1 - expected)
-        # A sandwich estimate over pairs: draws, shared openings and a poor fit all show in it.
-        seen = (counts * (pair_scores - 2 * expected[:, None]) ** 2).sum(axis=1)
-        seen += prior * (expected**2 + (1 - expected) ** 2) / 2
-        self._spread = np.maximum(seen, np.minimum(self._weights, LEAST_SPREAD))
+        self._families = np.array([misfit.family_of(name) for name in self.names])
+        strangers = np.not_equal(*self._families[agents.T])
+        self._strengths, prior, trust = _most_probable(
+            self._pairings, points, self._games, strangers
+        )
+        leads = self._pairings.leads @ self._strengths
+        self._expected = expected = _expected(leads)
+        information = (self._games + prior) * expected * (1 - expected)
+        self._weights = trust * information
+        # Over pairs of games, so that draws and shared openings show in it.
+        luck = (counts * (pair_scores - (2 * points / self._games)[:, None]) ** 2).sum(axis=1)
+        luck += prior * (expected**2 + (1 - expected) ** 2) / 2
+        luck = np.maximum(luck, np.minimum(information, LEAST_SPREAD))
+        surprises = points + prior / 2 - (self._games + prior) * expected
+        self._misfit = misfit.shown_by(
+            leads, strangers, surprises / information, luck / information**2, leverages=prior
+        )
+        self._spread = trust**2 * (luck + information**2 * self._misfit.variance(leads, strangers))
         scorers = np.concatenate([agents[points > 0], agents[points < self._games, ::-1]])
         self._scored_against = _graph(scorers, len(self.names))
 
@@ -114,9 +131,12 @@ class Group:
             squares = influences * influences
             variances.append(self._spread @ squares)
             third_moments.append(tilts @ (squares * influences))
-        errors = np.sqrt(np.concatenate(variances))
+        distances = self._strengths - origin @ self._strengths
+        # A match between the two would have a misfit of its own.
+        own = self._misfit.variance(distances, self._families != misfit.family_of(zero))
+        errors = np.sqrt(np.concatenate(variances) + own * (origin < 1))
         skews = np.concatenate(third_moments) / np.maximum(errors, 1e-9) ** 3
-        elos = ELO_PER_LOGIT * (self._strengths - origin @ self._strengths)
+        elos = ELO_PER_LOGIT * distances
         played, bounds = self._games @ abs(leads), self._bounds(zero)
         return {
             name: Rating(
@@ -175,18 +195,25 @@ class _Pairings:
 
 
 def _most_probable(
-    pairings: _Pairings, points: np.ndarray, games: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The strengths, and the prior's games in each pairing. Each depends on the other."""
-    strengths, scores = np.zeros(pairings.leads.shape[1]), (points + 0.01) / (games + 0.02)
-    prior = pairings.leverages(games * scores * (1 - scores))
+    pairings: _Pairings, points: np.ndarray, games: np.ndarray, strangers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The strengths, and each pairing's prior games and trust. Each depends on the others."""
+
+    def shares(leads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        information = games * (expected := _expected(leads)) * (1 - expected)
+        trust = 1 / (1 + information * misfit.USUAL.variance(leads, strangers))
+        return pairings.leverages(trust * information), trust
+
+    strengths = np.zeros(pairings.leads.shape[1])
+    latest = shares(np.log((points + 0.01) / (games - points + 0.01)))
     for _ in range(50):
-        strengths = _most_likely(pairings, points + prior / 2, games + prior, strengths)
-        expected = _expected(pairings.leads @ strengths)
-        earlier, prior = prior, pairings.leverages(games * expected * (1 - expected))
-        if np.abs(prior - earlier).max() < LEVERAGE_TOLERANCE:
+        prior, trust = latest
+        won, played = trust * (points + prior / 2), trust * (games + prior)
+        strengths = _most_likely(pairings, won, played, strengths)
+        latest = shares(pairings.leads @ strengths)
+        if np.abs(np.subtract(latest, (prior, trust))).max() < TOLERANCE:
             break
-    return strengths, earlier
+    return strengths, prior, trust
 
 
 def _most_likely(

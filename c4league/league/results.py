@@ -59,9 +59,12 @@ def stored_results(league: League, members: list[Member] | None = None) -> Resul
 def _summary_of(path: Path) -> tuple[Side, Side, list[int]]:
     match = _PlainMatch.model_validate_json(without_mark(path.read_bytes()))
     points = [pair[2] + pair[3] for pair in match.pairs]
-    return match.a, match.b, [points.count(total) for total in range(5)]
+    counts = [points.count(total) for total in range(5)]
+    in_order = match.a.name < match.b.name  # Unless a member's name has gained a prefix.
+    return (match.a, match.b, counts) if in_order else (match.b, match.a, counts[::-1])
 
 
 @functools.lru_cache(FILES_REMEMBERED)
 def _counts_without_repeats(*paths: Path) -> list[int]:
-    return pair_counts({pair for match in read_matches(paths) for pair in match.pairs})
+    matches = (each if each.a.name < each.b.name else each.for_b() for each in read_matches(paths))
+    return pair_counts({pair for match in matches for pair in match.pairs})

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from c4league.errors import MemberUnloadable, UnknownAgent
 from c4league.files import read_text, write_atomically
-from c4league.league.card import Member
+from c4league.league.card import Member, present_name
 from c4league.league.results import stored_results
 from c4league.league.store import TITLES, League, bundled_paths, warn_once
 
@@ -36,7 +36,8 @@ def award_title(league: League, member: Member, won_from: Member | None) -> None
         won_from=won_from.id if won_from else None,
     )
     name = f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{member.id}.json"
-    write_atomically(league.folder / TITLES / name, title.model_dump_json() + "\n")
+    text = title.model_dump_json() + "\n"
+    write_atomically(league.folder / TITLES / name, text, through_link=False)
 
 
 def title_holder(league: League) -> Member | None:
@@ -90,7 +91,7 @@ def top_rated(league: League, among: list[Member] | None = None) -> Member:
 
     ratings = fit_ratings(stored_results(league))
     floors = {name: rating.low for name, rating in ratings.items() if rating.group == 0}
-    return max(reversed(members), key=lambda member: floors.get(f"{member.id}@0", -float("inf")))
+    return max(reversed(members), key=lambda member: floors.get(f"{member.name}@0", -float("inf")))
 
 
 def _recovered(
@@ -106,8 +107,8 @@ def _recovered(
         return None
     warn_once(f"the title file {path} can't be read, so its winner is taken from its name")
     member, won_from = _member_named(league, name[1]), beatable[-1] if beatable else None
-    leads = _leads(league, f"{name[1]}@0")
-    if leads and holder and holder.id == won_from and leads.get(f"{won_from}@0", 0) <= 0:
+    leads = _leads(league, present_name(f"{name[1]}@0"))
+    if leads and holder and holder.id == won_from and leads.get(f"{holder.name}@0", 0) <= 0:
         won_from = None
     fingerprint = member.card.fingerprint if member else ""
     return Title(id=name[1], fingerprint=fingerprint, won_from=won_from)

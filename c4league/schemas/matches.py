@@ -71,7 +71,7 @@ class Standing(BaseModel):
     elo_bound: EloBound = None
     games: int
     group: int = Field(description="0 is random's. Ratings of different groups don't compare.")
-    alpha_rank: float | None = Field(description="Null unless everyone has met everyone.")
+    alpha_rank: float | None = Field(description="From clear wins. Null unless all have met.")
 
 
 class Pairing(BaseModel):
@@ -81,8 +81,20 @@ class Pairing(BaseModel):
     score: float = Field(description="A's, over all their stored games.")
 
 
+class Lead(BaseModel):
+    """Of the top-rated agent over the second."""
+
+    agent: str
+    over: str
+    elo: float
+    elo_low: float
+    elo_high: float
+    elo_bound: EloBound = None
+
+
 class TournamentReply(BaseModel):
     ratings: list[Standing]
+    lead: Lead | None = None
     pairings: list[Pairing]
     cycles: list[list[str]] = Field(description="Each clearly beats the next; the last, the first.")
     unconnected: list[list[str]] = Field(description="Groups that no games link to random.")

@@ -14,6 +14,7 @@ NewBest = Annotated[str | None, Field(description="The member that this made bes
 
 class MemberReply(BaseModel):
     id: str
+    name: str = Field(description="What it answers to as an agent: nearly always its id.")
     elo: float | None = Field(
         None, description="At @0, with random at 0; null if not linked to it."
     )

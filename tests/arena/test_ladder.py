@@ -4,16 +4,18 @@ import shutil
 import pytest
 
 from c4league.agents.kinds import MemberSpec
-from c4league.arena.ladder import keep_match, rate_newcomer
+from c4league.arena.ladder import keep_match, play_off, rate_newcomer
 from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan
 from c4league.errors import UnknownAgent
 from c4league.league.card import Member
 from c4league.league.listing import list_members
 from c4league.league.matches import Match, Pair
+from c4league.league.ratings import fit_ratings
+from c4league.league.results import stored_results
 from c4league.league.store import League
-from c4league.league.titles import award_title, best_member
-from tests.support import publish_copy, publish_untrained
+from c4league.league.titles import award_title, best_member, title_holder
+from tests.support import bundled_league, publish_copy, publish_untrained
 
 
 def rated(league, member):
@@ -36,7 +38,8 @@ def test_best_passes_only_on_a_clear_win_and_goes_back_on_retirement(league, cha
     assert listed[1].elo_from_best_low < 0 < listed[1].elo_from_best_high < 50
     assert listed[2].elo_from_best == pytest.approx(listed[2].elo - listed[0].elo, abs=0.2)
 
-    assert cli("retire", strong.id, "--league", league.folder, "--no-bundled").status == 0
+    retired = cli("retire", strong.id, "--league", league.folder, "--no-bundled")
+    assert f"{twin.id} is now best." in retired.out
     assert [member.id for member in list_members(league).members] == [twin.id, weak.id]
     assert cli("match", strong.id, "random", "--games", 2, "--league", league.folder).status == 0
     assert best_member(league) == twin
@@ -112,3 +115,56 @@ def test_an_exploiter_is_never_best_even_where_nobody_holds_the_title(league, ch
     weak = publish_untrained(league)
     assert best_member(league) == weak
     assert best_member(league) == rated(league, weak)
+
+
+def opponents_of(league, member):
+    name = MemberSpec(member).name
+    met = {pair: counts for pair, counts in stored_results(league).items() if name in pair}
+    return {(set(pair) - {name}).pop(): 2 * sum(counts) for pair, counts in met.items()}
+
+
+def test_a_newcomer_plays_mostly_near_its_strength_and_not_a_far_stronger_best(league, champion):
+    league = League.open(league.folder)
+    member = rated(league, publish_copy(league, "run", league.member("starter-v1")))
+    games, ratings = opponents_of(league, member), fit_ratings(stored_results(league))
+    near = [games[name] for name in games if abs(ratings[name].elo - ratings["run-v1@0"].elo) < 250]
+    assert sum(near) > 0.7 * sum(games.values())
+    assert MemberSpec(champion).name not in games
+    assert abs(ratings["run-v1@0"].elo - ratings["starter-v1@0"].elo) < 40
+
+
+def test_a_strong_first_member_is_rated_by_more_than_a_sweep_of_random(league):
+    member = rated(league, publish_copy(league, "run", bundled_league().member("starter-v3")))
+    (listed,) = list_members(league).members
+    assert (listed.elo_bound, listed.elo) == (None, pytest.approx(960, abs=100))
+    assert "negamax-4" in opponents_of(league, member)
+
+
+def test_a_sweep_of_random_makes_no_level(league, champion, cli):
+    member = publish_copy(league, "run", champion)
+    flags = "--league", league.folder, "--no-bundled", "--json"
+    assert cli("match", f"{member.id}@0~0.1", "random", *flags).json["bound"] == "lower"
+    assert list_levels(league).levels == []
+
+
+def test_a_play_off_puts_close_members_in_order_and_passes_the_title(league):
+    weaker, stronger = (
+        publish_copy(league, "run", bundled_league().member(name))
+        for name in ("starter-v90", "starter-v92")
+    )
+    award_title(league, weaker, won_from=None)
+    a, b = MemberSpec(weaker), MemberSpec(stronger)
+    lucky = [Pair(str(n), "", *[2 * (n < 27)] * 2) for n in range(50)]
+    keep_match(league, MatchPlan(a, b, 0), Match(a=a.side, b=b.side, seed=0, pairs=lucky))
+    assert play_off(league, [weaker, stronger]) == stronger.id
+    assert [member.id for member in list_members(league).members] == [stronger.id, weaker.id]
+
+
+@pytest.mark.parametrize("command", ["match", "tournament"])
+def test_a_command_that_moves_best_says_so_and_records_it(league, champion, cli, command):
+    strong, weak = publish_copy(league, "strong", champion), publish_untrained(league)
+    assert best_member(league) == weak  # The newest, since nobody is rated.
+    words = command, strong.id, "random", "--games", 20, "--league", league.folder, "--no-bundled"
+    assert f"{strong.id} is now best." in cli(*words).out
+    assert title_holder(league) == strong
+    assert cli(*words, "--json").json["new_best"] is None

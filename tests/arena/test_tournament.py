@@ -2,6 +2,8 @@ import json
 import re
 import shutil
 
+import pytest
+
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.report import render_report
 from c4league.arena.tournament import standings
@@ -47,6 +49,27 @@ def test_a_cycle_is_named_and_shares_the_alpha_rank():
 def test_narrow_wins_make_no_cycle():
     reply = standings({("a", "b"): WON, ("b", "c"): EVEN, ("a", "c"): LOST}, ["a", "b", "c"])
     assert reply.cycles == []
+
+
+def test_a_narrow_lead_gets_no_more_alpha_rank_and_is_reported_as_not_clear():
+    results = {("a", "b"): [23, 0, 0, 0, 27], ("a", "random"): WON, ("b", "random"): WON}
+    reply = standings(results, ["a", "b", "random"])
+    assert [round(row.alpha_rank, 2) for row in reply.ratings] == [0.5, 0.5, 0]
+    assert (reply.lead.agent, reply.lead.over) == ("a", "b")
+    assert reply.lead.elo_low < 0 < reply.lead.elo < reply.lead.elo_high
+    assert re.search(
+        r"a leads b by \d+ Elo \(95%: -\d+ to \d+\), which is not clear", render_report(reply, [])
+    )
+
+
+@pytest.mark.parametrize(("command", "flag"), [("match", "--records"), ("tournament", "--report")])
+def test_an_output_never_replaces_a_side(cli, league, tmp_path, command, flag):
+    bot, card = tmp_path / "bot.py", publish_untrained(league).folder / "member.json"
+    bot.write_text("def agent(observation, configuration):\n    return 3\n")
+    for path in (bot, card):
+        before = path.read_bytes()
+        assert flag in cli(command, bot, "random", "--league", league.folder, flag, path).refusal
+        assert path.read_bytes() == before
 
 
 def test_the_report_stands_alone_and_keeps_names_as_text(cli, league, tmp_path):

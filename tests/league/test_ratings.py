@@ -69,8 +69,34 @@ def test_a_growing_league_keeps_its_scale(members):
     errors = league_errors(members, trials=20)
     assert abs(errors.mean) < 40
     assert errors.coverage >= 0.9
-    # In the longest league, a member sometimes takes the title by luck.
-    assert errors.coverage_from_best >= (0.9 if members < 300 else 0.8)
+    assert errors.coverage_of_gaps >= 0.9
+
+
+def exactly(elo, games):
+    """The counts of a match that measures this lead."""
+    won = round(games / 2 * score_from_elo(elo))
+    return [games // 2 - won, 0, 0, 0, won]
+
+
+def test_near_matches_set_the_order_when_a_far_one_measures_narrow():
+    """In a real run, games against a far stronger `best` put v7 ahead of v11."""
+    results = {
+        ("run-v11@0", "run-v7@0"): exactly(70, 400),
+        ("best-v1@0", "run-v7@0"): exactly(450, 20_000),
+        ("best-v1@0", "run-v11@0"): exactly(480, 20_000),
+    }
+    (group,) = fit_groups(results)
+    assert 55 < group.ratings(zero="run-v7@0")["run-v11@0"].elo < 70
+
+
+def test_an_interval_allows_for_a_misfit_that_more_games_would_not_remove():
+    steps = {("a", "b"): 200, ("b", "c"): 200, ("c", "random"): 200}
+    wide = {("a", "c"): 340, ("b", "random"): 340, ("a", "random"): 450}
+    ratings = fit_ratings({pair: exactly(elo, 10**6) for pair, elo in (steps | wide).items()})
+    for name, elo in (("a", 450), ("b", 340), ("c", 200)):
+        assert ratings[name].low < elo < ratings[name].high
+    fitting = steps | {("a", "c"): 400, ("b", "random"): 400, ("a", "random"): 600}
+    assert fit_ratings({pair: exactly(elo, 10**6) for pair, elo in fitting.items()})["a"].margin < 5
 
 
 def test_many_sweeps_of_random_share_one_game_of_prior():

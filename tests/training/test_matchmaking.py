@@ -52,6 +52,15 @@ def test_a_large_pool_plays_few_at_a_time_but_each_by_its_weight():
     assert np.mean(np.array(drawn) < 150) == pytest.approx(0.75, abs=0.03)
 
 
+def test_a_few_draws_stand_for_the_whole_pool():
+    """So that a win rate doesn't mostly show who was drawn. The win rates here fall from 1 to 0."""
+    pool = Pool({str(n): Opponent(RandomSpec()) for n in range(21)})
+    generator = np.random.default_rng(0)
+    for _ in range(50):
+        two_rounds = [int(name) for _ in range(2) for name in pool.spread(2, generator)]
+        assert 0.33 < np.mean(two_rounds) / 20 < 0.67
+
+
 def test_a_pool_passes_over_a_deleted_member_but_not_a_damaged_one_or_its_last(league):
     gone, damaged = (MemberSpec(publish_untrained(league, seed=seed)) for seed in (0, 1))
     shutil.rmtree(gone.member.folder)

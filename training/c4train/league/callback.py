@@ -18,7 +18,7 @@ from c4train.play.pool import (
     take_forfeits,
     win_rate,
 )
-from c4train.play.publishing import publish_and_rate, published_fields
+from c4train.play.publishing import Published, publish_and_rate, published_fields
 from c4train.play.weights import take_weights
 from c4train.runs.callback import Clocks, RunCallback, losses_of
 from c4train.search.recipe import tuning_of
@@ -58,9 +58,9 @@ class LeagueCallback(RunCallback[LeagueRun]):
         exploiter_due = not done and self._exploiter_is_due()
         published = None
         if done or exploiter_due or self._snapshot_is_due():
-            published = self._snapshot(algorithm)
+            published = self._snapshot(algorithm, last=done and self.progress() >= 1)
         if published and exploiter_due:
-            self._exploiter = Exploiter(run, published)
+            self._exploiter = Exploiter(run, published.member)
         exploited = self._advance_exploiter(done)
         if run.target and done:
             exploited = sparring.lead_over(policy, run.target, forfeits)
@@ -106,21 +106,23 @@ class LeagueCallback(RunCallback[LeagueRun]):
         start = MemberSpec(self.run.origin) if self.run.origin else RandomSpec()
         return sparring.lead_over(policy, start)
 
-    def _snapshot(self, algorithm: Any) -> Member:
+    def _snapshot(self, algorithm: Any, last: bool) -> Published:
         run = self.run
-        self._parent = publish_and_rate(
+        published = publish_and_rate(
             run,
             self.totals,
             algorithm.get_policy(),
+            last=last,
             parent=self._parent and self._parent.id,
             algorithm=run.settings.learner,
             network=run.settings.network,
             settings=run.card_settings(),
             exploits=run.target and run.target.name,
         )
+        self._parent = published.member
         self._add_to_pool(self._parent)
         self.standing.note_snapshot()
-        return self._parent
+        return published
 
     def _exploiter_is_due(self) -> bool:
         number, count = self.standing.exploiters_trained, self.run.settings.exploiters

@@ -20,6 +20,7 @@ Outcomes: TypeAlias = Counter[tuple[str, str, int]]
 FORFEIT = -1  # A bot's faults travel among them, as (bot, the fault, FORFEIT) -> moves.
 SEATS = ("first", "second")
 LINE_UP = 8
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # Steps of this size fill the gaps that earlier ones left.
 
 
 class Opponent(NamedTuple):
@@ -55,7 +56,8 @@ class Pool:
     def __init__(self, opponents: Mapping[str, Opponent]) -> None:
         self._known: dict[str, AgentSpec] = {}  # Games may be going on against one that has left.
         self._outcomes: Outcomes = Counter()
-        self.player = functools.lru_cache(3 * LINE_UP)(self._load)
+        self._offset: float | None = None
+        self._loaded = functools.lru_cache(3 * LINE_UP)(self._load)
         self.update(opponents)
 
     def update(self, opponents: Mapping[str, Opponent]) -> None:
@@ -64,19 +66,20 @@ class Pool:
         self._totals = np.cumsum([opponent.weight for opponent in opponents.values()])
         self._line_up: list[str] = []
 
+    def player(self, name: str) -> Player:
+        return self._loaded(self._known[name])
+
     def draw(self, generator: np.random.Generator) -> str:
         """One that is loaded. A member may have been deleted since the last update."""
-        while True:
-            name = self._from_line_up(generator)
-            try:
-                self.player(name)
-                return name
-            except MemberUnloadable:
-                if self.names == [name] or not is_deleted(self._known[name]):
-                    raise
-                self.update(
-                    {other: self._opponents[other] for other in self.names if other != name}
-                )
+        while not self._loads(name := self._from_line_up(generator)):
+            pass
+        return name
+
+    def spread(self, count: int, generator: np.random.Generator) -> list[str]:
+        """As `draw`, but several that together stand for the whole pool."""
+        while not all(map(self._loads, names := self._evenly(count, generator))):
+            pass
+        return names
 
     def record(self, opponent: str, learner_first: bool, half_points: int) -> None:
         self._outcomes[opponent, SEATS[not learner_first], half_points] += 1
@@ -90,15 +93,32 @@ class Pool:
 
     def _from_line_up(self, generator: np.random.Generator) -> str:
         if len(self.names) <= LINE_UP:
-            return self._by_weight(generator)
-        self._line_up = self._line_up or [self._by_weight(generator) for _ in range(LINE_UP)]
+            return self._evenly(1, generator)[0]
+        self._line_up = self._line_up or self._evenly(LINE_UP, generator)
         return self._line_up[generator.integers(LINE_UP)]
 
-    def _by_weight(self, generator: np.random.Generator) -> str:
-        return self.names[np.searchsorted(self._totals, generator.random() * self._totals[-1])]
+    def _evenly(self, count: int, generator: np.random.Generator) -> list[str]:
+        """By weight, at even steps from the oldest to the newest.
 
-    def _load(self, name: str) -> Player:
-        spec = self._known[name]
+        Drawn one by one, they might all be weak, and the win rate would show only that.
+        """
+        start = generator.random() if self._offset is None else self._offset
+        self._offset = (start + GOLDEN_RATIO) % 1
+        shares = (np.arange(count) + start) / count
+        return [self.names[n] for n in np.searchsorted(self._totals, shares * self._totals[-1])]
+
+    def _loads(self, name: str) -> bool:
+        """One that has been deleted leaves the pool."""
+        try:
+            self.player(name)
+        except MemberUnloadable:
+            if self.names == [name] or not is_deleted(self._known[name]):
+                raise
+            self.update({other: self._opponents[other] for other in self.names if other != name})
+            return False
+        return True
+
+    def _load(self, spec: AgentSpec) -> Player:
         if spec.member and spec.member.card.network:
             return player_of(spec, CompiledNetwork(read_weights(spec.member)))
         player = load_player(spec)

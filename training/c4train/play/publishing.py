@@ -1,9 +1,9 @@
 """Publishing a policy from inside a run."""
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
-from c4league.arena.ladder import rate_newcomer
+from c4league.arena.ladder import play_off, rate_newcomer
 from c4league.league.card import Member, Training
 from c4league.league.listing import describe_member
 from c4train.play.run import PublishingRun
@@ -11,8 +11,18 @@ from c4train.play.weights import write_member
 from c4train.runs.records import Totals
 
 
-def publish_and_rate(run: PublishingRun[Any], totals: Totals, policy: Any, **card: Any) -> Member:
-    """`card` holds the fields that the run and its totals don't give."""
+class Published(NamedTuple):
+    member: Member
+    new_best: str | None
+
+
+def publish_and_rate(
+    run: PublishingRun[Any], totals: Totals, policy: Any, *, last: bool = False, **card: Any
+) -> Published:
+    """`card` holds the fields that the run and its totals don't give.
+
+    `last` is for a run that has reached its limit. One that was told to stop shouldn't linger.
+    """
     training = Training(
         run=run.name,
         run_id=run.record.id,
@@ -23,13 +33,18 @@ def publish_and_rate(run: PublishingRun[Any], totals: Totals, policy: Any, **car
         **card,
     )
     member = run.league.publish(training, functools.partial(write_member, policy))
-    rate_newcomer(run.league, member)
-    return member
+    new_best = rate_newcomer(run.league, member)
+    if last and not training.exploits:
+        retired = run.league.retired()
+        active = [each for each in run.members() if each.id not in retired]
+        new_best = play_off(run.league, active) or new_best
+    return Published(member, new_best)
 
 
-def published_fields(run: PublishingRun[Any], member: Member | None) -> dict[str, Any]:
+def published_fields(run: PublishingRun[Any], published: Published | None) -> dict[str, Any]:
     """For the line of metrics."""
     return {
-        "published": member and member.id,
-        "elo": member and describe_member(run.league, member.id).elo,
+        "published": published and published.member.id,
+        "elo": published and describe_member(run.league, published.member.id).elo,
+        "new_best": published and published.new_best,
     }

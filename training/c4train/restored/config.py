@@ -49,6 +49,7 @@ class RestoredCallback(RunCallback[RestoredRun]):
                 self.run,
                 totals,
                 algorithm.get_policy(MAIN),
+                last=done and self.progress() >= 1,
                 parent=earlier[-1].id if earlier else None,
                 algorithm="sac",
                 network={},

@@ -6,7 +6,9 @@ from c4train.search.settings import SearchSettings
 
 # Games
 GAMES_A_ROUND = 512  # On each runner, in lockstep, with one set of weights.
-POOL_GAMES_A_ROUND = 32  # Of those, against one opponent from the pool.
+POOL_GAMES_A_ROUND = 32  # Of those, against the pool.
+OPPONENTS_A_ROUND = 2  # Each searches in a small batch of its own, which is slow.
+SMALL_POOL = 4  # One of this size plays whole in every round.
 ROUNDS_AN_ITERATION = 2  # For each runner. Scripts' --iterations rely on its 1,024 games.
 LOPSIDED_OPENING_WEIGHT = 0.1  # Beside 1 for an even one, from which there is more to learn.
 CAREFUL_OPENING_SHARE = 0.75

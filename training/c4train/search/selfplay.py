@@ -1,5 +1,7 @@
 """One round of games on one runner: most against the learner itself, some against the pool."""
 
+import itertools
+
 import numpy as np
 
 from c4league.agents.base import draw
@@ -30,9 +32,10 @@ class Round:
     ) -> None:
         self._network, self._simulations = CachedNetwork(network), simulations
         self._pool, self._settings, self._generator = pool, settings, generator
-        self._opponent = pool.draw(generator)
         # The pool's games come first, in twos that share an opening and swap seats.
         pairs = recipe.POOL_GAMES_A_ROUND // 2
+        draws = pairs if len(pool.names) <= recipe.SMALL_POOL else recipe.OPPONENTS_A_ROUND
+        self._opponents = np.repeat(pool.spread(draws, generator), 2 * pairs // draws).tolist()
         starts = self._openings(recipe.GAMES_A_ROUND - pairs)
         self._boards = np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]])
         games = np.arange(recipe.GAMES_A_ROUND)
@@ -46,13 +49,14 @@ class Round:
         while self._going.any():
             if len(games := np.flatnonzero(self._going & ~self._opponent_to_move())):
                 turns.append(self._learner_moves(games))
-            if len(games := np.flatnonzero(self._going & self._opponent_to_move())):
-                opponent = self._pool.player(self._opponent)
+            waiting = np.flatnonzero(self._going & self._opponent_to_move())
+            for name, group in itertools.groupby(waiting, self._opponents.__getitem__):
+                games, opponent = np.array(list(group)), self._pool.player(name)
                 self._advance(games, opponent.decide(self._boards[games], self._seeds(games))[1])
 
         points = half_points(bitboard.statuses(self._boards), self._learner_first)
-        for game in np.flatnonzero(self._against_pool):
-            self._pool.record(self._opponent, bool(self._learner_first[game]), int(points[game]))
+        for game, name in enumerate(self._opponents):
+            self._pool.record(name, bool(self._learner_first[game]), int(points[game]))
         return to_samples(turns, len(self._boards))
 
     def _learner_moves(self, games: Ints) -> Turn:
