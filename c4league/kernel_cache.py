@@ -1,11 +1,18 @@
-"""A place for numba's compiled kernels, when neither the install nor the home folder has one."""
+"""numba's cache of compiled kernels: a place for it, and knowing when it is out of date."""
 
 import contextlib
+import functools
+import hashlib
+import importlib
 import os
+import re
 import stat
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
+
+_OUR_IMPORT = re.compile(rb"^from (c4league|c4train)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def find_room_for_kernels() -> None:
@@ -41,5 +48,44 @@ def _private_folder(parent: str) -> str:
     return tempfile.mkdtemp(prefix="c4league-kernels-", dir=parent)
 
 
+@functools.cache
 def recompile_when_helpers_change() -> None:
-    """Call before the first kernel is defined."""
+    """Call before the first kernel is defined.
+
+    A kernel holds copies of the helpers and constants that it uses, but numba watches only the file
+    that it is in.
+    """
+    from numba.core.caching import _SourceFileBackedLocatorMixin as Locator
+
+    numbas_own = Locator.get_source_stamp
+
+    def stamp(locator: Any) -> object:
+        helpers = _imported_by(Path(locator._py_file))
+        return (numbas_own(locator), *helpers) if helpers else numbas_own(locator)
+
+    Locator.get_source_stamp = stamp
+
+
+@functools.cache
+def _imported_by(file: Path) -> list[bytes]:
+    """A digest of each file of ours that it imports, directly or not."""
+    found, waiting = set[Path](), [file]
+    while waiting:
+        new = _read(waiting.pop())[1] - found
+        found |= new
+        waiting += new
+    return sorted(_read(each)[0] for each in found)
+
+
+@functools.cache
+def _read(file: Path) -> tuple[bytes, set[Path]]:
+    """Its digest, and the files of ours that it imports at its top."""
+    source, imported = file.read_bytes(), set()
+    for package, module, names in _OUR_IMPORT.findall(source):
+        root = Path(importlib.import_module(package.decode()).__path__[0])
+        place = root.joinpath(*module.decode().split("."))
+        modules = (place / f"{name}.py" for name in re.findall(r"\w+", names.decode()))
+        imported |= {
+            *filter(Path.is_file, [place.with_suffix(".py"), place / "__init__.py", *modules])
+        }
+    return hashlib.sha256(source).digest(), imported

@@ -14,6 +14,9 @@ from numba import njit
 from scipy.special import stdtrit
 
 from c4league.errors import BadRequest
+from c4league.kernel_cache import recompile_when_helpers_change
+
+recompile_when_helpers_change()
 
 PAIR_SCORES = np.linspace(0, 1, 5)
 # The least sum of squares that a match is credited with, so that a few equal results don't pass

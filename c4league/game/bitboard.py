@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from c4league.kernel_cache import recompile_when_helpers_change
 
-recompile_when_helpers_change()  # Every file of kernels imports this one first.
+recompile_when_helpers_change()  # Nearly every file of kernels imports this one first.
 
 Boards: TypeAlias = NDArray[np.int64]
 Ints: TypeAlias = NDArray[np.int64]
