@@ -119,7 +119,7 @@ def _past_stopping() -> Iterator[None]:
 def _on_import(reply: "ImportReply", layout: str) -> str:
     tactics, half = reply.tactics, reply.tactics.positions // 2
     rated = "" if reply.elo is None else f", rated {round(reply.elo)} Elo"
-    title = f" best is now {reply.new_best}." if reply.new_best else ""
+    title = f" {reply.new_best} is now best." if reply.new_best else ""
     return (
         f"Imported {reply.id}{rated}.{title}\nIts layout is {layout}. "
         f"On easy tactics, it takes {tactics.wins_taken} of {half} wins in one and makes "

@@ -92,7 +92,7 @@ def levels(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> No
         print(as_json(reply))
         return
     if not reply.levels:
-        say("This league has no rated members, so it has no levels.")
+        say("This league has no levels. A tournament with negamax-2 in it rates its members.")
         return
     width = max(len(level.agent) for level in reply.levels)
     say(f"{'level':8}  {'Elo':>5}  {'agent':{width}}  how it plays")

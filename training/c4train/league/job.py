@@ -169,6 +169,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def remarks(self, line: Line, before: Line | None) -> Iterator[str]:
         if before is None and self.origin and not self.target:
             yield from self._about_origin(self.origin)
+        yield from super().remarks(line, before)
         if line["stalled"] and not (before and before["stalled"]):
             yield (
                 "The run has stalled: its win rate is staying at or below --win-rate-threshold "

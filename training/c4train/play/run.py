@@ -1,5 +1,7 @@
 """A run that publishes into a league, and knows which of the members there are its own."""
 
+import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +11,7 @@ from c4league.errors import BadRequest
 from c4league.league.card import Member
 from c4league.league.store import League
 from c4train.play.game import require_known_observation
+from c4train.runs.progress import Line
 from c4train.runs.run import Run, S
 
 
@@ -66,8 +69,13 @@ class PublishingRun(Run[S]):
         """A crash can come between a member's publishing and the end of its rating games."""
         super().begin()
         for member in self.members()[-1:]:
-            if member.id not in {*self._reported(), *self.league.retired()}:
-                rate_newcomer(self.league, member)
+            unrated = member.id not in {*self._reported(), *self.league.retired()}
+            if unrated and (best := rate_newcomer(self.league, member)):
+                print(f"{best} is now best.", file=sys.stderr)
+
+    def remarks(self, line: Line, before: Line | None) -> Iterator[str]:
+        if best := line.get("new_best"):
+            yield f"{best} is now best."
 
     def _reported(self) -> dict[str, dict[str, Any]]:
         """Each line of its metrics that names a new member, by that member's id."""

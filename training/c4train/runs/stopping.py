@@ -47,8 +47,8 @@ def on_stop_signal(act: Callable[[], None]) -> Iterator[None]:
 def outliving_readers() -> Iterator[None]:
     """What stops a run often ends its terminal or its `tee` too, and it must still be saved."""
     with (
-        contextlib.redirect_stdout(_Output(sys.stdout)),  # type: ignore[type-var]
-        contextlib.redirect_stderr(_Output(sys.stderr)),  # type: ignore[type-var]
+        contextlib.redirect_stdout(_Output(sys.stdout)),
+        contextlib.redirect_stderr(_Output(sys.stderr)),
     ):
         yield
         sys.stdout.flush()
