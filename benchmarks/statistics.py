@@ -68,7 +68,8 @@ def published_league(truth: dict[str, float], generator: np.random.Generator) ->
     for a, b in itertools.combinations(BASELINES, 2):
         play(a, b, RATING_GAMES)
     for name in truth:
-        rated[name] = guess = place(rated, set(truth), guess, functools.partial(play, name))
+        guess = place(rated, set(truth), guess, functools.partial(play, name), generator)
+        rated[name] = guess
     return results
 
 
@@ -79,7 +80,7 @@ class Errors:
     mean: float
     mean_size: float
     coverage: float
-    coverage_of_gaps: float  # Of every other member's distance from it.
+    coverage_of_gaps: float  # Between five members, spread over the run, and all the others.
 
 
 def league_errors(members: int, trials: int, first_elo: float = 100) -> Errors:
@@ -89,12 +90,12 @@ def league_errors(members: int, trials: int, first_elo: float = 100) -> Errors:
     generator, errors, covered, gaps_covered = np.random.default_rng(0), [], [], []
     for _ in range(trials):
         (group,) = fit_groups(published_league(truth, generator))
-        last, gaps = group.ratings()[max(truth)], group.ratings(zero=max(truth))
+        last = group.ratings()[max(truth)]
         errors.append(last.elo - elos[-1])
         covered.append(last.low <= elos[-1] <= last.high)
-        gaps_covered += [
-            gaps[name].low <= truth[name] - elos[-1] <= gaps[name].high for name in list(truth)[:-1]
-        ]
+        for zero in list(truth)[:: -members // 5]:
+            gaps, others = group.ratings(zero), truth.keys() - {zero}
+            gaps_covered += [gaps[n].low <= truth[n] - truth[zero] <= gaps[n].high for n in others]
     figures = (errors, np.abs(errors), covered, gaps_covered)
     return Errors(*(float(np.mean(each)) for each in figures))
 

@@ -58,7 +58,9 @@ def write_atomically(path: Path, text: str | bytes, *, through_link: bool = True
             with path.open("ab") as stream:
                 stream.write(data)
         else:
-            _replace(Path(os.path.realpath(path)) if through_link else path, data)
+            _replace(
+                Path(os.path.realpath(path)) if through_link and path.is_symlink() else path, data
+            )
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
 

@@ -79,7 +79,7 @@ def test_a_taken_port_is_refused(cli):
 
 def test_users_text_never_acts_on_the_terminal_or_breaks_json(cli, tmp_path, league, champion):
     name = os.fsdecode(b"caf\xe9\x1b[2J\xc2\x9b.tsv")
-    (tmp_path / name).write_text("4453\u00b2 0 0 0 0 0 0 0\n")
+    (tmp_path / name).write_text("Title \x1b[2J\n4453 0 0 0 0 0 0 0\n")
     card = publish_copy(league, "toy", champion).folder / "member.json"
     card.write_text(json.dumps(json.loads(card.read_text()) | {"algorithm": "\x1b[2J\x9b"}))
     (league.folder / "matches").mkdir()

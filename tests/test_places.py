@@ -65,6 +65,14 @@ def test_a_cluster_without_room_is_waited_for_and_then_refused(ray_address, monk
     assert f"Waiting up to 120 s for room: {len(more)} CPUs are needed" in capsys.readouterr().err
 
 
+def test_cores_that_no_one_node_has_are_refused(ray_address, monkeypatch):
+    monkeypatch.setenv(cluster.WAIT_VARIABLE, "1")
+    cpus = cluster.total_cpus()
+    cause = f"{cpus + 1} CPUs are needed on one node, but the largest has {cpus}"
+    with cluster.extra_node(cpus=2), pytest.raises(BadRequest, match=cause):
+        cluster.require_room([{"CPU": cpus + 1}])
+
+
 def test_a_worker_that_was_given_no_gpu_sees_none(ray_address):
     assert ray.get(ray.remote(lambda: os.environ.get("CUDA_VISIBLE_DEVICES")).remote()) == ""
 

@@ -140,7 +140,7 @@ def _is_heading(line: Line) -> bool:
 
 def _names_columns(line: Line) -> bool:
     first, *others = _lower(line.cells)
-    if others in _COLUMN_NAMES:
+    if [re.sub("^c(?=[0-9]$)", "", cell) for cell in others] in _COLUMN_NAMES:
         return first == "0" or not re.fullmatch("[0-9].*|[a-g]+", first)
     is_data = any(re.fullmatch("[-+(]?[0-9].*|[a-g]+[1-6]?", cell) for cell in others)
     return first in _USUAL_HEADINGS and not is_data

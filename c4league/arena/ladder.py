@@ -1,9 +1,12 @@
 """Keeping results: storing a match, rating a newcomer, and passing on `best`."""
 
+import functools
 import itertools
 import statistics
 import zlib
 from pathlib import Path
+
+import numpy as np
 
 from c4league.agents.kinds import AgentSpec, MemberSpec, NegamaxSpec, RandomSpec
 from c4league.arena.match import MatchPlan, play_match
@@ -66,7 +69,8 @@ def rate_newcomer(league: League, member: Member) -> str | None:
     kin = {spec for other, spec in members.items() if other.card.run == member.card.run}
     parents = [rated[spec] for other, spec in members.items() if other.id == member.card.parent]
     guess = statistics.median(parents or rated.values())
-    elo = place(rated, kin, guess, lambda other, games: _play(league, newcomer, other, games))
+    generator = np.random.default_rng(zlib.crc32(member.id.encode()))
+    elo = place(rated, kin, guess, functools.partial(_play, league, newcomer), generator)
 
     in_reach = holder and elo > rated.get(MemberSpec(holder), elo) - TITLE_REACH
     if holder and in_reach and holder != member and not member.card.exploits:

@@ -104,17 +104,17 @@ class Group:
             self._pairings, points, self._games, strangers
         )
         leads = self._pairings.leads @ self._strengths
-        self._expected = expected = _expected(leads)
+        expected = _expected(leads)
         information = (self._games + prior) * expected * (1 - expected)
         self._weights = trust * information
+        self._tilts = trust**3 * information * (2 * expected - 1)
         # Over pairs of games, so that draws and shared openings show in it.
         luck = (counts * (pair_scores - (2 * points / self._games)[:, None]) ** 2).sum(axis=1)
         luck += prior * (expected**2 + (1 - expected) ** 2) / 2
         luck = np.maximum(luck, np.minimum(information, LEAST_SPREAD))
         surprises = points + prior / 2 - (self._games + prior) * expected
-        self._misfit = misfit.shown_by(
-            leads, strangers, surprises / information, luck / information**2, leverages=prior
-        )
+        self._residuals, self._luck = surprises / information, luck / information**2
+        self._misfit = misfit.shown_by(leads, strangers, self._residuals, self._luck, prior)
         self._spread = trust**2 * (luck + information**2 * self._misfit.variance(leads, strangers))
         scorers = np.concatenate([agents[points > 0], agents[points < self._games, ::-1]])
         self._scored_against = _graph(scorers, len(self.names))
@@ -124,17 +124,14 @@ class Group:
         origin = np.array([name == zero or zero not in self.names for name in self.names], float)
         origin /= origin.sum()
         solve, leads = self._pairings.solver(self._weights), self._pairings.leads
-        tilts = self._weights * (2 * self._expected - 1)
         variances, third_moments = [], []
         for _, agents in self._pairings.agents_in_turn():
             influences = leads @ solve(agents - origin[:, None])
             squares = influences * influences
             variances.append(self._spread @ squares)
-            third_moments.append(tilts @ (squares * influences))
+            third_moments.append(self._tilts @ (squares * influences))
         distances = self._strengths - origin @ self._strengths
-        # A match between the two would have a misfit of its own.
-        own = self._misfit.variance(distances, self._families != misfit.family_of(zero))
-        errors = np.sqrt(np.concatenate(variances) + own * (origin < 1))
+        errors = np.sqrt(self._with_misfit(np.concatenate(variances), distances, zero))
         skews = np.concatenate(third_moments) / np.maximum(errors, 1e-9) ** 3
         elos = ELO_PER_LOGIT * distances
         played, bounds = self._games @ abs(leads), self._bounds(zero)
@@ -149,6 +146,19 @@ class Group:
             )
             for place, name in enumerate(self.names)
         }
+
+    def _with_misfit(self, variances: np.ndarray, distances: np.ndarray, zero: str) -> np.ndarray:
+        """A match against `zero` has a misfit of its own. Where there was one, its games show it."""
+        own = self._misfit.variance(distances, self._families != misfit.family_of(zero))
+        if zero not in self.names:
+            return np.asarray(variances + own)
+        own[place := self.names.index(zero)] = 0
+        variances = variances + own
+        met = (self._pairings.agents == place).any(axis=1)
+        others, luck = self._pairings.agents[met].sum(axis=1) - place, self._luck[met]
+        shown = own[others] / (own[others] + luck)
+        variances[others] += shown * (self._residuals[met] ** 2 + luck - variances[others])
+        return variances
 
     def _bounds(self, zero: str) -> list[Bound | None]:
         """An agent has a ceiling only if `zero` scored against it, or against one that did."""
@@ -168,7 +178,7 @@ class _Pairings:
         rows, signs = np.repeat(np.arange(len(agents)), 2), np.tile([1.0, -1.0], len(agents))
         # Times the strengths, it gives the first agent's lead in each pairing.
         self.leads = sparse.csr_array((signs, (rows, agents.ravel())))
-        self._agents = agents
+        self.agents = agents
 
     def solver(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """For the weighted Laplacian. Only differences matter, so the first agent is held at 0."""
@@ -187,7 +197,7 @@ class _Pairings:
         solve, variances = self.solver(weights), np.zeros(len(weights))
         for start, agents in self.agents_in_turn():
             covariances = solve(agents)
-            for own, other in (self._agents.T, self._agents.T[::-1]):
+            for own, other in (self.agents.T, self.agents.T[::-1]):
                 here = (start <= own) & (own < start + AGENTS_AT_ONCE)
                 column = own[here] - start
                 variances[here] += covariances[own[here], column] - covariances[other[here], column]

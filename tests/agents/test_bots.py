@@ -207,7 +207,7 @@ def test_a_bot_that_always_crashes_loses_its_games_and_stops_no_tournament(cli):
     assert done.json["forfeits"] == {file: 4}
     done = cli("move", "4", "--agent", file)
     assert (done.status, "Traceback" in done.err, "'bord'" in done.err) == (1, True, True)
-    Path("set").write_text("44 1 1 1 1 1 1 1\n" * 20)
+    Path("set").write_text("".join(f"{a}{b} 1 1 1 1 1 1 1\n" for a in "345" for b in "1234567"))
     assert "never made a move" in cli("accuracy", file, "set").err
 
 
@@ -316,6 +316,6 @@ def test_in_training_a_random_move_stands_in_and_a_hang_is_waited_for_seldom(lea
     outcomes = pool.take_outcomes()
     assert (by_bot(take_forfeits(outcomes))["bot.py"]["moves"], outcomes) == (30, {})
     assert len(Path("calls").read_text()) == (1 if "sleep" in fault else 30)
-    pool.player.cache_clear()
+    del pool
 
     gc.collect()

@@ -134,16 +134,10 @@ def test_its_analysis_names_each_move_that_changed_the_outcome(perfect):
         assert move.best_column in move.keeping_columns
 
 
-def test_a_member_of_that_id_keeps_the_name(league, champion):
-    assert c4league.load_agent(" Perfect~0.5", league.folder).name == "perfect~0.5"
+def test_it_takes_a_temperature_but_no_simulations():
+    assert c4league.load_agent(" Perfect~0.5").name == "perfect~0.5"
     with pytest.raises(BadRequest, match="no @"):
-        c4league.load_agent("perfect@5", league.folder)
-    copy = publish_copy(league, "copy", champion)
-    card = copy.card.model_copy(update={"id": "perfect"})
-    (copy.folder.rename(league.folder / "perfect") / "member.json").write_text(
-        card.model_dump_json()
-    )
-    assert c4league.load_agent("perfect@5", league.folder).name == "perfect@5"
+        c4league.load_agent("perfect@5")
 
 
 def test_its_matches_are_stored_and_it_makes_no_mistake_in_their_positions(cli, tmp_path):

@@ -76,8 +76,9 @@ def test_the_report_stands_alone_and_keeps_names_as_text(cli, league, tmp_path):
     folder = publish_untrained(league).folder
     name = '<script>"$x^$&'
     card = json.loads((folder / "member.json").read_text())
-    (folder / "member.json").write_text(json.dumps(card | {"id": name, "run": name}))
-    assert cli("tournament", folder, "random", "--games", 10, "--report", "r.html").status == 0
+    (folder / "member.json").write_text(json.dumps(card | {"run": name}))
+    (bot := tmp_path / "<script>.py").write_text("def agent(obs): return obs.board.index(0)")
+    assert cli("tournament", folder, bot, "--games", 10, "--report", "r.html").status == 0
     page = (tmp_path / "r.html").read_text()
     assert "<script" not in page
     assert "&lt;script&gt;" in page[page.index("<svg") :]

@@ -82,6 +82,7 @@ def test_nothing_in_a_league_changes_a_level(league, cli):
 
 def test_a_league_of_its_own_gains_levels_but_none_drifts(league, cli):
     flags = "--league", league.folder, "--no-bundled"
+    league.folder.mkdir()
     assert "no levels" in cli("levels", *flags).out
     assert "no member is rated" in cli("move", "--agent", "club", *flags).refusal
     weak = publish_copy(league, "weak", bundled_league().member("ppo-v1"))

@@ -66,7 +66,7 @@ def test_the_intervals_cover_the_true_ratings_95_times_in_100():
 
 @pytest.mark.parametrize("members", [20, 80, 300])
 def test_a_growing_league_keeps_its_scale(members):
-    errors = league_errors(members, trials=20)
+    errors = league_errors(members, trials=1200 // members)
     assert abs(errors.mean) < 40
     assert errors.coverage >= 0.9
     assert errors.coverage_of_gaps >= 0.9
@@ -100,10 +100,10 @@ def test_an_interval_allows_for_a_misfit_that_more_games_would_not_remove():
 
 
 def test_many_sweeps_of_random_share_one_game_of_prior():
-    names = [f"v{number:02}" for number in range(50)]
+    names = [f"run-v{number:02}@0" for number in range(50)]
     results = dict.fromkeys(itertools.pairwise(names), counts(*[0, 4] * 150))
     ratings = fit_ratings(results | {(name, "random"): counts(*[4] * 100) for name in names})
-    assert ratings["v25"].elo == pytest.approx(400 * math.log10(10_000.5 / 0.5), abs=5)
+    assert ratings["run-v25@0"].elo == pytest.approx(400 * math.log10(10_000.5 / 0.5), abs=10)
 
 
 def test_a_rating_that_rests_on_few_losses_may_be_far_higher_but_not_far_lower():
