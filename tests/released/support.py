@@ -1,4 +1,4 @@
-"""What the release 9ceb072 wrote and answered. `write.py` made the archive."""
+"""What each release wrote and answered. `write.py` made the archives."""
 
 import functools
 import json
@@ -7,21 +7,29 @@ from pathlib import Path
 
 import pytest
 
-ARCHIVE = Path(__file__).with_name("9ceb072.tar.xz")
-# The release's fit shrank these toward 0, so they have been corrected since.
-RATINGS = {"elo", "elo_low", "elo_high"}
+RELEASES = ("9ceb072", "d78bbaa")
+# The fit has been corrected since, and alpha-rank counts only clear wins.
+RATINGS = {"alpha_rank"} | {
+    f"{name}{end}" for name in ("elo", "elo_from_best") for end in ("", "_low", "_high")
+}
+
+each_release = pytest.mark.parametrize("release", RELEASES)
 
 
 @functools.cache
-def answers():
-    with tarfile.open(ARCHIVE) as archive:
+def answers(release):
+    with _archive(release) as archive:
         return json.load(archive.extractfile("answers.json"))
 
 
-def unpack(folder):
-    with tarfile.open(ARCHIVE) as archive:
+def unpack(folder, release="9ceb072"):
+    with _archive(release) as archive:
         archive.extractall(folder, filter="data")
     return folder
+
+
+def _archive(release):
+    return tarfile.open(Path(__file__).with_name(f"{release}.tar.xz"))
 
 
 def assert_keeps(now, then, but=()):

@@ -1,22 +1,20 @@
 """Have a release write the files that later releases must open, and note what it answered.
 
 Run this with the release's own Python, in an empty folder with a neutral path such as /data, since
-checkpoints keep their paths: `python write.py 9ceb072.tar.xz`.
+checkpoints keep their paths: `python write.py d78bbaa.tar.xz`. It suits the latest release; git has
+the script that an earlier one ran.
 
-To keep the archive small, the release that wrote 9ceb072.tar.xz had one change: all but 16 units of
-each 512-unit SAC layer began at zero, where they stay.
+To keep the archives small, each release had one change: all but 16 units of each 512-unit SAC layer
+began at zero, where they stay.
 """
 
-import inspect
 import json
-import pkgutil
 import shutil
 import signal
 import subprocess
 import sys
 import tarfile
 import time
-from importlib import import_module
 from pathlib import Path
 
 import httpx
@@ -26,20 +24,57 @@ from c4league import frameworks
 from c4league.cli import app
 
 COMMAND = [sys.executable, "-m", "c4league"]
-TINY = "--width 16 --blocks 1 --workers 0 --iterations 1"
+ONCE = "--workers 0 --iterations 1"
+TINY = f"--width 16 --blocks 1 {ONCE}"
+NET = """import torch
+
+
+class Net(torch.nn.Module):
+    layout = "signed"
+
+    def __init__(self):
+        super().__init__()
+        self.layers = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(42, 8))
+
+    def forward(self, observations):
+        outputs = self.layers(observations)
+        return outputs[:, :7], torch.tanh(outputs[:, 7])
+"""
+STUDY = """seeds = 1
+cpu_minutes = 0.1
+[shared]
+width = 16
+blocks = 1
+simulations = 2
+[measure]
+games = 40
+[variants.finished]
+"""
 WRITING = [
     f"train league --name search {TINY} --simulations 2 --opponents random negamax-1 --seed 3",
     f"train league --name tf2 {TINY} --learner ppo --framework tf2 --matchmaking pfsp",
     f"train league --name torch {TINY} --learner ppo --from search-v1",
-    "train league --name exploiter --exploit torch-v1 --workers 0 --iterations 1",
-    "train restored-opponent --name sac --opponent torch-v1 --workers 0 --iterations 1",
+    f"train league --name own {ONCE} --simulations 2 --model net.py:Net",
+    f"train league --name exploiter --exploit torch-v1 {ONCE}",
+    f"train restored-opponent --name sac --opponent torch-v1 {ONCE}",
     "train central-critic --name critic --stop-iters 1 --stop-timesteps 800 --stop-reward 9",
     "train shared-weights --name shared --num-iters 1 --num-agents 2",
     "import stock --id imported --trust",
+    "export search-v1 --format onnx --out graph.onnx",
+    "import graph.onnx --id graph --layout open-spiel",
     "match search-v1@5~1 negamax-1 --games 100 --seed 1",
     "retire torch-v1",
 ]
-MEMBERS = ("search-v1", "tf2-v1", "torch-v1", "exploiter-v1", "sac-v1", "imported")
+MEMBERS = (
+    "search-v1",
+    "tf2-v1",
+    "torch-v1",
+    "exploiter-v1",
+    "sac-v1",
+    "imported",
+    "own-v1",
+    "graph",
+)
 GAMES = ("", "4453", "121212", "44444433")
 ASKING = [
     "members",
@@ -120,30 +155,33 @@ def commands():
     return found | {f"train {name}": app["train"][name] for name in jobs}
 
 
-def python_names():
-    """Each function's arguments, and each class's attributes."""
-    names = {}
-    modules = [each.name for each in pkgutil.walk_packages(c4league.__path__, "c4league.")]
-    for module in ["c4league", *modules]:
-        if module.endswith(("__main__", "tf_model")):
-            continue
-        for name, value in vars(import_module(module)).items():
-            if name.startswith("_") or getattr(value, "__module__", None) != module:
-                continue
-            if inspect.isfunction(value):
-                names[f"{module}:{name}"] = list(inspect.signature(value).parameters)
-            elif inspect.isclass(value):
-                names[f"{module}:{name}"] = [each for each in vars(value) if each[0] != "_"]
-    return names
+def write_experiment():
+    """One variant finishes, and another is stopped after its first iteration."""
+    study = Path("study.toml")
+    study.write_text(STUDY)
+    report = json.loads(run("experiment study.toml --json"))
+    study.write_text(STUDY + "[variants.stopped]\nsimulations = 3\n")
+    metrics = Path("runs/experiments/study/stopped/stopped-s1/metrics.jsonl")
+    with subprocess.Popen([*COMMAND, "experiment", "study.toml", "--no-bundled"]) as experiment:
+        while not (metrics.exists() and metrics.read_text()):
+            time.sleep(0.05)
+        experiment.send_signal(signal.SIGINT)
+    return report
 
 
 def neutral(entry):
+    path = Path(entry.name)
+    # Tune's notes and TensorBoard's files name the machine, and no resume reads them.
+    if path.match("events.*") or path.match("tune/*.*"):
+        return None
     entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
     return entry
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     write_stock_policy()
+    Path("net.py").write_text(NET)
     for words in WRITING:
         print(run(words))
     answers = ask_the_service()
@@ -157,14 +195,9 @@ if __name__ == "__main__":
             for member in MEMBERS
         },
         "flags": {name: flags_of(command) for name, command in commands().items()},
-        "python": python_names(),
+        "experiment": write_experiment(),
     }
     Path("answers.json").write_text(json.dumps(answers))
-    # Tune's notes and TensorBoard's files name the machine, and no resume reads them.
-    for path in [*Path("runs").glob("*/tune/*.*"), *Path("runs").glob("*/events.*")]:
-        path.unlink()
-    for name in ("exploiter", "torch"):  # The other two show all that a league run stores.
-        shutil.rmtree(Path("runs") / name)
     with tarfile.open(sys.argv[1], "w:xz") as archive:
-        for name in ("answers.json", "checkpoints", "runs"):
+        for name in ("answers.json", "net.py", "study.toml", "checkpoints", "runs"):
             archive.add(name, filter=neutral)

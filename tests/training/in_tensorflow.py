@@ -8,7 +8,7 @@ from c4league import cluster, frameworks, startup
 startup.collect_garbage_seldom()
 frameworks.import_rllib(tensorflow=True)
 
-from tests.released import test_runs  # noqa: E402
+from tests.released import support, test_runs  # noqa: E402
 from tests.training import (  # noqa: E402
     test_central_critic,
     test_command,
@@ -21,7 +21,8 @@ from tests.training import (  # noqa: E402
 with cluster.connect(cpus=2, tensorflow=True):
     folder = Path(sys.argv[1])
     test_command.check_ppo_trains_in_tf2_against_a_torch_member(folder)
-    test_runs.check_a_league_run_resumes(folder / "released", "tf2")
+    for release in support.RELEASES:
+        test_runs.check_a_league_run_resumes(folder / release, release, "tf2")
     test_league_callback.check_the_pool_reads_the_weights_that_rllib_would_load("tf2")
     test_restored.check_the_opponent_stays_frozen(folder, opponent=None, framework="tf2")
     test_central_critic.check_who_sees_the_partner(folder, "tf2")
