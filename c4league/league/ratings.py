@@ -148,7 +148,7 @@ class Group:
         }
 
     def _with_misfit(self, variances: np.ndarray, distances: np.ndarray, zero: str) -> np.ndarray:
-        """A match against `zero` has a misfit of its own. Where there was one, its games show it."""
+        """A match against `zero` has a misfit of its own. If there was one, its games show it."""
         own = self._misfit.variance(distances, self._families != misfit.family_of(zero))
         if zero not in self.names:
             return np.asarray(variances + own)

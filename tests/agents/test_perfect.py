@@ -16,7 +16,7 @@ from c4league.errors import BadRequest, GameOver
 from c4league.game.notation import read_position
 from c4league.game.position import Position
 from c4league.schemas.positions import OUTCOMES
-from tests.support import DRAWN_GAME, live_positions, publish_copy
+from tests.support import DRAWN_GAME, live_positions
 
 POSITIONS = live_positions(120, seed=5, plies=range(10, 40))
 REFEREE = Referee()
