@@ -9,6 +9,7 @@ from c4league.league.titles import title_holder
 from tests.released.support import RATINGS, answers, assert_keeps, each_release, unpack
 from tests.released.write import GAMES, commands, flags_of
 
+RATE_ENDS = {"rate_low", "rate_high"}  # A board and its mirror image are now one trial.
 BUNDLED = [
     *(f"starter-v{number}" for number in (1, 3, 82, 86, 90, 92, 94, 98, 105, 110)),
     *("ppo-v1", "ppo-v38", "ppo-tf2-v3", "starter-sac-v2"),
@@ -50,7 +51,7 @@ def test_each_command_gives_what_it_gave_from_all_the_stored_games(cli, tmp_path
     for words, then in answers(release)["commands"].items():
         now = cli(*words.split(), "--json", "--no-bundled").json
         refitted = words.startswith(("members", "tournament"))
-        assert_keeps(by_name(now), by_name(then), but=RATINGS if refitted else ())
+        assert_keeps(by_name(now), by_name(then), but=RATINGS if refitted else RATE_ENDS)
     assert caplog.text == ""
 
 
