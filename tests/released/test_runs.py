@@ -29,9 +29,9 @@ def resume(folder, release, job, name):
 
 
 def check_a_league_run_resumes(folder, release, name):
-    _, after = resume(folder, release, "league", name)
-    card = League.open(folder / "checkpoints").member(f"{name}-v2").card
-    assert (card.parent, card.games) == (f"{name}-v1", after["games"])
+    before, after = resume(folder, release, "league", name)
+    old, new = (League.open(folder / "checkpoints").member(f"{name}-v{n}").card for n in (1, 2))
+    assert (new.parent, new.games - old.games) == (old.id, after["games"] - before["games"])
     return after
 
 

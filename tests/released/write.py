@@ -156,14 +156,14 @@ def commands():
 
 
 def write_experiment():
-    """One variant finishes, and another is stopped after its first iteration."""
+    """One variant finishes, and another is stopped after its first checkpoint."""
     study = Path("study.toml")
     study.write_text(STUDY)
     report = json.loads(run("experiment study.toml --json"))
     study.write_text(STUDY + "[variants.stopped]\nsimulations = 3\n")
-    metrics = Path("runs/experiments/study/stopped/stopped-s1/metrics.jsonl")
+    note = Path("runs/experiments/study/stopped/stopped-s1/checkpoint.json")
     with subprocess.Popen([*COMMAND, "experiment", "study.toml", "--no-bundled"]) as experiment:
-        while not (metrics.exists() and metrics.read_text()):
+        while not note.exists():
             time.sleep(0.05)
         experiment.send_signal(signal.SIGINT)
     return report

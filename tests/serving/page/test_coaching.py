@@ -87,7 +87,8 @@ def test_the_move_that_decided_a_game_is_told_from_the_one_that_made_it_quick(pa
         drop(page, 6)
     button(page, "Review").click()
     expect(page.locator("#review-summary")).to_contain_text("begins after move 18")
-    expect(page.get_by_role("list", name="Your moves")).to_have_count(0)
+    listed = " ".join(page.locator("#lessons button").all_inner_texts())
+    assert all(int(number) > 18 for number in re.findall(r"Move (\d+)", listed))
 
 
 def test_a_hint_shows_its_wait_and_an_estimate_is_never_called_proven(page):
