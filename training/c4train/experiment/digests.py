@@ -5,28 +5,24 @@ import contextlib
 import functools
 import hashlib
 from collections.abc import Iterable, Iterator
-from importlib import metadata
+from importlib import metadata, resources
 from pathlib import Path
-from types import ModuleType
-
-import c4league
-import c4train
 
 _LIBRARIES = ("numba", "numpy", "onnxruntime", "ray", "torch")
 # What has no part in a league run or in a measure. Anything new counts until it is listed.
 _IDLE = {
-    c4league: {"cli.py", "coach", "commands", "envs", "exporting", "library.py", "schemas"},
-    c4train: {"central_critic", "experiment", "restored", "shared_weights"},
+    "c4league": {"cli.py", "coach", "commands", "envs", "exporting", "library.py", "schemas"},
+    "c4train": {"central_critic", "experiment", "restored", "shared_weights"},
 }
 
 
 def training_code() -> str:
     """As it is on disk now, which is what a trial's new process imports."""
-    return _of_files([*_files_of(c4league), *_files_of(c4train)])
+    return _of_files([*_files_of("c4league"), *_files_of("c4train")])
 
 
 def measuring_code() -> str:
-    return _of_files([*_files_of(c4league), Path(__file__).with_name("measuring.py")])
+    return _of_files([*_files_of("c4league"), Path(__file__).with_name("measuring.py")])
 
 
 @functools.cache
@@ -37,8 +33,8 @@ def of_source(source: str | bytes) -> str:
     return hashlib.sha256(ascii(source).encode()).hexdigest()[:16]
 
 
-def _files_of(package: ModuleType) -> Iterator[Path]:
-    root = Path(str(package.__file__)).parent
+def _files_of(package: str) -> Iterator[Path]:
+    root = Path(str(resources.files(package)))
     for path in sorted(root.rglob("[!.]*.py")):
         if path.relative_to(root).parts[0] not in _IDLE[package]:
             yield path
