@@ -5,7 +5,7 @@ import contextlib
 import functools
 import hashlib
 from collections.abc import Iterable, Iterator
-from importlib import metadata, resources
+from importlib import import_module, metadata
 from pathlib import Path
 
 _LIBRARIES = ("numba", "numpy", "onnxruntime", "ray", "torch")
@@ -34,7 +34,7 @@ def of_source(source: str | bytes) -> str:
 
 
 def _files_of(package: str) -> Iterator[Path]:
-    root = Path(str(resources.files(package)))
+    root = Path(str(import_module(package).__file__)).parent
     for path in sorted(root.rglob("[!.]*.py")):
         if path.relative_to(root).parts[0] not in _IDLE[package]:
             yield path
