@@ -11,9 +11,9 @@ import numpy as np
 from cyclopts import run
 
 import c4league
-from c4league.agents.base import draw
 from c4league.game import bitboard
 from c4league.game.bitboard import COLUMNS
+from c4league.game.drawing import draw
 from c4league.game.position import Position, as_boards
 from c4league.solver import Solver
 

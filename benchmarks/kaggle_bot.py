@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from cyclopts import App
 
-from c4league.agents.spec import resolve
-from c4league.arena.labelled import BUNDLED_SET, read_labelled
-from c4league.exporting import exported
+from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
+from c4league.exchange.exporting import exported
 from c4league.league.checkpoint import read_network
 from c4league.league.store import League
+from c4league.names.resolving import resolve
 
 app = App(help=__doc__)
 

@@ -13,7 +13,6 @@ import psutil
 from benchmarks.copies import copies_of
 from benchmarks.serving import SERVE, running
 from benchmarks.timing import rate
-from c4league import cluster, frameworks
 from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.arena.ladder import TITLE_GAMES
 from c4league.arena.match import MatchPlan, play_match
@@ -22,6 +21,7 @@ from c4league.league.card import Member
 from c4league.league.matches import store_match
 from c4league.league.store import League
 from c4league.league.titles import best_member
+from c4league.runtime import cluster, frameworks
 from c4train.league.job import LeagueRun
 from c4train.league.settings import LeagueSettings
 from c4train.play.pool import Opponent

@@ -4,13 +4,13 @@ import numpy as np
 from cyclopts import run
 
 import c4league
-from c4league.agents.levels import STYLES
 from c4league.agents.negamax import FULL_COLUMN, action_scores
 from c4league.agents.player import Player
 from c4league.arena.games import play_pairs
 from c4league.game.bitboard import Boards, Flags
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
+from c4league.names.levels import STYLES
 
 OPPONENTS = ("starter-v1@0", "starter-v98@0")  # Each always answers a position in the same way.
 TACTICS = {"win in 1": 1, "block": 2, "win in 2": 3, "stop a win in 2": 4, "win in 3": 5}

@@ -9,11 +9,11 @@ from cyclopts import run
 
 from benchmarks.timing import rate
 from c4league.agents.kinds import MemberSpec
-from c4league.agents.spec import resolve
 from c4league.arena.match import plan_match, play_match, records
 from c4league.arena.openings import openings
 from c4league.league.checkpoint import load_policy
 from c4league.league.store import League
+from c4league.names.resolving import resolve
 
 
 def main(

@@ -6,10 +6,10 @@ from cyclopts import run
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
+from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
+from c4league.accuracy.measuring import measure_accuracy
 from c4league.agents.kinds import MemberSpec
 from c4league.agents.player import load_player
-from c4league.arena.accuracy import measure_accuracy
-from c4league.arena.labelled import BUNDLED_SET, read_labelled
 from c4league.league.store import League
 
 SIMULATIONS = (0, 100, 600)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from cyclopts import run
 
+from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
 from c4league.agents.member import SearchAgent
 from c4league.agents.networks import network_of
-from c4league.agents.search import PLAY
-from c4league.arena.labelled import BUNDLED_SET, read_labelled
 from c4league.league.store import League
 from c4league.league.titles import best_member
+from c4league.search.lockstep import PLAY
 
 PLAIN = PLAY._replace(exact_nodes=0, exploration_growth=0.0)
 SEARCHES = [("plain", 600, PLAIN), *(("usual", n, PLAY) for n in (600, 2400, 10_000))]

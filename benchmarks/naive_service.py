@@ -12,7 +12,7 @@ import pyspiel
 from ray import serve
 from starlette.requests import Request
 
-from c4league import cluster, frameworks
+from c4league.runtime import cluster, frameworks
 
 
 @serve.deployment

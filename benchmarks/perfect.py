@@ -11,9 +11,9 @@ from cyclopts import run
 
 import c4league
 from benchmarks.solver import Solver as Referee
-from c4league.agents.analysis import analyse
-from c4league.agents.solvers import borrowed_solver
+from c4league.coach.analysis import analyse
 from c4league.game.position import Position
+from c4league.solver.lending import borrowed_solver
 
 OPPONENTS = ("random", "negamax-6", "best@0~1", "best@100~1", "best@1000~0.5", "perfect~1")
 

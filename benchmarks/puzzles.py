@@ -6,8 +6,8 @@ from cyclopts import run
 
 from benchmarks.solver import Solver as Referee
 from c4league.coach.puzzles import puzzle, shipped
+from c4league.coach.schemas import PuzzleReply
 from c4league.game.notation import read_position
-from c4league.schemas.coach import PuzzleReply
 
 
 def is_true(referee: Referee, reply: PuzzleReply) -> bool:

@@ -8,8 +8,8 @@ from cyclopts import run
 
 import c4league
 from benchmarks.perfect import forget, summary
-from c4league.agents.analysis import analyse
 from c4league.arena.games import play_pairs
+from c4league.coach.analysis import analyse
 from c4league.game.notation import read_position
 from c4league.game.position import Position
 

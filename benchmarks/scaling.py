@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from c4league import cluster
 from c4league.league.store import League
+from c4league.runtime import cluster
 from c4train.league.job import LeagueRun
 from c4train.league.settings import LeagueSettings
 

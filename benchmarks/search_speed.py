@@ -13,11 +13,11 @@ from open_spiel.python.algorithms import mcts
 from benchmarks.more_search import PLAIN
 from benchmarks.timing import rate
 from c4league.agents.member import SearchAgent
-from c4league.agents.spec import resolve
 from c4league.arena.openings import openings
 from c4league.game.position import Position, as_boards
 from c4league.league.checkpoint import load_network, load_policy
 from c4league.league.store import League
+from c4league.names.resolving import resolve
 
 SECONDS = 4
 

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from c4league.arena.labelled import read_labelled
+from c4league.accuracy.labelled import read_labelled
 from c4league.errors import LeagueError
 from c4league.game.notation import read_position, read_unnamed
 from c4league.game.printed import LONGEST_TEXT

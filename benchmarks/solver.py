@@ -4,10 +4,10 @@ from pathlib import Path
 
 import bitbully
 
-from c4league.files import read_text
 from c4league.game.bitboard import CELLS, COLUMNS
 from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.runtime.files import read_text
 
 
 class Solver:

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from c4league import errors
-from c4league.kernel_cache import find_room_for_kernels
+from c4league.runtime.kernel_cache import find_room_for_kernels
 
 if TYPE_CHECKING:
-    from c4league.agents.given import AgentLike
     from c4league.library import (
         Game,
         MatchResult,
@@ -19,7 +18,8 @@ if TYPE_CHECKING:
         members,
         position,
     )
-    from c4league.schemas.verdicts import SolveReply
+    from c4league.names.given import AgentLike
+    from c4league.solver.schemas import SolveReply
 else:
 
     def __getattr__(name: str) -> object:
@@ -63,9 +63,9 @@ def load_agent(
     Set `names_only` if `agent` is somebody else's text: it then can't be a path or an address.
     `move_time` is the seconds that a bot may take for a move, 10 by default.
     """
-    from c4league.agents.given import spec_of
     from c4league.agents.player import load_player
     from c4league.league.store import League
+    from c4league.names.given import spec_of
 
     spec = spec_of(agent, League.existing(league, bundled), move_time, names_only=names_only)
     return load_player(spec)
@@ -85,8 +85,8 @@ def solve(
 
     `scores` adds the exact scores. With `seconds`, what isn't proven in that time is None.
     """
-    from c4league.agents.game import position_of
-    from c4league.agents.verdicts import solve_position
+    from c4league.game.public import position_of
+    from c4league.solver.verdicts import solve_position
 
     if seconds is not None and not seconds > 0:
         raise errors.BadRequest(f"seconds must be above 0, not {seconds}", "seconds")

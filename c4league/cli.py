@@ -11,9 +11,9 @@ from cyclopts import App, CycloptsError
 
 from c4league.commands import accuracy, arena, exchange, league, play, review, solve
 from c4league.errors import LeagueError
-from c4league.files import file_and_cause
-from c4league.printable import printable
-from c4league.startup import collect_garbage_seldom
+from c4league.runtime.files import file_and_cause
+from c4league.runtime.printable import printable
+from c4league.runtime.startup import collect_garbage_seldom
 from c4serve.command import serve
 from c4train.command import train
 from c4train.experiment.command import experiment

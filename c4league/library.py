@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from c4league.agents import analysis
-from c4league.agents.game import Game, position_of
-from c4league.agents.given import AgentLike, spec_of
 from c4league.agents.player import Player, load_player
+from c4league.arena.schemas import GameRecord, MatchReply
+from c4league.coach import analysis
+from c4league.coach.schemas import AnalysisReply
+from c4league.game.public import Game, position_of
+from c4league.league.schemas import Level, MemberReply
 from c4league.league.store import League
-from c4league.schemas.coach import AnalysisReply
-from c4league.schemas.matches import GameRecord, MatchReply
-from c4league.schemas.members import Level, MemberReply
+from c4league.names.given import AgentLike, spec_of
 
 __all__ = ["Game", "MatchResult", "Player", "analyse", "levels", "match", "members", "position"]
 
@@ -55,7 +55,7 @@ def members(league: str | Path | None = None, *, bundled: bool = True) -> list[M
 
 def levels(league: str | Path | None = None, *, bundled: bool = True) -> list[Level]:
     """Opponents for people, the easiest first. `load_agent` takes a level's `agent`."""
-    from c4league.arena.levels import list_levels
+    from c4league.names.resolving import list_levels
 
     return list_levels(League.existing(league, bundled)).levels
 

@@ -15,10 +15,10 @@ from cyclopts import run
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.ladder import BASELINES, rate_newcomer
 from c4league.arena.tournament import Tournament
-from c4league.files import read_text
 from c4league.league.card import Member
 from c4league.league.store import BUNDLED_FOLDER, MANIFEST, League
 from c4league.league.titles import best_member
+from c4league.runtime.files import read_json
 
 TITLE_GAMES = 8000  # Enough to show a lead of ten Elo.
 
@@ -41,7 +41,7 @@ def main(*folders: Path) -> None:
         records = (path for path in league.folder.glob("*/*") if path.parent.name not in members)
         new = members + sorted(str(path.relative_to(league.folder)) for path in records)
         shutil.copytree(league.folder, BUNDLED_FOLDER, dirs_exist_ok=True)
-    manifest = json.loads(read_text(BUNDLED_FOLDER / MANIFEST))
+    manifest = read_json(BUNDLED_FOLDER / MANIFEST)
     manifest["paths"] = list(dict.fromkeys(manifest["paths"] + new))
     (BUNDLED_FOLDER / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
     subprocess.run(["git", "add", "--force", MANIFEST, *new], cwd=BUNDLED_FOLDER, check=True)

@@ -14,18 +14,18 @@ import numpy as np
 from cyclopts import run
 
 import c4league
-from c4league.agents.levels import STYLES
-from c4league.agents.perfect import Question
 from c4league.agents.player import Player
-from c4league.agents.review import best_play
 from c4league.arena.games import play_pairs
 from c4league.arena.openings import openings
 from c4league.coach import puzzles
 from c4league.coach.puzzles import DIFFICULTIES, Puzzle
+from c4league.coach.review import best_play
 from c4league.game.bitboard import CELLS, mirrored, safe_moves
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
+from c4league.names.levels import STYLES
 from c4league.solver import Solver
+from c4league.solver.proofs import Question
 
 PLAYERS = ("casual", "club", "strong", "expert", "master")
 PLIES = range(12, 33)  # Earlier positions are slow to prove, and later ones leave little choice.

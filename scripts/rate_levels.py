@@ -10,13 +10,13 @@ from pathlib import Path
 
 from cyclopts import run
 
-from c4league.agents.levels import RATINGS_FILE, RATINGS_FORMAT, STYLES, fixed_level
-from c4league.agents.spec import resolve
 from c4league.arena.match import MatchPlan, play_match
 from c4league.league.matches import store_match
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
 from c4league.league.store import League
+from c4league.names.levels import RATINGS_FILE, RATINGS_FORMAT, STYLES, fixed_level
+from c4league.names.resolving import resolve
 
 ANCHORS = {
     "Beginner": ("random", "ppo-v1@0"),

@@ -12,11 +12,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For tests that import onnxruntime t
 import pytest
 from hypothesis import settings
 
-from c4league import cluster
 from c4league.cli import main
 from c4league.league.store import League
 from c4league.league.titles import best_member
-from c4league.startup import collect_garbage_seldom
+from c4league.runtime import cluster
+from c4league.runtime.startup import collect_garbage_seldom
 from tests.support import bundled_league
 
 collect_garbage_seldom()
@@ -28,11 +28,11 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a service, or a file, run in one process and in order."""
+    """Tests that share Serve, or a file, run in one process and in order."""
     for item in items:
-        group = "service" if "client" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
-        if {"ray_address", "browser"} & set(item.fixturenames):
+        on_serve = item.get_closest_marker("on_serve")
+        item.add_marker(pytest.mark.xdist_group("serve" if on_serve else item.path.stem))
+        if on_serve or {"ray_address", "browser", "firefox"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 

@@ -16,12 +16,12 @@ import numpy as np
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from c4league import frameworks
 from c4league.game.position import Position
 from c4league.league.card import Training
 from c4league.league.checkpoint import write_checkpoint
 from c4league.league.store import League
 from c4league.nets.compiled import weight_shapes
+from c4league.runtime import frameworks
 from c4serve.host.proxy import free_port
 
 ROOT = Path(__file__).parents[1]
@@ -96,11 +96,6 @@ def metrics(folder, name):
     return [json.loads(line) for line in lines if line.endswith("\n")]
 
 
-def train_once(algorithm):
-    """Returns its line of metrics."""
-    return json.loads(algorithm.train()["line"])
-
-
 def wait_for(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -121,7 +116,7 @@ def run_command(*arguments, cwd):
 def started(command, **options):
     """In a process group of its own, as a terminal would start it."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    process = psutil.Popen(list(map(str, command)), start_new_session=True, **pipes, **options)
+    process = psutil.Popen(list(map(str, command)), start_new_session=True, **pipes | options)
     try:
         yield process
     finally:

@@ -6,7 +6,7 @@ import pytest
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from c4league import cluster
+from c4league.runtime import cluster
 from tests.loopback import outside_hosts, watch_variables
 from tests.serving.load import check_stops_after_requests_in_flight
 from tests.support import COMMAND, alive, bundled_league, named, outside_ray, served

@@ -10,11 +10,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import c4league
-from c4league import frameworks
 from c4league.agents.baselines import RandomAgent
 from c4league.envs import ConnectFourEnv, ConnectFourVectorEnv
 from c4league.errors import BadRequest, GameOver
 from c4league.nets.inputs import PUBLIC_LAYOUTS
+from c4league.runtime import frameworks
 from tests.support import ROOT
 
 ID = "c4league.envs:ConnectFour-v0"

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from c4league.errors import BadRequest
-from c4league.files import require_not_input, write_atomically
+from c4league.runtime.files import require_not_input, write_atomically
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_link_in_a_league_leads_no_write_outside_it(linked):
 
 def test_output_that_the_shell_adds_to_a_file_is_added(linked):
     file, _ = linked
-    script = "from c4league.files import *; write_atomically(Path('/dev/stdout'), ', new')"
+    script = "from c4league.runtime.files import *; write_atomically(Path('/dev/stdout'), ', new')"
     with file.open("a") as output:
         subprocess.run([sys.executable, "-c", script], stdout=output, check=True)
     assert file.read_text() == "old, new"

@@ -25,7 +25,7 @@ HELPER = """
 from numba import njit
 
 from c4league import numbers
-from c4league.kernel_cache import recompile_when_helpers_change
+from c4league.runtime.kernel_cache import recompile_when_helpers_change
 
 recompile_when_helpers_change()
 
@@ -39,7 +39,7 @@ def answer():
 @pytest.fixture
 def package(tmp_path):
     (folder := tmp_path / "c4league").mkdir()
-    shutil.copy(ROOT / "c4league" / "kernel_cache.py", folder)
+    shutil.copytree(ROOT / "c4league" / "runtime", folder / "runtime")
     files = {"__init__": "", "kernel": KERNEL, "helpers": HELPER, "numbers": "BASE = 10"}
     for name, text in files.items():
         (folder / f"{name}.py").write_text(text)

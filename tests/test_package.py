@@ -69,11 +69,11 @@ def test_a_wheel_or_git_install_serves_from_any_folder_with_few_files_and_drains
     environment, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
     packages = install(f"git+file://{commit_the_tree(tmp_path / 'tree')}", environment)
     assert files_in(install(build_wheel(tmp_path), tmp_path / "wheel")) == files_in(packages)
-    for name in ("positions.tsv", "report.html"):
-        assert (packages / "c4league/arena" / name).exists()
+    for name in ("accuracy/positions.tsv", "arena/report.html"):
+        assert (packages / "c4league" / name).exists()
     assert (packages / "c4league/py.typed").exists()
 
-    for source in (*ROOT.glob("c4league/agents/*.py"), *ROOT.glob("c4league/solver/*.py")):
+    for source in (*ROOT.glob("c4league/search/*.py"), *ROOT.glob("c4league/solver/*.py")):
         borrow_kernels(source, packages / source.relative_to(ROOT))
     (elsewhere / "training").mkdir(parents=True)
     command = ["sh", "-c", 'ulimit -n 1024 && exec "$0" "$@"', environment / "bin/c4league"]

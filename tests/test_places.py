@@ -11,16 +11,20 @@ import pytest
 import ray
 from ray._private import utils
 
-from c4league import cluster, load_agent
+from c4league import load_agent
 from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.checkpoint import load_policy
+from c4league.runtime import cluster
 from tests.support import ROOT, publish_untrained
 
 
 def test_kernels_compile_with_no_writable_install_or_home(tmp_path):
     shutil.copytree(ROOT / "c4league", tmp_path / "c4league", ignore=lambda *_: ["__pycache__"])
     # A file in a folder's place stops root too.
-    for blocked in (tmp_path / "c4league" / "game" / "__pycache__", tmp_path / "home"):
+    for blocked in (
+        *(room / "__pycache__" for room in tmp_path.glob("c4league/*/")),
+        tmp_path / "home",
+    ):
         blocked.touch()
     script = "import c4league.game.bitboard as rules; print(rules.count_bits(7), rules.__file__)"
     variables = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}

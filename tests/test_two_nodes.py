@@ -31,7 +31,7 @@ pytestmark = pytest.mark.slow
 # The head has one CPU too few for a learner and its workers, so some must go to the other node.
 CLUSTER = """
 import ray
-from c4league import cluster
+from c4league.runtime import cluster
 
 cluster.cores = lambda: 2
 with cluster.connect() as address:

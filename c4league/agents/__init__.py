@@ -1,1 +1,1 @@
-"""Everything that chooses a move, behind one `Agent` interface."""
+"""The `Agent` interface, our own kinds of agent, and the replies that they give."""

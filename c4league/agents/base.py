@@ -6,7 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from c4league.errors import BadRequest
 from c4league.game.bitboard import COLUMNS, Boards, Flags, Floats, Ints
+from c4league.game.drawing import draw
 from c4league.game.position import Position
 
 
@@ -55,27 +57,6 @@ def only_moves(actions: Ints) -> Evaluation:
     return Evaluation(np.eye(COLUMNS, dtype=np.float32)[actions], unknown[:, 0], unknown, actions)
 
 
-def softmax(logits: Floats) -> Floats:
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
-def mix(seeds: Ints, salt: Ints | int) -> Ints:
-    """New seeds, unrelated to these and to any other salt's (the SplitMix64 finaliser)."""
-    bits = seeds.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(1)
-    bits += np.asarray(salt).astype(np.uint64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(1)).astype(np.int64)
-
-
-def draw(weights: np.ndarray, seeds: Ints) -> Ints:
-    """One action a row, in proportion to its weight. One of weight 0 is never drawn."""
-    totals = np.cumsum(weights, axis=1, dtype=np.float64)
-    fractions = (mix(seeds, 0) >> 11) / 2.0**52
-    return (totals <= (fractions * totals[:, -1])[:, None]).sum(axis=1)
-
-
 def choose(evaluation: Evaluation, temperature: float, seeds: Ints) -> Ints:
     if temperature == 0:
         return evaluation.best
@@ -83,3 +64,9 @@ def choose(evaluation: Evaluation, temperature: float, seeds: Ints) -> Ints:
     # With the largest at 1, no temperature can turn a whole row to zeros.
     relative = probabilities / probabilities.max(axis=1, keepdims=True)
     return draw(np.where(relative > 0, relative ** (1 / temperature), 0), seeds)
+
+
+def checked_temperature(temperature: float, field: str) -> float:
+    if not 0 <= temperature < float("inf"):
+        raise BadRequest(f"a temperature is a number from 0 up, not {temperature}", field)
+    return float(temperature)

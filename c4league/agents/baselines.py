@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from c4league.agents.base import Evaluation, draw, mix
-from c4league.agents.stopping import check_stop
+from c4league.agents.base import Evaluation
 from c4league.game.bitboard import COLUMNS, Boards, Ints, legal_mask
+from c4league.game.drawing import draw, mix
 from c4league.game.history import find_history
+from c4league.runtime.stopping import check_stop
 
 UCT_CONSTANT = 2.0  # As in OpenSpiel's own examples.
 TREE_MEGABYTES = 1000

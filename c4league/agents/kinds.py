@@ -1,16 +1,14 @@
 """The kinds of agent. Each knows its name, its cost, how to load, and if its games are kept."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 from c4league.agents.base import Agent
 from c4league.agents.baselines import OpenSpielMctsAgent, RandomAgent
-from c4league.agents.connectx import ConnectXAgent, connect, parse_address
 from c4league.agents.member import PolicyAgent, SearchAgent, timed_agent
 from c4league.agents.negamax import NegamaxAgent
 from c4league.agents.networks import network_of
 from c4league.agents.styles import LevelAgent, Style
-from c4league.errors import AgentFailed, BadRequest
 from c4league.game.bitboard import CELLS
 from c4league.league.card import Member
 from c4league.league.matches import SEARCH_VERSION, Side
@@ -78,13 +76,6 @@ class AgentSpec:
     def for_training(self) -> Self:
         """As it plays in a run, which nobody watches and no fault of its own may stop."""
         return self
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Stored runs hold pickles of `AgentSpec` itself, which open as the kind that they mean."""
-        if type(self) is AgentSpec:
-            kind = _kind_with(**state)
-            self.__class__, state = type(kind), vars(kind)
-        vars(self).update(state)
 
 
 @dataclass(frozen=True)
@@ -229,47 +220,3 @@ class MctsSpec(AgentSpec):
 
     def load(self) -> Agent:
         return OpenSpielMctsAgent(self.effort)
-
-
-@dataclass(frozen=True)
-class AddressSpec(AgentSpec):
-    """A bot that speaks ConnectX. Its address may mean another bot tomorrow."""
-
-    address: str
-    move_time: float = MOVE_SECONDS
-    in_league = False
-    asked_alone = True
-
-    @property
-    def name(self) -> str:
-        return self.address
-
-    def require_ready(self) -> None:
-        try:
-            connect(parse_address(self.address)).close()
-        except AgentFailed as error:
-            raise BadRequest(error.message) from error
-
-    def with_move_time(self, seconds: float) -> Self:
-        return replace(self, move_time=seconds)
-
-    def load(self) -> Agent:
-        return ConnectXAgent(self.address, self.move_time)
-
-
-def _kind_with(
-    member: Member | None = None,
-    baseline: str | None = None,
-    effort: int = 0,
-    temperature: float = 0.0,
-    address: str | None = None,
-    move_time: float = MOVE_SECONDS,
-    in_league: bool = True,
-) -> AgentSpec:
-    if member is not None:
-        return MemberSpec(member, effort, temperature, in_league)
-    if address is not None:
-        return AddressSpec(address, move_time)
-    if baseline == "negamax":
-        return NegamaxSpec(effort)
-    return MctsSpec(effort) if effort else RandomSpec()

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from c4league.agents.base import Evaluation, softmax
-from c4league.agents.search import PLAY, SearchResult, search
-from c4league.agents.tree import Tuning
+from c4league.agents.base import Evaluation
 from c4league.game.bitboard import Boards, Ints
+from c4league.game.drawing import softmax
 from c4league.nets.compiled import Network
+from c4league.search.lockstep import PLAY, SearchResult, search
+from c4league.search.tree import Tuning
 
 NODES_AT_ONCE = 50_000  # About 20 MB of trees and their tables; a larger batch goes in parts.
 MOST_TIMED_SIMULATIONS = 1_000_000  # Memory is taken only as the tree grows.

@@ -3,8 +3,7 @@
 import numpy as np
 from numba import njit
 
-from c4league.agents.base import Evaluation, draw
-from c4league.agents.stopping import check_stop
+from c4league.agents.base import Evaluation
 from c4league.game.bitboard import (
     CELLS,
     COLUMNS,
@@ -19,7 +18,9 @@ from c4league.game.bitboard import (
     safe_moves,
     winning_moves,
 )
+from c4league.game.drawing import draw
 from c4league.game.tactics import win_score
+from c4league.runtime.stopping import check_stop
 
 FULL_COLUMN = -100
 _BETWEEN_CHECKS = 128

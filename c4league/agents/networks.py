@@ -1,11 +1,9 @@
 """The networks of the members that this process used last."""
 
 import threading
-import weakref
 from collections.abc import Callable
-from pathlib import Path
 
-from cachetools import LRUCache
+from cachetools import LRUCache, cached
 
 from c4league.league.card import Member
 from c4league.league.checkpoint import read_network
@@ -14,8 +12,7 @@ from c4league.nets.compiled import Network
 CACHED_MEMBERS = 32  # A few megabytes each.
 
 _networks: LRUCache[Member, Network] = LRUCache(CACHED_MEMBERS)
-_loading: weakref.WeakValueDictionary[Path, threading.Lock] = weakref.WeakValueDictionary()
-_lock = threading.Lock()
+_lock = threading.Condition()
 
 
 def cached_network(member: Member) -> Network | None:
@@ -24,13 +21,7 @@ def cached_network(member: Member) -> Network | None:
         return _networks.get(member)
 
 
-def network_of(member: Member, load: Callable[[Member], Network] = read_network) -> Network:
+@cached(_networks, key=lambda member, _load=None: member, condition=_lock)
+def network_of(member: Member, load: Callable[[Member], Network] = read_network, /) -> Network:
     """Those who ask at the same time share one load. One that fails evicts nothing."""
-    with _lock:
-        loading = _loading.setdefault(member.folder, threading.Lock())
-    with loading:
-        if (network := cached_network(member)) is None:
-            network = load(member)
-            with _lock:
-                _networks[member] = network
-        return network
+    return load(member)

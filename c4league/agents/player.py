@@ -2,23 +2,31 @@
 
 import logging
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
-from c4league.agents.base import Agent, Evaluation, OneAtATime, choose, mix, only_moves
-from c4league.agents.game import position_of
+from c4league.agents.base import (
+    Agent,
+    Evaluation,
+    OneAtATime,
+    checked_temperature,
+    choose,
+    only_moves,
+)
 from c4league.agents.kinds import AgentSpec
 from c4league.agents.replies import reply_fields
-from c4league.agents.spec import checked_temperature
-from c4league.agents.stopping import check_stop
+from c4league.agents.schemas import MoveReply
 from c4league.errors import AgentFailed, BadRequest, Forfeit, LeagueError
 from c4league.game.bitboard import Boards, Ints, legal_mask
+from c4league.game.drawing import mix
+from c4league.game.games import Games
 from c4league.game.position import Position, as_boards
+from c4league.game.public import position_of
 from c4league.nets.compiled import Network
-from c4league.schemas.moves import MoveReply
+from c4league.runtime.stopping import check_stop
 
 logger = logging.getLogger(__name__)
 
@@ -122,19 +130,28 @@ class Player:
             raise AgentFailed(f"{self.name} failed: {error}") from error
         return evaluation, actions
 
+    def take_turn(self, games: Games, rows: Ints, seeds: Ints) -> dict[int, Forfeit]:
+        """Moves in each of these games, but for those that it forfeits."""
+        moves = games.moves(rows) if isinstance(self.agent, OneAtATime) else None
+        actions, forfeits = self.moves_or_forfeits(games.boards[rows], seeds, moves)
+        games.play(rows[actions >= 0], actions[actions >= 0])
+        if forfeits:
+            games.forfeit(rows[actions < 0])
+        return {int(rows[row]): forfeit for row, forfeit in forfeits.items()}
+
     def moves_or_forfeits(
-        self, boards: Boards, seeds: Ints, history: Callable[[int], str | None] = lambda _: None
+        self, boards: Boards, seeds: Ints, moves: Sequence[str] | None = None
     ) -> tuple[Ints, dict[int, Forfeit]]:
         """The actions; and by row, a bot's forfeits, whose rows have the action -1.
 
-        `history` gives a row's moves. The first forfeit of each kind is logged at once.
+        The first forfeit of each kind is logged at once.
         """
         if not isinstance(self.agent, OneAtATime):
             return self.decide(boards, seeds)[1], {}
         actions, forfeits = np.full(len(boards), -1), {}
         for row, (mover, occupied) in enumerate(boards.tolist()):
             check_stop()
-            position = Position(mover, occupied, history(row))
+            position = Position(mover, occupied, moves[row] if moves else None)
             try:
                 actions[row] = self.agent.move(position, int(seeds[row]))
             except Forfeit as forfeit:

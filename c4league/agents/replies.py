@@ -9,7 +9,7 @@ from c4league.agents.base import Evaluation
 from c4league.game import bitboard
 from c4league.game.bitboard import COLUMNS, DRAW, PLAYING, Boards, Ints
 from c4league.game.position import STATUSES, Position
-from c4league.schemas.positions import OUTCOMES
+from c4league.game.schemas import OUTCOMES
 
 DECIMALS = 7  # All that a float32 holds.
 _COLUMN_NUMBERS = range(1, COLUMNS + 1)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c4league.agents.base import Evaluation, softmax
+from c4league.agents.base import Evaluation
 from c4league.agents.negamax import FULL_COLUMN, action_scores
-from c4league.agents.stopping import check_stop
 from c4league.game.bitboard import CELLS, COLUMNS, Boards, Floats, Ints, plies
+from c4league.game.drawing import softmax
 from c4league.nets.compiled import Network
+from c4league.runtime.stopping import check_stop
 
 ENDING_TABLE_BYTES = 4 << 20  # Its own and small, so that any number of threads may play.
 _SEES: dict[float, str] = {

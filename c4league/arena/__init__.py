@@ -1,1 +1,1 @@
-"""Measuring agents against each other and against perfect play."""
+"""Measuring agents against each other."""

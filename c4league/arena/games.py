@@ -1,15 +1,19 @@
-"""Playing many games in lockstep: each turn, one batch goes to each player."""
+"""Two players' games: each turn, one batch goes to each."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from c4league.agents.base import mix
 from c4league.agents.player import Player
 from c4league.game import bitboard
-from c4league.game.bitboard import CELLS, DRAW, FIRST_WINS, PLAYING, SECOND_WINS, Ints
-from c4league.game.position import Position, as_boards
-from c4league.league.matches import Pair
+from c4league.game.bitboard import Flags, Ints
+from c4league.game.drawing import mix
+from c4league.game.games import Games
+from c4league.game.position import Position
+from c4league.league.matches import Fault, Pair
+
+Ending = tuple[str, int, Fault | None]  # A game's moves, A's half points, and any forfeit.
 
 
 def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) -> list[Pair]:
@@ -17,45 +21,30 @@ def play_pairs(a: Player, b: Player, openings: Sequence[Position], seed: int) ->
 
     A game depends only on its players, its opening and the seed: not on which is called A.
     """
-    count = len(openings)
-    boards = np.tile(as_boards(openings), (2, 1))
+    count, starts = len(openings), [*openings, *openings]
     a_is_first = np.arange(2 * count) < count
-    seeds = mix(mix(boards.sum(axis=1), seed % 2**63), a_is_first == (a.name <= b.name))
-    columns = np.zeros((2 * count, CELLS), np.uint8)
-    statuses = np.full(2 * count, PLAYING)
-    endings = [""] * (2 * count)
-
-    def moves_of(game: int) -> str:
-        played = columns[game].tobytes().strip(bytes(1)).decode()
-        return f"{openings[game % count].moves}{played}{endings[game]}"
-
-    def take_turn(player: Player, games: Ints) -> None:
-        plies = bitboard.plies(boards[games])
-        actions, forfeits = player.moves_or_forfeits(
-            boards[games], mix(seeds[games], plies), lambda row: moves_of(games[row])
-        )
-        for row, forfeit in forfeits.items():
-            statuses[games[row]] = FIRST_WINS if plies[row] % 2 else SECOND_WINS
-            endings[games[row]] = f" {forfeit.cause} {forfeit.in_full}"
-        moved, plies, actions = (each[actions >= 0] for each in (games, plies, actions))
-        columns[moved, plies] = actions + ord("1")
-        boards[moved] = bitboard.after(boards[moved], actions)
-        statuses[moved] = bitboard.statuses(boards[moved])
-
     # A bot may remember its game, so it finishes each one before the next begins.
-    everything = np.arange(2 * count)
-    for group in everything[:, None] if a.spec.asked_alone or b.spec.asked_alone else [everything]:
-        while (statuses[group] == PLAYING).any():
-            for player, is_first in ((a, a_is_first), (b, ~a_is_first)):
-                its_turn = (bitboard.plies(boards[group]) % 2 == 0) == is_first[group]
-                if len(waiting := group[its_turn & (statuses[group] == PLAYING)]):
-                    take_turn(player, waiting)
+    size = 1 if a.spec.asked_alone or b.spec.asked_alone else 2 * count
+    endings = [
+        ending
+        for n in range(0, 2 * count, size)
+        for ending in _play(a, b, Games.after(starts[n : n + size]), a_is_first[n : n + size], seed)
+    ]
+    return [
+        Pair(first[0], second[0], first[1], second[1], (first[2], second[2]))
+        for first, second in zip(endings[:count], endings[count:], strict=True)
+    ]
 
-    moves = list(map(moves_of, range(2 * count)))
-    points = half_points(statuses, a_is_first).tolist()
-    return list(map(Pair, moves[:count], moves[count:], points[:count], points[count:]))
 
+def _play(a: Player, b: Player, games: Games, a_is_first: Flags, seed: int) -> list[Ending]:
+    seeds = mix(mix(games.boards.sum(axis=1), seed % 2**63), a_is_first == (a.name <= b.name))
+    faults: list[Fault | None] = [None] * len(seeds)
 
-def half_points(statuses: Ints, is_first: bitboard.Flags) -> Ints:
-    """2, 1 or 0 for a player who won, drew or lost each finished game."""
-    return np.where(statuses == DRAW, 1, 2 * ((statuses == FIRST_WINS) == is_first))
+    def take_turn(player: Player, rows: Ints) -> None:
+        turn_seeds = mix(seeds[rows], bitboard.plies(games.boards[rows]))
+        for row, forfeit in player.take_turn(games, rows, turn_seeds).items():
+            faults[row] = Fault(forfeit.cause, forfeit.message, forfeit.traceback)
+
+    games.play_out((a_is_first, partial(take_turn, a)), (~a_is_first, partial(take_turn, b)))
+    moves, points = games.moves(np.arange(len(seeds))), games.half_points(a_is_first).tolist()
+    return list(zip(moves, points, faults, strict=True))

@@ -11,12 +11,12 @@ from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import load_player
 from c4league.arena.games import play_pairs
 from c4league.arena.openings import openings
+from c4league.arena.schemas import Forfeits, GameRecord, MatchReply, SprtReply, Tally
 from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game.position import Position, Status
 from c4league.league.matches import Match, Pair, pair_counts
-from c4league.printable import printable
-from c4league.schemas.matches import Forfeits, GameRecord, MatchReply, SprtReply, Tally
+from c4league.runtime.printable import printable
 
 DEFAULT_GAMES = 200
 SIMULATIONS_A_BATCH = 300_000  # A few seconds, which is how often progress moves.
@@ -121,7 +121,7 @@ def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
         as_first=_tally(as_first),
         as_second=_tally(as_second),
         pairs=counts,
-        distinct_games=len({game.partition(" ")[0] for pair in match.pairs for game in pair[:2]}),
+        distinct_games=len({game for pair in match.pairs for game in pair[:2]}),
         forfeits=forfeits(match),
         score=float(PAIR_SCORES @ counts) / len(match.pairs),
         elo=estimate.elo,
@@ -136,9 +136,8 @@ def records(match: Match) -> Iterator[GameRecord]:
     for pair, opening in zip(match.pairs, openings(match.seed), strict=False):
         for first, second, seat in ((match.a, match.b, pair), (match.b, match.a, pair.for_b())):
             status = _STATUS_BY_FIRST_PLAYERS_POINTS[seat.points_first]
-            moves, _, ending = seat.moves_a_first.partition(" ")
-            cause, _, message = ending.partition(" ")
-            message, _, traceback = message.partition("\n")
+            moves = seat.moves_a_first
+            cause, message, traceback = seat.faults[0] or ("", "", "")
             yield GameRecord(
                 first=first.name,
                 second=second.name,
@@ -165,11 +164,10 @@ def _require_moves(plan: MatchPlan, pairs: Sequence[Pair]) -> None:
             continue
         moved, message = False, None
         for opening, pair in zip(openings(plan.seed), seen, strict=False):
-            for seat, game in enumerate(pair[:2]):
-                moves, *ending = game.split(" ", 2)
+            for seat, (moves, fault) in enumerate(zip(pair[:2], pair.faults, strict=True)):
                 moved |= any(ply % 2 == seat for ply in range(opening.ply, len(moves)))
-                if ending and len(moves) % 2 == seat:
-                    message = message or ending[-1]
+                if fault and len(moves) % 2 == seat:
+                    message = message or fault.message
         if message and not moved:
             raise AgentFailed(f"there is no result, as {agent.name} never made a move: {message}")
 
@@ -202,8 +200,8 @@ def forfeits(match: Match) -> Forfeits:
     lost_by_a = [
         points == 0
         for pair in match.pairs
-        for moves, points in zip(pair[:2], pair[2:], strict=True)
-        if " " in moves
+        for fault, points in zip(pair.faults, pair[2:4], strict=True)
+        if fault
     ]
     return Forfeits(a=lost_by_a.count(True), b=lost_by_a.count(False))
 

@@ -11,10 +11,10 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from c4league.agents.kinds import AgentSpec
-from c4league.files import read_text
-from c4league.league.listing import interval, lead_in_words
-from c4league.printable import printable
-from c4league.schemas.matches import Standing, TournamentReply
+from c4league.arena.schemas import Standing, TournamentReply
+from c4league.arena.tournament import lead_in_words
+from c4league.league.listing import interval
+from c4league.runtime.printable import printable
 
 _TEMPLATE = Path(__file__).with_name("report.html")
 # Text stays text, which the SVG writer escapes, and a dollar sign in a name starts no formula.
@@ -27,7 +27,7 @@ def render_report(reply: TournamentReply, agents: Sequence[AgentSpec]) -> str:
     lowest = min(standing.elo_low for standing in reply.ratings)
     span = max(standing.elo_high for standing in reply.ratings) - lowest or 1
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.from_string(read_text(_TEMPLATE)).render(
+    return environment.from_string(_TEMPLATE.read_text("utf-8")).render(
         reply=reply,
         scores=scores,
         interval=interval,

@@ -1,15 +1,14 @@
 """Spreading a match's batches over Ray, when there is enough work to pay for starting it."""
 
 import contextlib
-import itertools
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import partial
 
-from c4league import cluster
 from c4league.arena.match import MatchPlan, Runner, run_here
-from c4league.errors import AgentFailed, LeagueError
 from c4league.game.position import Position
 from c4league.league.matches import Pair
+from c4league.runtime import cluster
+from c4league.runtime.fan_out import on_ray
 
 # About half a minute on one core. Starting Ray and loading the members again costs a third of it.
 WORTH_SPREADING = 5_000_000
@@ -36,32 +35,11 @@ def run_on_ray(
     plan: MatchPlan, batches: Iterable[Sequence[Position]]
 ) -> Generator[list[Pair], None, None]:
     if plan.has_bot:
-        yield from run_here(plan, batches)
-        return
-    import ray
-
-    task = ray.remote(_play_batch)
-    started = (task.remote(plan, batch) for batch in batches)
-    running = deque(itertools.islice(started, 2 * max(1, cluster.total_cpus())))
-    try:
-        while running:
-            result = ray.get(running.popleft())
-            if isinstance(result, LeagueError):
-                raise result
-            running.extend(itertools.islice(started, 1))
-            yield result
-    except ray.exceptions.RayError as error:
-        cause = str(error).strip().splitlines()[-1]
-        raise AgentFailed(
-            f"the games of {plan.a.name} and {plan.b.name} failed: {cause}"
-        ) from error
-    finally:
-        for reference in running:
-            ray.cancel(reference)
+        return run_here(plan, batches)
+    jobs = (partial(_play_batch, plan, batch) for batch in batches)
+    what = f"the games of {plan.a.name} and {plan.b.name}"
+    return on_ray(jobs, 2 * max(1, cluster.total_cpus()), what)
 
 
-def _play_batch(plan: MatchPlan, batch: Sequence[Position]) -> list[Pair] | LeagueError:
-    try:
-        return next(run_here(plan, [batch]))
-    except LeagueError as error:  # Raised, it would come back with a traceback for a message.
-        return error
+def _play_batch(plan: MatchPlan, batch: Sequence[Position]) -> list[Pair]:
+    return next(run_here(plan, [batch]))

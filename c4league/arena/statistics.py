@@ -14,7 +14,7 @@ from numba import njit
 from scipy.special import stdtrit
 
 from c4league.errors import BadRequest
-from c4league.kernel_cache import recompile_when_helpers_change
+from c4league.runtime.kernel_cache import recompile_when_helpers_change
 
 recompile_when_helpers_change()
 

@@ -10,15 +10,15 @@ from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.arena.cycles import alpha_rank, find_cycles
 from c4league.arena.ladder import already_played, settle_title, store_and_challenge
 from c4league.arena.match import MatchPlan, Runner, forfeits, plan_match, play_match, run_here
+from c4league.arena.schemas import Lead, Pairing, Standing, TournamentReply
 from c4league.arena.statistics import PAIR_SCORES
 from c4league.errors import BadRequest
-from c4league.league.listing import rating_fields
+from c4league.league.listing import interval, rating_fields
 from c4league.league.matches import Match, matches_between, pair_counts
 from c4league.league.ratings import Group, fit_groups
 from c4league.league.results import Results, stored_results
 from c4league.league.store import League
 from c4league.league.titles import best_id, record_move
-from c4league.schemas.matches import Lead, Pairing, Standing, TournamentReply
 
 
 class Tournament:
@@ -129,3 +129,12 @@ def _lead(fits: list[Group], leader: str, second: str) -> Lead | None:
         if {leader, second} <= set(fit.names):
             return Lead(agent=leader, over=second, **rating_fields(fit.ratings(second)[leader]))
     return None
+
+
+def lead_in_words(lead: Lead) -> str:
+    ends = interval(lead.elo_low, lead.elo_high, lead.elo_bound)
+    size = f"{ends} Elo" if lead.elo_bound else f"{round(lead.elo)} Elo (95%: {ends})"
+    if lead.elo_bound in ("upper", "neither"):
+        return f"The games don't tell {lead.agent} from {lead.over}."
+    verdict = "clear" if lead.elo_low > 0 else "not clear"
+    return f"{lead.agent} leads {lead.over} by {size}, which is {verdict}."

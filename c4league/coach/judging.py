@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from c4league.coach.schemas import Severity
 from c4league.game.position import Position
-from c4league.schemas.coach import Severity
 
 # Lengths count the winner's moves. They are judgements of what a person can see, and not tuned.
 SHORT_WIN = 3

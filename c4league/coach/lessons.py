@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from c4league.coach.judging import SHORT_LOSS, Choice, Prospect
+from c4league.coach.schemas import Lesson, LessonKind
 from c4league.game.bitboard import DIRECTIONS, STRIDE, threat_cells, winning_moves
 from c4league.game.position import COLUMN_LETTERS, Position
-from c4league.schemas.coach import Lesson, LessonKind
 
 PLAYERS = {1: "Red", 2: "Yellow"}
 

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from c4league.coach.schemas import PuzzleReply
 from c4league.errors import BadRequest
-from c4league.files import read_text, write_atomically
-from c4league.schemas.coach import PuzzleReply
+from c4league.runtime.files import write_atomically
 
 PATH = Path(__file__).with_name("puzzles.tsv")
 FORMAT = "# format 1"
@@ -52,7 +52,7 @@ def puzzle(seed: int | None = None, difficulty: int | None = None) -> PuzzleRepl
 @functools.cache
 def shipped() -> dict[int, list[Puzzle]]:
     """By difficulty."""
-    version, _, *lines = read_text(PATH).splitlines()
+    version, _, *lines = PATH.read_text("utf-8").splitlines()
     if version != FORMAT:
         raise ValueError(f"{PATH} begins with {version!r}, not {FORMAT!r}")
     puzzles = [Puzzle(int(first), *rest) for first, *rest in map(str.split, lines)]

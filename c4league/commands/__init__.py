@@ -1,1 +1,1 @@
-"""The subcommands that belong to neither side."""
+"""The subcommands that belong to neither side, and the flags and output that all share."""

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime
 from c4league.commands.saving import failures_last
-from c4league.files import require_not_input, require_writable, write_atomically
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime
-from c4league.printable import as_json
+from c4league.runtime.files import require_not_input, require_writable, write_atomically
+from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
+    from c4league.accuracy.schemas import AccuracyReply, Mistake, MistakeRate
     from c4league.agents.kinds import AgentSpec
-    from c4league.schemas.accuracy import AccuracyReply, Mistake, MistakeRate
 
 
 def accuracy(
@@ -37,10 +37,10 @@ def accuracy(
     seed
         For agents that draw their moves.
     """
+    from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
+    from c4league.accuracy.measuring import measure_accuracy
+    from c4league.accuracy.repeats import without_repeats
     from c4league.agents.player import load_player
-    from c4league.arena.accuracy import measure_accuracy
-    from c4league.arena.labelled import BUNDLED_SET, read_labelled
-    from c4league.arena.repeats import without_repeats
     from c4league.commands.output import progress_bar
 
     spec = options.resolve(agent, move_time)
@@ -64,7 +64,7 @@ def accuracy(
 
 
 def _files_of(spec: "AgentSpec") -> list[Path]:
-    from c4league.agents.bots import FileSpec
+    from c4league.bots.files import FileSpec
 
     if isinstance(spec, FileSpec):
         return [spec.path]

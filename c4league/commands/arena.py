@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from c4league.commands.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
 from c4league.commands.saving import failures_last
-from c4league.files import require_not_input, require_writable, write_atomically
-from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
-from c4league.printable import as_json
+from c4league.runtime.files import require_not_input, require_writable, write_atomically
+from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.agents.kinds import AgentSpec
+    from c4league.arena.schemas import MatchReply, TournamentReply
     from c4league.league.store import League
-    from c4league.schemas.matches import MatchReply, TournamentReply
 
 
 def match(
@@ -146,7 +146,8 @@ def _mention_rounding(games: int | None) -> None:
 
 
 def _print_match(reply: "MatchReply") -> None:
-    from c4league.commands.output import interval, print_table, say
+    from c4league.commands.output import print_table, say
+    from c4league.league.listing import interval
 
     say(f"{reply.a} against {reply.b}: {reply.games:,} games, {reply.distinct_games:,} distinct")
     seats = {"moving first": reply.as_first, "moving second": reply.as_second, "all": reply}
@@ -176,8 +177,9 @@ def _print_match(reply: "MatchReply") -> None:
 
 
 def _print_tournament(reply: "TournamentReply") -> None:
-    from c4league.commands.output import interval, print_table, say
-    from c4league.league.listing import lead_in_words
+    from c4league.arena.tournament import lead_in_words
+    from c4league.commands.output import print_table, say
+    from c4league.league.listing import interval
 
     for group in sorted({standing.group for standing in reply.ratings}):
         if group:

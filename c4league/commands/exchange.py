@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, Switch
 from c4league.commands.saving import failures_last
 from c4league.errors import BadRequest
-from c4league.files import absolute
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, Switch
-from c4league.printable import as_json
+from c4league.runtime.files import absolute
+from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
-    from c4league.schemas.exchange import ImportReply, Tactics
+    from c4league.exchange.schemas import ImportReply, Tactics
 
 
 def import_(
@@ -48,7 +48,7 @@ def import_(
     force
         Keep the layout even though the network does far better in another.
     """
-    from c4league.league.importing.locate import is_onnx, locate_state
+    from c4league.exchange.importing.locate import is_onnx, locate_state
 
     league = options.open_for_writing()
     league.require_unused(id)
@@ -66,11 +66,11 @@ def import_(
 
     from c4league.agents.networks import network_of
     from c4league.arena.ladder import rate_newcomer
-    from c4league.league.importing import probation
-    from c4league.league.importing.convert import convert
-    from c4league.league.importing.tactics import beats_chance, try_tactics
+    from c4league.exchange.importing import probation
+    from c4league.exchange.importing.convert import convert
+    from c4league.exchange.importing.tactics import beats_chance, try_tactics
+    from c4league.exchange.schemas import ImportReply
     from c4league.league.listing import describe_member
-    from c4league.schemas.exchange import ImportReply
 
     converted = convert(file, layout)
     used = converted.source.layout
@@ -153,9 +153,9 @@ def export(
         Replace whatever file is there.
     """
     from c4league.commands.output import say
-    from c4league.exporting import exported, is_export
-    from c4league.files import is_stream, require_writable, write_atomically
-    from c4league.schemas.exchange import ExportReply
+    from c4league.exchange.exporting import exported, is_export
+    from c4league.exchange.schemas import ExportReply
+    from c4league.runtime.files import is_stream, require_writable, write_atomically
 
     file = out if is_stream(out) else absolute(out.parent) / out.name
     require_writable(file, "--out")

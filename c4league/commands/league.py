@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
-from c4league.printable import as_json, printable
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.runtime.printable import as_json, printable
 
 if TYPE_CHECKING:
-    from c4league.schemas.members import MemberReply
+    from c4league.league.schemas import MemberReply
 
 TRAINING_HEADINGS = ("learner", "framework", "games", "CPU min")
 
@@ -39,7 +39,7 @@ def members(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> N
 
 
 def _rating_cells(member: "MemberReply") -> list[str]:
-    from c4league.commands.output import interval
+    from c4league.league.listing import interval
 
     cells = []
     for name, unlinked in (("elo", "not linked to random"), ("elo_from_best", "-")):

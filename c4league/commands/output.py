@@ -9,8 +9,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
-from c4league.league.listing import interval as interval
-from c4league.printable import printable
+from c4league.runtime.printable import printable
 
 MOST_RICH_ROWS = 200  # rich takes a second for a thousand.
 

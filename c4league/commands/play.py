@@ -1,9 +1,9 @@
 """`move`, `play` and `levels`."""
 
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime, Switch
 from c4league.commands.reading import Actions, Board, Moves, live_position
 from c4league.errors import BadRequest
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime, Switch
-from c4league.printable import as_json
+from c4league.runtime.printable import as_json
 
 
 def move(
@@ -84,8 +84,8 @@ def play(
 
 def levels(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
     """List the levels, easiest first. A level's name works as an agent."""
-    from c4league.arena.levels import list_levels
     from c4league.commands.output import say
+    from c4league.names.resolving import list_levels
 
     reply = list_levels(options.open())
     if json:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c4league.errors import BadPosition, BadRequest, quoted
-from c4league.files import as_text
+from c4league.runtime.files import as_text
 
 if TYPE_CHECKING:
     from c4league.game.position import Position

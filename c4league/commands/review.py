@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions
 from c4league.commands.reading import Actions, any_position, text_of
 from c4league.errors import BadRequest, quoted
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
-from c4league.printable import as_json, printable
+from c4league.runtime.printable import as_json, printable
 
 if TYPE_CHECKING:
+    from c4league.arena.schemas import GameRecord
+    from c4league.coach.schemas import AnalysisReply
     from c4league.game.position import Position
-    from c4league.schemas.coach import AnalysisReply
-    from c4league.schemas.matches import GameRecord
 
 Game = Annotated[
     str,
@@ -31,9 +31,9 @@ def review(
     options: Annotated[LeagueOptions, Parameter(show=False)] = DEFAULT_LEAGUE,
 ) -> None:
     """Show a game's mistakes and blunders, each with the reason and a better column."""
-    from c4league.agents.analysis import analyse
     from c4league.agents.kinds import PerfectSpec
     from c4league.agents.player import load_player
+    from c4league.coach.analysis import analyse
 
     record = None
     if (text := text_of(game)) and text.strip().strip("'").startswith("{"):
@@ -54,7 +54,7 @@ def review(
 def _record(text: str) -> "GameRecord":
     from pydantic import ValidationError
 
-    from c4league.schemas.matches import GameRecord
+    from c4league.arena.schemas import GameRecord
 
     if sum(line.lstrip().startswith("{") for line in text.splitlines()) > 1:
         raise BadRequest("that is several games; give one line of the records, as head -1 does")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from c4league.errors import NotSaved
-from c4league.files import file_and_cause
+from c4league.runtime.files import file_and_cause
 
 
 @contextlib.contextmanager

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from c4league.commands.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, Switch
 from c4league.commands.reading import Actions, Board, Moves, live_position
 from c4league.errors import BadRequest
-from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, Switch
-from c4league.printable import as_json
+from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.game.position import Position
-    from c4league.schemas.verdicts import SolveReply, Verdict
+    from c4league.solver.schemas import SolveReply, Verdict
 
 MOST_WORKERS = 1024
 SECONDS_FOR_LENGTHS = 2  # Without --scores, the board shows the lengths that this much time proves.
@@ -54,7 +54,7 @@ def solve(
     workers
         With --file, how many positions to solve at once; one a core by default.
     """
-    from c4league.agents.verdicts import solve_position
+    from c4league.solver.verdicts import solve_position
 
     wanted = {"columns": not no_columns, "scores": scores, "book": not no_book}
     wanted["line"] = not no_line if json else file is None  # A file's plain output has no line.
@@ -71,7 +71,7 @@ def solve(
     if address is None:
         reply = solve_position(game, seconds=None, **wanted)
     else:
-        from c4league.arena.solving import solve_all
+        from c4league.commands.solving import solve_all
 
         (reply,) = solve_all([game], 1, address, **wanted)
     if json:
@@ -87,10 +87,10 @@ def _solve_file(
     path: Path, workers: int | None, address: str | None, json: bool, wanted: dict[str, bool]
 ) -> None:
     """Whatever stops it, the results so far are written."""
-    from c4league.arena.labelled import read_labelled
-    from c4league.arena.solving import solve_all
+    from c4league.accuracy.labelled import read_labelled
     from c4league.commands.output import progress_bar
-    from c4league.schemas.verdicts import SolvedFile
+    from c4league.commands.solving import solve_all
+    from c4league.solver.schemas import SolvedFile
 
     labelled, replies = read_labelled(path), []
     positions = labelled.positions()

@@ -7,14 +7,14 @@ from collections.abc import Callable
 
 from rich.console import Console
 
-from c4league.agents.perfect import Question
 from c4league.agents.player import Player
-from c4league.agents.review import prospect
-from c4league.agents.solvers import borrowed_solver
+from c4league.coach.review import prospect
 from c4league.commands.drawing import DISCS, drawn
 from c4league.errors import Forfeit, LeagueError, quoted
 from c4league.game.position import Position
-from c4league.printable import printable
+from c4league.runtime.printable import printable
+from c4league.solver.lending import borrowed_solver
+from c4league.solver.proofs import Question
 
 CHOICES = "a column from 1 to 7, u to undo, h for a hint, or q to quit"
 _COMMANDS = {"u": "undo", "h": "hint", "q": "quit", "exit": "quit"}

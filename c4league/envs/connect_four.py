@@ -108,7 +108,7 @@ class ConnectFourVectorEnv(VectorEnv):
         if self.autoreset_mode == AutoresetMode.DISABLED and tables.over.any():
             raise GameOver(f"game {tables.over.argmax()} is over; call reset() with a reset_mask")
         tables.step(_checked(actions, self.num_envs), self.np_random)
-        rewards, over = tables.rewards.copy(), tables.over.copy()
+        rewards, over = tables.rewards, tables.over.copy()
         if self.autoreset_mode == AutoresetMode.SAME_STEP and over.any():
             finals = self._of_games("final_obs", np.flatnonzero(over), tables.observations()[over])
             finals |= {"final_info": self._infos(over), "_final_info": over.copy()}

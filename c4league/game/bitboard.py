@@ -16,7 +16,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from c4league.kernel_cache import recompile_when_helpers_change
+from c4league.runtime.kernel_cache import recompile_when_helpers_change
 
 recompile_when_helpers_change()  # Nearly every file of kernels imports this one first.
 

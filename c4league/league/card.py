@@ -9,7 +9,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from c4league.errors import BadRequest, MemberUnloadable, quoted
-from c4league.files import read_text
+from c4league.runtime.files import DAMAGED, read_json
 
 CARD_FILE = "member.json"
 STATE_FILE = "policy_state.msgpck"
@@ -77,7 +77,7 @@ class Member:
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
-            return cls(folder, Card.model_validate_json(read_text(folder / CARD_FILE)))
+            return cls(folder, Card.model_validate(read_json(folder / CARD_FILE)))
         except OSError as error:
             cause = "is missing" if isinstance(error, FileNotFoundError) else "can't be read"
         except ValidationError as error:
@@ -85,6 +85,8 @@ class Member:
             cause = f"is not a valid card ({'.'.join(map(str, problem['loc']))} {problem['msg']})"
             if any(each["loc"] == ("format",) for each in error.errors()):
                 cause = "has a format that this release doesn't know; upgrade connect4-league"
+        except DAMAGED:
+            cause = "is not a valid card (it is not JSON)"
         raise unloadable(folder.name, f"{CARD_FILE} {cause}")
 
     def __hash__(self) -> int:

@@ -16,18 +16,17 @@ from typing import Any
 
 import numpy as np
 
-from c4league import frameworks
 from c4league.errors import MemberUnloadable
-from c4league.files import as_text
 from c4league.game import observation
 from c4league.game.bitboard import COLUMNS, Floats
-from c4league.league.card import Member, unloadable
-from c4league.league.card import summary_of as summary_of
+from c4league.league.card import Member, summary_of, unloadable
 from c4league.league.stored import blamed_on, read_design
 from c4league.league.vetting import GRAPH_MODEL, STOCK_CALLBACKS
 from c4league.nets.compiled import CompiledNetwork, Network
 from c4league.nets.designs import ResidualDesign
-from c4league.startup import collect_garbage_seldom
+from c4league.runtime import frameworks
+from c4league.runtime.files import as_text
+from c4league.runtime.startup import collect_garbage_seldom
 
 # What belongs to the machine or the job that trained a policy, not to the policy.
 _JOB_SETTINGS: dict[str, Any] = {

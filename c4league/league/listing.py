@@ -5,10 +5,9 @@ from typing import Any
 from c4league.league.card import Member, present_name
 from c4league.league.ratings import Rating, fit_groups
 from c4league.league.results import stored_results
+from c4league.league.schemas import MemberReply, MembersReply
 from c4league.league.store import League
 from c4league.league.titles import best_id, best_member
-from c4league.schemas.matches import Lead
-from c4league.schemas.members import MemberReply, MembersReply
 
 
 def list_members(league: League, best: str | None = None) -> MembersReply:
@@ -67,12 +66,3 @@ def interval(low: float, high: float, bound: str | None = None) -> str:
         "upper": f"at most {round(high)}",
         "neither": "unknown",
     }[bound]
-
-
-def lead_in_words(lead: Lead) -> str:
-    ends = interval(lead.elo_low, lead.elo_high, lead.elo_bound)
-    size = f"{ends} Elo" if lead.elo_bound else f"{round(lead.elo)} Elo (95%: {ends})"
-    if lead.elo_bound in ("upper", "neither"):
-        return f"The games don't tell {lead.agent} from {lead.over}."
-    verdict = "clear" if lead.elo_low > 0 else "not clear"
-    return f"{lead.agent} leads {lead.over} by {size}, which is {verdict}."

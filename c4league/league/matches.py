@@ -6,37 +6,41 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, field_serializer
 
-from c4league.files import as_text, write_atomically
 from c4league.league.card import MEMBER_PREFIX, present_name
 from c4league.league.store import MATCHES, League, warn_once
+from c4league.runtime.files import UNREADABLE, read_json, write_atomically
 
 HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]
 # Raise this with any change that makes `ID@N` play more strongly or more weakly.
 SEARCH_VERSION = 2
 
 
-class Pair(NamedTuple):
-    """One opening from both seats. Points are A's, in halves: 2 for a win, 1 for a draw.
+class Fault(NamedTuple):
+    """Why a bot forfeited a game."""
 
-    The moves of a forfeited game are followed by the cause and a message, each after a space.
-    A traceback may follow, on the lines below.
-    """
+    cause: str
+    message: str
+    traceback: str
+
+
+class Pair(NamedTuple):
+    """One opening from both seats. Points are A's, in halves: 2 for a win, 1 for a draw."""
 
     moves_a_first: str
     moves_b_first: str
     points_first: HalfPoints
     points_second: HalfPoints
+    faults: tuple[Fault | None, Fault | None] = (None, None)
 
     @property
     def points(self) -> int:
         return self.points_first + self.points_second
 
     def for_b(self) -> "Pair":
-        return Pair(
-            self.moves_b_first, self.moves_a_first, 2 - self.points_second, 2 - self.points_first
-        )
+        points = 2 - self.points_second, 2 - self.points_first
+        return Pair(self.moves_b_first, self.moves_a_first, *points, self.faults[::-1])
 
 
 class Side(BaseModel, frozen=True):
@@ -62,6 +66,10 @@ class Match(BaseModel, frozen=True):
     b: Side
     seed: int
     pairs: list[Pair] = Field(min_length=1)
+
+    @field_serializer("pairs")
+    def _as_stored(self, pairs: list[Pair]) -> list[tuple[str, str, int, int]]:
+        return [pair[:4] for pair in pairs]  # Only bots have faults, and their games aren't stored.
 
     def for_b(self) -> "Match":
         pairs = [pair.for_b() for pair in self.pairs]
@@ -95,15 +103,10 @@ def read_matches(paths: Iterable[Path]) -> list[Match]:
     matches = []
     for path in paths:
         try:
-            matches.append(Match.model_validate_json(without_mark(path.read_bytes())))
-        except (OSError, ValidationError):
+            matches.append(Match.model_validate(read_json(path)))
+        except UNREADABLE:
             warn_unreadable(path)
     return matches
-
-
-def without_mark(data: bytes) -> bytes:
-    """As plain UTF-8, however an editor has saved it."""
-    return as_text(data).encode()
 
 
 def warn_unreadable(path: Path) -> None:

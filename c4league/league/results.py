@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from c4league.league.card import Member
 from c4league.league.matches import (
@@ -15,9 +15,9 @@ from c4league.league.matches import (
     pair_counts,
     read_matches,
     warn_unreadable,
-    without_mark,
 )
 from c4league.league.store import MATCHES, League
+from c4league.runtime.files import UNREADABLE, read_json
 
 # For two names in alphabetical order, `pair_counts` of their distinct games, for the first name.
 Results: TypeAlias = dict[tuple[str, str], Sequence[int]]
@@ -44,7 +44,7 @@ def stored_results(league: League, members: list[Member] | None = None) -> Resul
     for path in league.entries(MATCHES, "*.json"):
         try:
             a, b, _ = _summary_of(path)
-        except (OSError, ValidationError):
+        except UNREADABLE:
             warn_unreadable(path)
             continue
         if all((side.member_id, side.fingerprint) in present for side in (a, b)):
@@ -57,7 +57,7 @@ def stored_results(league: League, members: list[Member] | None = None) -> Resul
 
 @functools.lru_cache(FILES_REMEMBERED)
 def _summary_of(path: Path) -> tuple[Side, Side, list[int]]:
-    match = _PlainMatch.model_validate_json(without_mark(path.read_bytes()))
+    match = _PlainMatch.model_validate(read_json(path))
     points = [pair[2] + pair[3] for pair in match.pairs]
     counts = [points.count(total) for total in range(5)]
     in_order = match.a.name < match.b.name  # Unless a member's name has gained a prefix.

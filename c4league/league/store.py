@@ -15,17 +15,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
-from c4league.files import (
-    absolute,
-    flush_to_disk,
-    read_text,
-    remove_abandoned,
-    temporary_beside,
-    write_atomically,
-)
 from c4league.league.card import (
     CARD_FILE,
     ID,
@@ -37,6 +29,15 @@ from c4league.league.card import (
     require_name,
     sha256_of,
     unloadable,
+)
+from c4league.runtime.files import (
+    UNREADABLE,
+    absolute,
+    flush_to_disk,
+    read_json,
+    remove_abandoned,
+    temporary_beside,
+    write_atomically,
 )
 
 DEFAULT_FOLDER = Path("checkpoints")
@@ -57,7 +58,7 @@ logger = logging.getLogger(__name__)
 def bundled_paths() -> frozenset[Path]:
     """The members' folders, match files and titles that ship with the package."""
     manifest = BUNDLED_FOLDER / MANIFEST
-    names = json.loads(read_text(manifest))["paths"] if manifest.exists() else []
+    names = read_json(manifest)["paths"] if manifest.exists() else []
     return frozenset(BUNDLED_FOLDER / name for name in names)
 
 
@@ -230,8 +231,8 @@ class _Sides(BaseModel):
 @functools.lru_cache(100_000)
 def _ids_in_match(path: Path) -> tuple[str, ...]:
     try:
-        sides = _Sides.model_validate_json(read_text(path))
-    except (OSError, ValidationError):
+        sides = _Sides.model_validate(read_json(path))
+    except UNREADABLE:
         return ()
     return tuple(side.name.partition("@")[0] for side in (sides.a, sides.b))
 

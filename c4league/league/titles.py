@@ -11,13 +11,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from c4league.errors import MemberUnloadable, UnknownAgent
-from c4league.files import read_text, write_atomically
 from c4league.league.card import Member, present_name
 from c4league.league.results import stored_results
 from c4league.league.store import TITLES, League, bundled_paths, warn_once
+from c4league.runtime.files import UNREADABLE, read_json, write_atomically
 
 _FILE_NAME = re.compile(r"[0-9]{8}T[0-9]{12}-(.+)\.json")
 
@@ -47,8 +47,8 @@ def title_holder(league: League) -> Member | None:
     beatable: list[str] = []  # The holder, and later ones that have gone.
     for path in league.entries(TITLES):
         try:
-            title: Title | None = Title.model_validate_json(read_text(path))
-        except (OSError, ValidationError):
+            title: Title | None = Title.model_validate(read_json(path))
+        except UNREADABLE:
             title = _recovered(league, path, beatable, holder)
         if title and (holder is None or title.won_from in beatable):
             member = _member_named(league, title.id)

@@ -8,8 +8,7 @@ from numba import njit
 
 from c4league.game.bitboard import COLUMNS, Boards, Floats, column_bits, count_bits, playable_cells
 from c4league.nets.features import FEATURES, MOST_ACTIVE, active_features
-from c4league.nets.kernels import TILE, add_row, aligned, dense, panels_of
-from c4league.nets.simd import LANES
+from c4league.nets.kernels import LANES, TILE, add_row, aligned, dense, panels_of
 
 ILLEGAL_LOGIT = -1e9  # Finite, because an entropy would turn -inf into NaN.
 NORM_EPSILON = 1e-5

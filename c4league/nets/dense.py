@@ -7,8 +7,7 @@ import numpy as np
 
 from c4league.game.bitboard import COLUMNS, Boards, Floats, legal_mask
 from c4league.nets.compiled import ILLEGAL_LOGIT
-from c4league.nets.kernels import TILE, aligned, dense, panels_of
-from c4league.nets.simd import LANES
+from c4league.nets.kernels import LANES, TILE, aligned, dense, panels_of
 
 
 def _silu(values: Floats) -> Floats:

@@ -5,20 +5,42 @@ batch. Here each row's sums run in one fixed order, so a position's answer is th
 bit whatever it is batched with. That is what lets a seed repeat a match.
 """
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from numba import njit
+from numba import njit, types
 from numba.core.codegen import get_host_cpu_features
 
 from c4league.game.bitboard import Floats, Ints
-from c4league.nets.simd import LANES, Lanes, add, load, multiply_add, spread, store
+from c4league.runtime.vectors import Vector, aligned_zeros, basics, call, operation
+
+# numba's own vectoriser can't keep a block of sums in registers, and a matrix product needs that.
+LANES = 16
+_FLOATS = Vector(types.float32, LANES)
 
 TILE = 4  # Rows that share each load of the weights.
 # One tile leaves AVX-512 half idle. Other processors lack the registers for two.
 _TWO_TILES_FIT = "+avx512f" in get_host_cpu_features()
 
+Lanes: TypeAlias = Any
 Tile: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
+
+load, store, _ = basics(_FLOATS)
+
+
+@operation(_FLOATS, _FLOATS, _FLOATS)
+def add(builder: Any, a: Lanes, b: Lanes) -> Lanes:
+    return builder.fadd(a, b)
+
+
+@operation(_FLOATS, _FLOATS, _FLOATS, _FLOATS)
+def multiply_add(builder: Any, a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    return call(builder, f"llvm.fmuladd.v{LANES}f32", a.type, a, b, c)
+
+
+@operation(types.float32, types.Array, types.intp)
+def item(builder: Any, array: Any, offset: Any) -> Any:
+    return builder.load(builder.gep(array, [offset]))
 
 
 def panels_of(weight: Floats) -> Floats:
@@ -27,10 +49,8 @@ def panels_of(weight: Floats) -> Floats:
 
 
 def aligned(array: Floats) -> Floats:
-    """A float32 copy that starts on a cache line, so that no vector load straddles two."""
-    memory = np.empty(array.size + LANES, np.float32)
-    start = -memory.ctypes.data % (4 * LANES) // 4
-    copy = memory[start : start + array.size].reshape(array.shape)
+    """A float32 copy."""
+    copy = aligned_zeros(array.size, np.float32).reshape(array.shape)
     copy[...] = array
     return copy
 
@@ -78,10 +98,10 @@ def dense(inputs: Floats, rows: int, panels: Floats, bias: Floats, outputs: Floa
 def _add_products(sums: Tile, inputs: Floats, row: int, k: int, weights: Lanes) -> Tile:
     width = inputs.shape[1]
     return (
-        multiply_add(spread(inputs, row * width + k), weights, sums[0]),
-        multiply_add(spread(inputs, (row + 1) * width + k), weights, sums[1]),
-        multiply_add(spread(inputs, (row + 2) * width + k), weights, sums[2]),
-        multiply_add(spread(inputs, (row + 3) * width + k), weights, sums[3]),
+        multiply_add(item(inputs, row * width + k), weights, sums[0]),
+        multiply_add(item(inputs, (row + 1) * width + k), weights, sums[1]),
+        multiply_add(item(inputs, (row + 2) * width + k), weights, sums[2]),
+        multiply_add(item(inputs, (row + 3) * width + k), weights, sums[3]),
     )
 
 

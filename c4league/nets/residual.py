@@ -9,8 +9,7 @@ from torch.nn import functional
 from c4league.game.bitboard import COLUMNS, Boards, legal_mask, plies
 from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
 from c4league.nets.features import FEATURES, TABLE_SCALE, feature_bags
-from c4league.nets.kernels import add_to_rows
-from c4league.nets.simd import LANES
+from c4league.nets.kernels import LANES, add_to_rows
 
 
 class ResidualNetwork(nn.Module):

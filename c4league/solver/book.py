@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from c4league import files
 from c4league.game.bitboard import COLUMNS, Ints
-from c4league.solver.lanes import Lanes, actions, inlined, lane, larger, where
+from c4league.runtime import files
+from c4league.runtime.vectors import inlined
+from c4league.solver.lanes import Lanes, actions, lane, larger, where
 from c4league.solver.lines import mirror
 
 PLIES = 8

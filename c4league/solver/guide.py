@@ -29,7 +29,7 @@ from c4league.game.bitboard import (
 )
 from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
 from c4league.nets.features import FEATURES, active_features
-from c4league.solver.lanes import aligned_zeros, call, inlined, operation, pointer, shuffle
+from c4league.runtime.vectors import aligned_zeros, call, inlined, operation, pointer, shuffle
 
 Weights: TypeAlias = NDArray[np.int8]
 VERSION = 1

@@ -1,7 +1,8 @@
 """Lines of four on eight boards at once. Each function is one of `bitboard`'s kind, in lanes."""
 
 from c4league.game.bitboard import BOTTOM_ROW, COLUMNS, FULL_BOARD, ROWS, STRIDE
-from c4league.solver.lanes import Lanes, inlined, where
+from c4league.runtime.vectors import inlined
+from c4league.solver.lanes import Lanes, where
 
 ODD_ROWS = BOTTOM_ROW * 0b010101  # Rows 1, 3 and 5.
 EVEN_ROWS = ODD_ROWS << 1

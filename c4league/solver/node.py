@@ -7,13 +7,13 @@ safe move. All of its children are examined together, one in each lane.
 import numpy as np
 
 from c4league.game.bitboard import CELLS, COLUMNS, FULL_BOARD, ROWS, STRIDE, Ints
+from c4league.runtime.vectors import inlined
 from c4league.solver import book, table
 from c4league.solver.lanes import (
     Lanes,
     actions,
     any_lane,
     bit_counts,
-    inlined,
     lane,
     largest,
     spread,

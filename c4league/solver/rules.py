@@ -22,7 +22,8 @@ alone may still hold a draw.
 """
 
 from c4league.game.bitboard import BOTTOM_ROW, FULL_BOARD, ROWS
-from c4league.solver.lanes import Lanes, any_lane, bit_counts, inlined, larger, spread, where
+from c4league.runtime.vectors import inlined
+from c4league.solver.lanes import Lanes, any_lane, bit_counts, larger, spread, where
 from c4league.solver.lines import (
     ACROSS,
     EVEN_ROWS,

@@ -19,8 +19,9 @@ from c4league.game.bitboard import (
     Floats,
     Ints,
 )
+from c4league.runtime.vectors import inlined
 from c4league.solver import book, guide, table
-from c4league.solver.lanes import inlined, lane, largest, load, spread, where
+from c4league.solver.lanes import lane, largest, load, spread, where
 from c4league.solver.node import OPEN, expand
 from c4league.solver.state import (
     BEST,
@@ -28,6 +29,7 @@ from c4league.solver.state import (
     CURSOR,
     DONE,
     ENTERED,
+    ERA,
     EXTRA,
     FIRST_KEYS,
     FRAME,
@@ -60,6 +62,16 @@ _NETWORK_NODES = 60  # One run of the network takes about as long as this many n
 
 _SLICE = 30_000  # The time after which a kernel returns, in nodes: about 5 ms.
 
+YES, NO, UNKNOWN = 1, 0, -1
+
+
+@inlined
+def _set_root(state: Ints, mover: int, occupied: int) -> None:
+    state[ROOT], state[PLY] = bitboard.count_bits(occupied), -1
+    at = frame_of(state[ROOT])
+    state[at + MOVER], state[at + OCCUPIED] = mover, occupied
+    state[at + HOSTILE_THREATS] = bitboard.threat_cells(mover ^ occupied, occupied)
+
 
 @inlined
 def _begin(state: Ints, opening: Ints, mover: int, occupied: int, low: int, high: int) -> bool:
@@ -69,11 +81,8 @@ def _begin(state: Ints, opening: Ints, mover: int, occupied: int, low: int, high
         return False
     if bitboard.cells_in_fours(mover) or bitboard.cells_in_fours(mover ^ occupied):
         return False
-    ply = bitboard.count_bits(occupied)
-    at = frame_of(ply)
-    state[ROOT], state[PLY] = ply, -1
-    state[at + MOVER], state[at + OCCUPIED] = mover, occupied
-    state[at + HOSTILE_THREATS] = bitboard.threat_cells(mover ^ occupied, occupied)
+    _set_root(state, mover, occupied)
+    ply = state[ROOT]
     floor, ceiling = -((CELLS - 2 - ply) >> 1), (CELLS - 1 - ply) >> 1
     if bitboard.winning_moves(mover, occupied):
         floor = ceiling = ceiling + 1
@@ -99,6 +108,8 @@ def _next_target(state: Ints, network: Any) -> int:
     """The outcome first, then whether the end is near, and then inwards from the slowest end."""
     ply, low, high = state[ROOT], state[LOW], state[HIGH]
     if low < 0 < high:
+        if network is None:
+            return 1
         if ply >= _ADVISED_PLIES:
             return 1
         _consult(state, network, ply)
@@ -194,7 +205,7 @@ def _search(
         score = expand(state, entries, opening, ply, moves)
         if score != OPEN:
             ply = _ascend(state, entries, ply, score, 0)
-        elif ply < _ADVISED_PLIES:
+        elif network is not None and ply < _ADVISED_PLIES:
             _advise(state, network, ply)
     return DONE
 
@@ -236,3 +247,20 @@ def advance(
         questions[at + 2], resume = state[LOW], False
         state[CURSOR] += 1
     return DONE
+
+
+@njit(cache=True, _nrt=False)
+def reaches(state: Ints, entries: Ints, mover: int, occupied: int, target: int, nodes: int) -> int:
+    """For a member's search: whether the mover scores at least the target, if so many nodes tell.
+
+    It has the rules alone, with no book and no network. The mover must have a safe move and no win
+    in one. Only `entries`, a table that began as zeros, carries anything over from earlier calls.
+    """
+    _set_root(state, mover, occupied)
+    for later in range(state[ROOT], CELLS):
+        state[frame_of(later) + KILLER] = 0
+    state[LOW], state[HIGH], state[NODES], state[ERA] = target - 1, target, 0, 1
+    if _search(state, entries, entries[:0], None, nodes, nodes) == PAUSED:
+        state[NODES] += 1  # The one that it stopped at counts.
+        return UNKNOWN
+    return YES if state[LOW] >= target else NO

@@ -9,9 +9,9 @@ import numpy as np
 from c4league.errors import BadPosition, GameOver
 from c4league.game import bitboard
 from c4league.game.bitboard import CELLS, COLUMNS, FULL_BOARD, Boards, Ints
+from c4league.runtime.vectors import aligned_zeros
 from c4league.solver import book as opening_book
 from c4league.solver import guide
-from c4league.solver.lanes import aligned_zeros
 from c4league.solver.search import advance
 from c4league.solver.state import CURSOR, ERA, FRAME, LOW, NODES, PAUSED, REFUSED, STATE_SIZE
 from c4league.solver.table import BUCKET, ERAS

@@ -5,7 +5,8 @@ for each thing that is known about the node's children.
 """
 
 from c4league.game.bitboard import CELLS
-from c4league.solver.lanes import WIDTH, inlined
+from c4league.runtime.vectors import inlined
+from c4league.solver.lanes import WIDTH
 
 # Registers.
 NODES = 0  # How many have been expanded, ever.

@@ -12,7 +12,8 @@ match nothing, which clears the table at no cost.
 """
 
 from c4league.game.bitboard import Ints
-from c4league.solver.lanes import Lanes, bit_length, gather_fours, inlined, where
+from c4league.runtime.vectors import inlined
+from c4league.solver.lanes import Lanes, bit_length, gather_fours, where
 from c4league.solver.lines import cells_in_lines, mirror
 
 BUCKET = 4  # Words.

@@ -16,7 +16,7 @@ from ray.serve.context import _get_global_client
 
 from c4league.errors import BadRequest, LeagueError, Overloaded, nearest, quoted
 from c4league.league.store import League
-from c4league.startup import collect_garbage_as_usual
+from c4league.runtime.startup import collect_garbage_as_usual
 from c4serve import API_KEY_VARIABLE, DRAIN_SECONDS, REPLICA_CPUS
 from c4serve.api.draining import Drain
 from c4serve.api.routes import create_app

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from c4league.options import DEFAULT_LEAGUE, Address, LeagueOptions
+from c4league.commands.options import DEFAULT_LEAGUE, Address, LeagueOptions
 from c4serve import API_KEY_VARIABLE
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Self
 
 from c4league.agents.kinds import AgentSpec
-from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, quoted
-from c4league.files import absolute, require_writable
 from c4league.league.store import League
+from c4league.names.resolving import resolve
+from c4league.runtime.files import absolute, require_writable
 from c4serve import API_KEY_VARIABLE
 
 MOST_REPLICAS = 256

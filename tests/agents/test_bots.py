@@ -14,12 +14,12 @@ import psutil
 import pytest
 
 import c4league
-from c4league.agents import bots
-from c4league.agents.spec import resolve
+from c4league.bots import files as bots
 from c4league.cli import main
 from c4league.errors import Forfeit, UnknownAgent
 from c4league.game.position import as_boards
-from c4train.play.pool import Opponent, Pool, by_bot, take_forfeits
+from c4league.names.resolving import resolve
+from c4train.play.pool import Opponent, Pool, by_bot
 from tests.support import ROOT, alive, live_positions, started, wait_for
 
 LEFTMOST = "def agent(observation, configuration):\n    return observation.board.index(0)\n"
@@ -313,8 +313,7 @@ def test_in_training_a_random_move_stands_in_and_a_hang_is_waited_for_seldom(lea
     positions = live_positions(30)
     actions = pool.player("bot.py").decide(as_boards(positions), np.arange(30))[1]
     assert all(a in p.legal_actions for a, p in zip(actions, positions, strict=True))
-    outcomes = pool.take_outcomes()
-    assert (by_bot(take_forfeits(outcomes))["bot.py"]["moves"], outcomes) == (30, {})
+    assert (by_bot(pool.take_forfeits())["bot.py"]["moves"], pool.take_outcomes()) == (30, {})
     assert len(Path("calls").read_text()) == (1 if "sleep" in fault else 30)
     del pool
 

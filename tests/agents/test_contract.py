@@ -11,7 +11,7 @@ from c4league.errors import GameOver
 from c4league.game.bitboard import legal_mask
 from c4league.game.notation import read_position
 from c4league.game.position import as_boards
-from c4league.schemas.positions import OUTCOMES
+from c4league.game.schemas import OUTCOMES
 from tests.support import DRAWN_GAME, live_positions
 
 POSITIONS = live_positions(60, plies=range(42))

@@ -9,13 +9,13 @@ import pytest
 
 import c4league
 from benchmarks.solver import Solver as Referee
-from c4league.agents.analysis import analyse
-from c4league.agents.perfect import MOVES_EXACT_FROM_PLY
-from c4league.agents.stopping import Stopped, stopped_by
+from c4league.coach.analysis import analyse
 from c4league.errors import BadRequest, GameOver
 from c4league.game.notation import read_position
 from c4league.game.position import Position
-from c4league.schemas.positions import OUTCOMES
+from c4league.game.schemas import OUTCOMES
+from c4league.runtime.stopping import Stopped, stopped_by
+from c4league.solver.proofs import MOVES_EXACT_FROM_PLY
 from tests.support import DRAWN_GAME, live_positions
 
 POSITIONS = live_positions(120, seed=5, plies=range(10, 40))

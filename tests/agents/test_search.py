@@ -9,11 +9,11 @@ import c4league
 from benchmarks.solver import Solver
 from c4league.agents.member import SearchAgent
 from c4league.agents.negamax import action_scores
-from c4league.agents.search import search
-from c4league.agents.tree import Tuning
 from c4league.game.notation import read_position
 from c4league.game.position import as_boards
 from c4league.nets.compiled import CompiledNetwork
+from c4league.search.lockstep import search
+from c4league.search.tree import Tuning
 from c4league.solver import Solver as OurSolver
 from tests.support import live_positions, random_weights
 

@@ -1,8 +1,8 @@
 import contextlib
 import tracemalloc
 
-from c4league.agents.solvers import KEPT_BYTES, SPARE_TABLE_BYTES, borrowed_solver, more_tables
 from c4league.game.bitboard import replay
+from c4league.solver.lending import KEPT_BYTES, SPARE_TABLE_BYTES, borrowed_solver, more_tables
 
 SLACK = 16 << 20
 

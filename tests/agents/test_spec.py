@@ -1,8 +1,8 @@
 import pytest
 
-from c4league.agents.spec import resolve
 from c4league.errors import BadRequest, OverLimit, UnknownAgent
 from c4league.league.store import League
+from c4league.names.resolving import resolve
 from tests.support import publish_untrained
 
 

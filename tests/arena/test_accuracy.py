@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.solver import Solver
-from c4league.arena.labelled import BUNDLED_SET, read_labelled
+from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
 from c4league.game.notation import read_position
 
 # negamax-1 takes the win in the first; in the second, the scores call that win a draw.

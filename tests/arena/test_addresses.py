@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import c4league
-from c4league.agents import connectx
+from c4league.bots import addresses as connectx
 from tests.support import started, wait_for
 
 FIRST_FREE_COLUMN = "def act(observation, configuration): return observation.board.index(0) % 7"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from c4league import files
+from c4league.runtime import files
 
 pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 

@@ -5,7 +5,6 @@ import pytest
 
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.ladder import keep_match, play_off, rate_newcomer
-from c4league.arena.levels import list_levels
 from c4league.arena.match import MatchPlan
 from c4league.errors import UnknownAgent
 from c4league.league.card import Member
@@ -15,6 +14,7 @@ from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
 from c4league.league.store import League
 from c4league.league.titles import award_title, best_member, title_holder
+from c4league.names.resolving import list_levels
 from tests.support import bundled_league, publish_copy, publish_untrained
 
 

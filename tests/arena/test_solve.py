@@ -7,8 +7,8 @@ import signal
 
 import pytest
 
-from c4league.agents.solvers import borrowed_solver
-from c4league.arena.labelled import BUNDLED_SET, read_labelled
+from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
+from c4league.solver.lending import borrowed_solver
 
 LINES = [line for line in BUNDLED_SET.read_text().splitlines()[2::20] if line.index("\t") > 11]
 GAMES = [line.split()[0] for line in LINES]

@@ -6,11 +6,11 @@ import pytest
 
 import c4league
 from benchmarks.levels import different_games, success, tactics
-from c4league.agents.levels import STYLES
 from c4league.arena.ladder import rate_newcomer
-from c4league.arena.levels import list_levels
 from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.store import League
+from c4league.names.levels import STYLES
+from c4league.names.resolving import list_levels
 from tests.support import bundled_league, live_positions, publish_copy
 
 LEVELS = list_levels(bundled_league()).levels

@@ -14,9 +14,9 @@ import pytest
 
 import c4league
 from benchmarks.solver import Solver as Referee
-from c4league.agents.analysis import analyse
+from c4league.coach.analysis import analyse
+from c4league.coach.schemas import LessonKind
 from c4league.game.notation import read_position
-from c4league.schemas.coach import LessonKind
 from tests.support import DRAWN_GAME, live_positions
 
 REFEREE = Referee()

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from c4league.arena.labelled import BUNDLED_SET
+from c4league.accuracy.labelled import BUNDLED_SET
 from c4league.errors import BadPosition, BadRequest
 from c4league.game.notation import read_position, read_unnamed
 from tests.notations import LINES, ROWS

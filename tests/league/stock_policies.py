@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from c4league import frameworks
 from c4league.game.bitboard import legal_mask
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
+from c4league.runtime import frameworks
 from tests.support import live_positions
 
 TF2_NAMES = ("ppo", "sac", "dqn", "ppo-grid", "ppo-conv")
@@ -49,7 +49,7 @@ def best_legal_moves(policy, observations=OBSERVATIONS):
 
 if __name__ == "__main__":
     from c4league.cli import main
-    from c4league.startup import collect_garbage_seldom
+    from c4league.runtime.startup import collect_garbage_seldom
 
     collect_garbage_seldom()
     for name in TF2_NAMES:

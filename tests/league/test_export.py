@@ -8,12 +8,12 @@ import torch
 from scipy.special import softmax
 
 from c4league.errors import BadRequest
-from c4league.exporting.graphs import graph_of
-from c4league.exporting.kaggle import kaggle_bot
+from c4league.exchange.exporting.graphs import graph_of
+from c4league.exchange.exporting.kaggle import kaggle_bot
+from c4league.exchange.importing.graphs import fit
 from c4league.game.observation import to_observations
 from c4league.game.position import Position, as_boards
 from c4league.league.checkpoint import read_network
-from c4league.league.importing.graphs import fit
 from c4league.nets.dense import ACTIVATIONS, Layer
 from c4league.nets.designs import DenseDesign
 from c4league.nets.graph import GraphNetwork

@@ -10,12 +10,12 @@ from scipy.special import softmax
 import c4league
 from c4league import limits
 from c4league.errors import AgentFailed
+from c4league.exchange.importing.graphs import fit
+from c4league.exchange.importing.tactics import TWINS, likeliest_layout, try_tactics
 from c4league.game.bitboard import legal_mask, plies
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_network, load_policy, read_network
-from c4league.league.importing.graphs import fit
-from c4league.league.importing.tactics import TWINS, likeliest_layout, try_tactics
 from c4league.nets.graph import GraphNetwork
 from c4league.nets.graph_wrapping import Outputs, feed_for, wrapped
 from tests.league.onnx_networks import (

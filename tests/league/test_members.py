@@ -10,9 +10,7 @@ import pytest
 
 import c4league
 from c4league.agents.kinds import MemberSpec, RandomSpec
-from c4league.agents.levels import STYLES
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent
-from c4league.files import temporary_beside
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
 from c4league.league.card import LEVEL_NAMES
@@ -20,6 +18,8 @@ from c4league.league.checkpoint import load_network
 from c4league.league.matches import Match, Pair, store_match
 from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
 from c4league.league.titles import award_title
+from c4league.names.levels import STYLES
+from c4league.runtime.files import temporary_beside
 from tests.support import (
     bundled_league,
     live_positions,

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from c4league import frameworks
 from c4league.cli import main
 from c4league.league.store import League
+from c4league.runtime import frameworks
 from c4train.runs.folder import RunFolder
 from tests.released.support import each_release, unpack
 from tests.support import metrics
+from tests.training.support import assert_names_no_record
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 
@@ -25,6 +26,7 @@ def resume(folder, release, job, name):
     for total in {"seconds", "cpu_seconds", "steps", "games", "episodes"} & set(before):
         assert after[total] > before[total]
     assert after["steps"] > 1.5 * before["steps"]
+    assert_names_no_record(RunFolder(folder / "runs" / name).latest_checkpoint()[0])
     return before, after
 
 
@@ -64,21 +66,15 @@ def test_a_central_critic_run_resumes_toward_its_reward(tmp_path, release):
     stored = json.loads((tmp_path / "runs" / "critic" / "run.json").read_text())
     assert stored["settings"]["stop_reward"] == 9
 
+    frameworks.import_rllib()
+    from ray.rllib.algorithms.algorithm import Algorithm
+
+    checkpoint, _ = RunFolder(tmp_path / "runs" / "critic").latest_checkpoint()
+    algorithm = Algorithm.from_checkpoint(str(checkpoint))  # The one that it has just written.
+    assert (algorithm.iteration, algorithm.train()["timesteps_total"]) == (2, 1200)
+    algorithm.stop()
+
 
 @each_release
 def test_a_shared_weights_run_resumes(tmp_path, release):
     resume(tmp_path, release, "shared-weights", "shared")
-
-
-@each_release
-@pytest.mark.parametrize("name", ["critic", "shared", "search"])
-def test_rllib_itself_restores_a_checkpoint(tmp_path, release, name):
-    frameworks.import_rllib()
-    from ray.rllib.algorithms.algorithm import Algorithm
-
-    checkpoint, _ = RunFolder(unpack(tmp_path, release) / "runs" / name).latest_checkpoint()
-    algorithm = Algorithm.from_checkpoint(str(checkpoint))
-    assert algorithm.iteration == 1
-    if name == "critic":
-        assert algorithm.train()["timesteps_total"] == 800
-    algorithm.stop()

@@ -20,8 +20,8 @@ from pathlib import Path
 import httpx
 
 import c4league
-from c4league import frameworks
 from c4league.cli import app
+from c4league.runtime import frameworks
 
 COMMAND = [sys.executable, "-m", "c4league"]
 ONCE = "--workers 0 --iterations 1"

@@ -7,7 +7,7 @@ import pytest
 
 import c4league
 from c4league.agents.networks import CACHED_MEMBERS
-from c4league.agents.stopping import Stopped, stopped_by
+from c4league.runtime.stopping import Stopped, stopped_by
 from c4serve.api.batches import answer_batch
 from c4serve.api.bodies import BatchBody
 from tests.serving import load
@@ -48,19 +48,23 @@ def test_a_name_that_was_unknown_is_served_once_it_is_published(client, service_
     assert client.get("/v1/move?agent=late-v1").status_code == 200
 
 
+@pytest.mark.on_serve
 def test_overload_is_refused_and_hanging_up_stops_a_search(client):
     load.check_overload_and_hanging_up(client, replicas=1)
 
 
+@pytest.mark.on_serve
 def test_a_body_over_the_limit_gets_its_error(client):
     load.check_a_chunked_body_is_cut_off(client)
     load.check_a_huge_body_gets_its_error(client)
 
 
+@pytest.mark.on_serve
 def test_stalled_uploads_are_dropped(client):
     load.check_stalled_uploads_are_dropped(client)
 
 
+@pytest.mark.on_serve
 def test_a_batch_of_long_texts_waits_with_long_work_and_leaves_short_moves_alone(client):
     texts = [{"moves": "4" + "\n" * 1998 + "3"}] * 1000
     with load.long_request(client), contextlib.ExitStack() as stack:
@@ -107,6 +111,7 @@ def test_ratings_are_fitted_only_when_the_league_changes(client, service_setting
     assert client.get(f"/v1/members/{member.id}").json()["retired"]
 
 
+@pytest.mark.on_serve
 def test_long_work_for_openspiels_bot_gives_the_same_move_and_can_be_stopped(client):
     with load.long_request(client, "mcts-100000"):
         wait_for(lambda: metric(client, "jobs", lane="long") == 1, 30)

@@ -64,6 +64,7 @@ def test_the_same_key_and_body_start_one_match(client):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's /dev/full")
+@pytest.mark.on_serve
 def test_with_no_room_a_match_keeps_its_result_and_is_saved_when_there_is_some(
     client, service_settings
 ):
@@ -112,6 +113,7 @@ def test_a_truncated_file_is_refused_by_name(client, service_settings, suffix, r
     file.write_text(whole)
 
 
+@pytest.mark.on_serve
 def test_after_a_crash_finished_matches_remain_and_one_cut_short_has_failed(client):
     finished = start(client, {"a": "random", "b": "negamax-1", "games": 2})
     done = reach(client, finished, "done")

@@ -11,6 +11,7 @@ from tests.notations import FORMS, ROWS
 from tests.support import DRAWN_GAME, bundled_league, live_positions, publish_untrained
 
 
+@pytest.mark.on_serve
 def test_plain_curl_gets_the_commands_answer(client, cli, champion):
     form = {"content-type": "application/x-www-form-urlencoded"}
     reply = client.post("/v1/move", content='{"moves": "4453"}', headers=form).json()
@@ -59,6 +60,7 @@ def test_a_seed_repeats_a_drawn_move(client):
     assert len(set(columns())) > 2
 
 
+@pytest.mark.on_serve
 def test_a_member_trained_now_is_served_with_its_policys_moves(client, cli, service_settings):
     league, positions = service_settings.league, live_positions(100)
     flags = ("--learner", "ppo", "--iterations", 1, "--workers", 0, "--league", league.folder)
@@ -76,6 +78,7 @@ def test_a_member_trained_now_is_served_with_its_policys_moves(client, cli, serv
     )
 
 
+@pytest.mark.on_serve
 def test_torch_and_tf2_members_answer_from_one_service(client):
     members = {
         each["framework"]: each["id"]

@@ -6,7 +6,7 @@ from referencing.jsonschema import DRAFT202012
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from c4league.schemas.errors import ErrorReply
+from c4serve.api.error_schema import ErrorReply
 
 
 def test_no_generated_request_gets_a_500_or_an_error_of_another_shape(client):

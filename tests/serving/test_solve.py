@@ -71,6 +71,7 @@ def test_perfect_plays_on_every_route_that_takes_an_agent(client):
     assert client.get("/v1/move?agent=best@20ms").json()["simulations"] > 0
 
 
+@pytest.mark.on_serve
 def test_solves_hold_up_nothing_else_and_end_when_their_clients_hang_up(client):
     threads, room = SOLVER_LANES["solve"]
     with contextlib.ExitStack() as stack:

@@ -1,6 +1,9 @@
 """Runs of each job, checked and ready to start."""
 
 import contextlib
+import pickletools
+import re
+from pathlib import Path
 
 from c4train.central_critic.job import CentralCriticRun
 from c4train.central_critic.settings import CentralCriticSettings
@@ -10,6 +13,8 @@ from c4train.restored.job import RestoredRun
 from c4train.restored.settings import RestoredOpponentSettings
 from c4train.shared_weights.job import SharedWeightsRun
 from c4train.shared_weights.settings import SharedWeightsSettings
+
+BUILT_BY_RLLIB = {"algorithm", "ppo", "config", "env", "game", "sharing"}  # Their modules.
 
 
 def league_run(league, **flags):
@@ -31,10 +36,19 @@ def shared_run(runs, **flags):
 
 
 @contextlib.contextmanager
-def resumed_from(algorithm, run):
-    checkpoint = algorithm.save(str(run.folder.path / "saved")).checkpoint.path
-    run.carry_on(most_workers=0)
-    resumed = run.config().build_algo()
-    resumed.restore(checkpoint)
+def resumed_from(trainer):
+    checkpoint = trainer.algorithm.save(str(trainer.run.folder.path / "saved")).checkpoint.path
+    assert_names_no_record(Path(checkpoint))
+    trainer.run.carry_on(most_workers=0)
+    resumed = trainer.run.trainer()
+    resumed.restore(Path(checkpoint))
     yield resumed
-    resumed.stop()
+    resumed.algorithm.stop()
+
+
+def assert_names_no_record(checkpoint):
+    """It may name the classes that RLlib builds, and the functions that it calls."""
+    for path in checkpoint.rglob("*.pkl"):
+        texts = (arg for _, arg, _ in pickletools.genops(path.read_bytes()) if type(arg) is str)
+        ours = {text for text in texts if re.fullmatch(r"c4(league|train)(\.[a-z_0-9]+)+", text)}
+        assert {name.rpartition(".")[2] for name in ours} <= BUILT_BY_RLLIB, path

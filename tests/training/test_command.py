@@ -31,7 +31,7 @@ def test_a_run_outlives_its_learner_publishes_on_ctrl_c_and_resumes(tmp_path, cl
 
         read_until(process, "win rate")
         wait_for(lambda: saved_after(0))
-        (learner,) = named(process, "ray::SearchAlgorithm")
+        (learner,) = named(process, "ray::learner_mine")
         learner.kill()
         read_until(process, "The learner was lost")
         lost_at = len(metrics(tmp_path, "mine"))

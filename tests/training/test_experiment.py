@@ -203,7 +203,7 @@ def test_a_run_that_dies_is_named_and_the_same_command_goes_on_with_it(cli, ray_
 
     def kill_ppo():
         wait_for((killed / "checkpoint.json").exists)
-        named(psutil.Process(), "ray::PPO")[0].kill()
+        named(psutil.Process(), "ray::learner_ppo-s1")[0].kill()
 
     threading.Thread(target=kill_ppo, daemon=True).start()
     outcome = cli("experiment", "e.toml", "--address", ray_address, "--json")

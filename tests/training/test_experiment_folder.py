@@ -180,5 +180,5 @@ def test_a_measure_is_made_again_by_other_code_or_if_it_is_damaged(cli, source):
     next(FOLDER.glob(".measured/*/*.json")).write_text("[7]")
     again = cli(*report)
     assert ("Measuring: 1 " in again.err, again.out) == (True, first.out)
-    source("c4league/agents/tree.py", "EXPLORATION = 9\n")
+    source("c4league/search/tree.py", "EXPLORATION = 9\n")
     assert "Measuring: 3 " in cli(*report).err

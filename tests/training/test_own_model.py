@@ -9,7 +9,7 @@ from c4league.league.checkpoint import load_network
 from c4train.play.model_file import ModelFile
 from c4train.play.own_network import OwnNetwork, checked
 from c4train.play.weights import module_weights
-from tests.support import ROOT, live_positions, train_once
+from tests.support import ROOT, live_positions
 from tests.training.support import league_run, restored_run, resumed_from
 
 BOARDS = as_boards(live_positions(40, plies=range(42)))
@@ -48,10 +48,10 @@ def test_it_trains_publishes_and_resumes_without_its_file(league, tmp_path, flag
     run = league_run(league, model=f"{file}:Net", **QUICK | flags)
     run.begin()
     file.unlink()
-    algorithm = run.config().build_algo()
-    own = algorithm.get_policy().model.network
+    trainer = run.trainer()
+    own = trainer.algorithm.get_policy().model.network
     before = own.module.layers[0].weight.clone()
-    line = train_once(algorithm)
+    line = trainer.step().line
     assert (line["published"], list(line["outside"])) == ("mine-v1", ["negamax-1"])
     assert not torch.equal(before, own.module.layers[0].weight)
     member = league.member("mine-v1")
@@ -59,10 +59,10 @@ def test_it_trains_publishes_and_resumes_without_its_file(league, tmp_path, flag
     assert_plays_as(load_network(member), own)
     assert c4league.load_agent("mine-v1@20", league.folder).move("121212").status == "first_wins"
 
-    with resumed_from(algorithm, run) as resumed:
-        algorithm.stop()
-        assert_plays_as(load_network(member), resumed.get_policy().model.network)
-        assert "mine-v1" in train_once(resumed)["results"]
+    with resumed_from(trainer) as resumed:
+        trainer.algorithm.stop()
+        assert_plays_as(load_network(member), resumed.algorithm.get_policy().model.network)
+        assert "mine-v1" in resumed.step().line["results"]
 
     file.write_text("changed, and no longer Python")
     for typed in ({}, {"model": f"{file}:Net"}, {"model": "moved.py:Net"}):
@@ -78,9 +78,7 @@ def test_it_trains_publishes_and_resumes_without_its_file(league, tmp_path, flag
         league_run(league, name="on", start_from="mine-v1")
 
     if flags["learner"] == "ppo":  # Its members are ONNX graphs, which RLlib can play against too.
-        duel = (
-            restored_run(league, name="duel", opponent="mine-v1", workers=0).config().build_algo()
-        )
+        duel = restored_run(league, name="duel", opponent="mine-v1", workers=0).trainer().algorithm
         assert_plays_as(duel.get_policy("opponent").model.compiled(), own)
         assert duel.env_runner.sample().count > 0
         duel.stop()

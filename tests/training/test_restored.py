@@ -6,7 +6,7 @@ from c4league.game.observation import LEGAL_MOVES, to_observations
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import load_policy
 from c4league.league.store import League
-from tests.support import bundled_league, live_positions, train_once
+from tests.support import bundled_league, live_positions
 from tests.training.support import restored_run, resumed_from
 
 
@@ -14,7 +14,8 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
     league = League.open(folder / "league")
     run = restored_run(league, name="sac", iterations=1, opponent=opponent)
     expected = load_policy(run.opponent).get_weights()
-    algorithm = run.config().reporting(min_sample_timesteps_per_iteration=1200).build_algo()
+    trainer = run.trainer(run.config().reporting(min_sample_timesteps_per_iteration=1200))
+    algorithm = trainer.algorithm
 
     def check_every_runner():
         found = algorithm.env_runner_group.foreach_env_runner(
@@ -29,7 +30,7 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
     before = {
         name: array.copy() for name, array in algorithm.get_policy("main").get_weights().items()
     }
-    line = train_once(algorithm)
+    line = trainer.step().line
     check_every_runner()
     after = algorithm.get_policy("main").get_weights()
     assert not np.array_equal(
@@ -45,12 +46,12 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
     assert line["published"] == "sac-v1"
 
     if framework == "torch":
-        with resumed_from(algorithm, run) as resumed:
-            main = resumed.get_policy("main")
+        with resumed_from(trainer) as resumed:
+            main = resumed.algorithm.get_policy("main")
             target = main.target_models[main.model].state_dict()
             assert all(target[name].equal(array) for name, array in main.model.state_dict().items())
             np.testing.assert_equal(main.get_weights(), after)
-            assert len(resumed.local_replay_buffer) == len(algorithm.local_replay_buffer)
+            assert len(resumed.algorithm.local_replay_buffer) == len(algorithm.local_replay_buffer)
     algorithm.stop()
 
 

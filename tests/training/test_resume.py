@@ -176,12 +176,13 @@ def test_only_the_latest_checkpoints_are_kept(league):
 
 def check_keras_keeps_its_moments(folder):
     run = shared_run(folder, framework="tf2")
-    algorithm = run.config().training(train_batch_size=512, num_epochs=1).build_algo()
+    trainer = run.trainer(run.config().training(train_batch_size=512, num_epochs=1))
+    algorithm = trainer.algorithm
     name = next(iter(algorithm.train()["info"]["learner"]))
-    with resumed_from(algorithm, run) as resumed:
+    with resumed_from(trainer) as resumed:
         before, after = (
             [variable.numpy() for variable in each.get_policy(name)._optimizer.variables()]
-            for each in (algorithm, resumed)
+            for each in (algorithm, resumed.algorithm)
         )
     assert len(before) > 2
     np.testing.assert_equal(after, before)

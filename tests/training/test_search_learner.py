@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
+from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
 from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.agents.player import load_player, player_of
 from c4league.arena.games import play_pairs
-from c4league.arena.labelled import BUNDLED_SET, read_labelled
 from c4league.arena.openings import openings
 from c4league.arena.statistics import estimate_elo
 from c4league.game.bitboard import PLAYING, legal_mask, plies, statuses
@@ -23,11 +23,15 @@ from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learner import Learner
 from c4train.search.replay import SAMPLE, ReplayBuffer
 from c4train.search.selfplay import Round
-from c4train.search.settings import LEARNING_RATE, SearchSettings
+from c4train.search.settings import BATCH_SIZE, LEARNING_RATE, SearchSettings
 from c4train.search.targets import Turn, to_samples
 from tests.support import bundled_league, live_positions, random_weights
 
-SIMULATIONS = 12
+SETTINGS = SearchSettings(simulations=12)
+
+
+def learner_of(network, rate=LEARNING_RATE, batch_size=BATCH_SIZE):
+    return Learner(network, SETTINGS, rate, batch_size)
 
 
 def compiled(network):
@@ -38,7 +42,7 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
     torch.manual_seed(0)
     generator, learner = (
         np.random.default_rng(0),
-        Learner(ResidualNetwork(32, 1)),
+        learner_of(ResidualNetwork(32, 1)),
     )
     pool = Pool({"random": Opponent(RandomSpec())})
     labelled = read_labelled(BUNDLED_SET)
@@ -51,7 +55,7 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
     before = mistakes()
     for number in range(10):
         learner.learn(
-            Round(compiled(learner.network), pool, SIMULATIONS, generator).play(),
+            Round(compiled(learner.network), pool, SETTINGS, generator).play(),
             number / 10,
             generator,
         )
@@ -62,7 +66,7 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
     target = MemberSpec(bundled_league().member("starter-v3"))
     network = ResidualNetwork(**target.member.card.network)
     network.load_state_dict({n: torch.tensor(w) for n, w in read_weights(target.member).items()})
-    generator, learner = np.random.default_rng(0), Learner(network, rate=0.4 * LEARNING_RATE)
+    generator, learner = np.random.default_rng(0), learner_of(network, rate=0.4 * LEARNING_RATE)
     pool = Pool({"target": Opponent(target)})
 
     samples = ExploitingRound(compiled(network), pool, 256, generator).play()
@@ -99,14 +103,14 @@ def test_a_value_target_takes_its_share_of_what_followed():
 
 def test_a_round_is_full_even_if_its_openings_are_too_short_to_differ():
     pool, generator = Pool({"random": Opponent(RandomSpec())}), np.random.default_rng(0)
-    network, settings = CompiledNetwork(random_weights(0)), SearchSettings(longest_opening=4)
-    samples = Round(network, pool, SIMULATIONS, generator, settings).play()
+    network, settings = CompiledNetwork(random_weights(0)), SETTINGS.changed(longest_opening=4)
+    samples = Round(network, pool, settings, generator).play()
     assert (plies(samples["board"].copy()) <= 4).sum() > recipe.GAMES_A_ROUND
     assert pool.take_outcomes().total() == recipe.POOL_GAMES_A_ROUND
 
 
 def test_a_position_is_trained_on_as_often_as_asked_however_large_the_batch():
-    learner = Learner(ResidualNetwork(16, 1), batch_size=1000)
+    learner = learner_of(ResidualNetwork(16, 1), batch_size=1000)
     samples, generator = np.zeros(100, SAMPLE), np.random.default_rng(0)
     trained = [bool(learner.learn(samples, 0, generator)) for _ in range(8)]
     assert (learner.steps, trained) == (2, [True, False, False, False] * 2)

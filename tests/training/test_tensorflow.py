@@ -1,13 +1,67 @@
-import subprocess
-import sys
+"""The jobs' checks again in TF2, in a process of their own: the tests' RLlib has no TensorFlow."""
+
+import contextlib
+import multiprocessing
+import pkgutil
+from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from tests.support import ROOT
+from c4league.runtime import cluster, frameworks, startup
+from tests.released.support import each_release
+
+pytestmark = pytest.mark.slow
+
+_ray = contextlib.ExitStack()
 
 
-@pytest.mark.slow
-def test_the_jobs_keep_their_promises_in_tf2(tmp_path):
-    command = [sys.executable, "-m", "tests.training.in_tensorflow", tmp_path]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr[-3000:]
+def _start():
+    startup.collect_garbage_seldom()
+    frameworks.import_rllib(tensorflow=True)
+    _ray.enter_context(cluster.connect(cpus=2, tensorflow=True))
+
+
+def _stop():
+    _ray.close()
+
+
+def _call(name, *arguments):
+    pkgutil.resolve_name(f"tests.{name}")(*arguments)
+
+
+@pytest.fixture(scope="module")
+def check():
+    """By name, so that the process imports each check after TensorFlow."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start) as process:
+        yield lambda *words: process.submit(_call, *words).result()
+        process.submit(_stop).result()
+
+
+def test_ppo_trains_against_a_torch_member(check, tmp_path):
+    check("training.test_command:check_ppo_trains_in_tf2_against_a_torch_member", tmp_path)
+
+
+@each_release
+def test_a_released_run_resumes(check, tmp_path, release):
+    check("released.test_runs:check_a_league_run_resumes", tmp_path, release, "tf2")
+
+
+def test_the_pool_reads_the_weights_that_rllib_would_load(check):
+    name = "check_the_pool_reads_the_weights_that_rllib_would_load"
+    check(f"training.test_league_trainer:{name}", "tf2")
+
+
+def test_the_restored_opponent_stays_frozen(check, tmp_path):
+    check("training.test_restored:check_the_opponent_stays_frozen", tmp_path, None, "tf2")
+
+
+def test_the_critic_sees_the_partners_action(check, tmp_path):
+    check("training.test_central_critic:check_who_sees_the_partner", tmp_path, "tf2")
+
+
+def test_keras_keeps_its_moments(check, tmp_path):
+    check("training.test_resume:check_keras_keeps_its_moments", tmp_path)
+
+
+def test_only_the_first_layer_is_shared(check, tmp_path):
+    check("training.test_shared_weights:check_only_the_first_layer_is_shared", tmp_path, "tf2")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from c4league.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions
 from c4train.central_critic.settings import CentralCriticSettings
 from c4train.league.settings import LeagueSettings
 from c4train.restored.settings import RestoredOpponentSettings
@@ -62,12 +62,12 @@ def train_central_critic(
 
     Stops at the reward, or after 100 iterations or 100,000 steps unless told otherwise.
     """
-    from c4train.central_critic.job import CentralCriticRun, require_reward
+    from c4train.central_critic.job import CentralCriticRun
     from c4train.runs.launch import launch
 
     last = launch(run := CentralCriticRun(flags.with_gpus_from_environment()), json)
     if flags.as_test:
-        require_reward(last, run.settings.stop_reward)
+        run.require_goal(last)
 
 
 @train.command(name="shared-weights")

@@ -9,12 +9,12 @@ from pydantic_core import to_json
 from c4league import limits
 from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import Player
-from c4league.agents.stopping import check_stop
 from c4league.errors import LeagueError
 from c4league.game.notation import clean_position
 from c4league.game.position import Position
-from c4league.schemas.errors import ErrorReply
+from c4league.runtime.stopping import check_stop
 from c4serve.api.bodies import BatchBody, BatchPosition, is_id
+from c4serve.api.error_schema import ErrorReply
 from c4serve.api.fields import validate
 from c4serve.engine.batcher import answer_each
 from c4serve.engine.moves import Moves

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, WithJsonSchema
 
-from c4league.agents.connectx import RULES
+from c4league.agents.schemas import MoveReply
+from c4league.bots.asking import RULES
 from c4league.errors import BadRequest, quoted
 from c4league.game.notation import read_position
 from c4league.game.position import Position
-from c4league.schemas.errors import ErrorReply
-from c4league.schemas.moves import MoveReply
+from c4serve.api.error_schema import ErrorReply
 
 LONGEST_ID = 200
 _LARGEST_ID = 10**LONGEST_ID

@@ -7,9 +7,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from c4league.errors import LeagueError, Overloaded, quoted
-from c4league.schemas.errors import ErrorDetail, ErrorReply
 from c4serve import RETRY_AFTER_SECONDS
 from c4serve.api.counting import CLIENT_LEFT
+from c4serve.api.error_schema import ErrorDetail, ErrorReply
 from c4serve.errors import KeyNeeded, MethodNotAllowed, TooLarge, TooSlow
 from c4serve.metrics import Metrics
 

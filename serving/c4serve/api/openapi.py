@@ -10,10 +10,10 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 
-from c4league.schemas.errors import ErrorReply
-from c4league.schemas.positions import Outcome, Status
+from c4league.game.schemas import Outcome, Status
 from c4serve import errors
 from c4serve.api.bodies import BatchPosition, Body
+from c4serve.api.error_schema import ErrorReply
 
 _COMPONENT = "#/components/schemas/{model}"
 _ANYWHERE = ("overloaded", "internal")

@@ -17,16 +17,16 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from pydantic_core import to_json
 
 from c4league import limits
-from c4league.agents.game import Game
+from c4league.agents.schemas import MoveReply
 from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
 from c4league.coach import puzzles
+from c4league.coach.schemas import AnalysisReply, PuzzleReply
 from c4league.game.position import Position
-from c4league.schemas.coach import AnalysisReply, PuzzleReply
-from c4league.schemas.members import LevelsReply, MemberReply, MembersReply
-from c4league.schemas.moves import MoveReply
-from c4league.schemas.positions import PositionReply
-from c4league.schemas.verdicts import SolveReply
+from c4league.game.public import Game
+from c4league.game.schemas import PositionReply
+from c4league.league.schemas import LevelsReply, MemberReply, MembersReply
+from c4league.solver.schemas import SolveReply
 from c4serve import REQUEST_ID_HEADER
 from c4serve.api.access import require_match_access
 from c4serve.api.batches import serve_batch

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from c4league.agents.stopping import stopped_by
 from c4league.errors import Overloaded
+from c4league.runtime.stopping import stopped_by
 from c4serve.metrics import Metrics
 
 T = TypeVar("T")

@@ -5,11 +5,11 @@ import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from c4league.arena.levels import list_levels
 from c4league.league.card import CARD_FILE
 from c4league.league.listing import describe_member, list_members
+from c4league.league.schemas import LevelsReply, MemberReply, MembersReply
 from c4league.league.store import MATCHES, RETIRED, TITLES, League
-from c4league.schemas.members import LevelsReply, MemberReply, MembersReply
+from c4league.names.resolving import list_levels
 from c4serve.engine.lanes import Lane
 from c4serve.metrics import Metrics
 

@@ -11,12 +11,12 @@ from c4league.agents.base import Agent, Evaluation
 from c4league.agents.kinds import AgentSpec, MctsSpec
 from c4league.agents.networks import cached_network, network_of
 from c4league.agents.player import Player, load_player, player_of
-from c4league.agents.stopping import check_stop
 from c4league.errors import LeagueError
 from c4league.game.bitboard import Boards, Ints
 from c4league.league.card import Member
 from c4league.league.checkpoint import load_network
 from c4league.nets.compiled import Network
+from c4league.runtime.stopping import check_stop
 from c4serve.engine.lanes import Lane
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings

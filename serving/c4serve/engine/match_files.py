@@ -14,9 +14,9 @@ from typing import BinaryIO, Literal
 
 from pydantic import BaseModel, ValidationError
 
+from c4league.arena.schemas import MatchReply
 from c4league.errors import NotFound, quoted
-from c4league.files import read_text, write_atomically
-from c4league.schemas.matches import MatchReply
+from c4league.runtime.files import write_atomically
 from c4serve.errors import MatchUnreadable
 
 _ID = re.compile("[0-9a-f]{16}")
@@ -132,7 +132,7 @@ class MatchFiles:
 
 def _read(path: Path, if_missing: NotFound) -> str:
     try:
-        return read_text(path)
+        return path.read_text("utf-8-sig", "replace")
     except (FileNotFoundError, NotADirectoryError):
         raise if_missing from None
     except OSError as error:

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from c4league.agents.stopping import Stopped, check_stop, stopped_by
 from c4league.arena import match as matches
 from c4league.arena.ladder import keep_match
 from c4league.arena.match import MatchPlan
 from c4league.errors import LeagueError, NotFound, Overloaded
-from c4league.files import file_and_cause
 from c4league.league.matches import Match
 from c4league.league.store import League
+from c4league.runtime.files import file_and_cause
+from c4league.runtime.stopping import Stopped, check_stop, stopped_by
 from c4serve.engine.match_files import MatchFiles, MatchList, MatchState
 from c4serve.errors import Forbidden, MatchUnreadable
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from c4league import limits
-from c4league.agents.analysis import analyse, moves_of
 from c4league.agents.kinds import AgentSpec, MemberSpec, PerfectSpec
 from c4league.agents.player import Player, load_player
+from c4league.coach.analysis import analyse, moves_of
 from c4league.errors import LeagueError, MemberUnloadable
 from c4league.game.notation import read_position
 from c4league.game.position import Position

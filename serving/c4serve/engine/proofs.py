@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from c4league import limits
-from c4league.agents.solvers import limit_tables
-from c4league.agents.stopping import OutOfTime, within
-from c4league.agents.verdicts import solve_position
 from c4league.errors import OverLimit
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
-from c4league.schemas.verdicts import SolveReply
+from c4league.runtime.stopping import OutOfTime, within
 from c4league.solver import Solver, preferences
+from c4league.solver.lending import limit_tables
+from c4league.solver.schemas import SolveReply
+from c4league.solver.verdicts import solve_position
 from c4serve.engine.lanes import Lane
 from c4serve.metrics import Metrics
 

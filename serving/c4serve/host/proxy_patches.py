@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from c4league.errors import Overloaded
-from c4league.startup import collect_garbage_seldom
+from c4league.runtime.startup import collect_garbage_seldom
 from c4serve import CLIENT_PORT_HEADER, REQUEST_ID_HEADER, RETRY_AFTER_SECONDS
 
 # The proxies inherit this from Serve's controller, which takes only variables.

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from c4league import cluster
 from c4league.errors import BadRequest, RunFailed
+from c4league.runtime import cluster
 from c4serve import DRAIN_SECONDS, REPLICA_CPUS
 from c4serve.host.proxy import choose_proxy
 from c4serve.host.proxy_patches import CONTROLLER_OPTIONS

@@ -155,6 +155,7 @@ def test_a_proxys_404_keeps_the_game_drops_the_old_verdict_and_mends_itself(page
     expect(page.get_by_role("alert")).to_be_hidden()
 
 
+@pytest.mark.on_serve
 def test_open_pages_go_on_after_the_service_stops_and_starts(page, client, outage):
     visit(page, "agent=beginner")
     drop(page, 4)

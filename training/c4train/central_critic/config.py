@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.evaluation.postprocessing import compute_gae_for_sample_batch
 
 from c4train.central_critic.game import AGENTS, PARTNER_ACTION, TwoStepGame
-from c4train.central_critic.job import CentralCriticRun, has_reward
-from c4train.runs.callback import RunCallback
-from c4train.runs.trial import base_config
+from c4train.central_critic.job import CentralCriticRun
+from c4train.runs.algorithms import base_config
 
 # The safe 7 beats the risky state until both have learnt to take the 8 there. A large entropy
 # bonus keeps them visiting it that long, and must then go for the last mistakes to stop.
 ENTROPY_BY_STEP = [(0, 0.8), (4000, 0.8), (8000, 0.0)]
 
 
-class CriticCallback(RunCallback[CentralCriticRun]):
+class CriticCallback(RLlibCallback):
     def on_postprocess_trajectory(
         self,
         *,
@@ -34,11 +34,6 @@ class CriticCallback(RunCallback[CentralCriticRun]):
         # RLlib has already worked out advantages, from values that didn't know the action.
         batch["vf_preds"] = policy.compute_actions(observations, explore=False)[2]["vf_preds"]
         compute_gae_for_sample_batch(policy, batch)
-
-    def has_reached_goal(self, result: dict[str, Any]) -> bool:
-        return has_reward(
-            result["env_runners"]["episode_return_mean"], self.run.settings.stop_reward
-        )
 
 
 def policy_of(agent: int, *_: object, **__: object) -> str:

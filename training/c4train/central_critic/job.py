@@ -17,15 +17,11 @@ class CentralCriticRun(Run[CentralCriticSettings]):
         framework = "tf2" if settings.framework == "tfe" else settings.framework
         return super().settle(settings, typed).changed(framework=framework)
 
+    def has_reached_goal(self, line: Line) -> bool:
+        mean = line["episode_reward_mean"]
+        return mean is not None and mean >= self.settings.stop_reward
 
-class CriticSettings:
-    """Checkpoints of format 1 pickle one."""
-
-
-def has_reward(mean: float | None, wanted: float) -> bool:
-    return mean is not None and mean >= wanted
-
-
-def require_reward(last: Line, wanted: float) -> None:
-    if not has_reward(mean := last["episode_reward_mean"], wanted):
-        raise RunFailed(f"the mean reward ended at {shown(mean, '.2f')}, short of {wanted:g}")
+    def require_goal(self, last: Line) -> None:
+        if not self.has_reached_goal(last):
+            mean, wanted = shown(last["episode_reward_mean"], ".2f"), self.settings.stop_reward
+            raise RunFailed(f"the mean reward ended at {mean}, short of {wanted:g}")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from c4league.options import Switch
+from c4league.commands.options import Switch
 from c4train.runs.settings import JobSettings, Role, between, setting
 
 

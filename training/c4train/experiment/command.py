@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from c4league.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, Switch
+from c4league.commands.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, Switch
 
 
 def experiment(

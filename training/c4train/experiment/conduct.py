@@ -5,11 +5,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4league import cluster, frameworks
 from c4league.errors import BadRequest, NotSaved, RunFailed
-from c4league.files import absolute, file_and_cause, require_writable
 from c4league.league.store import League
-from c4league.printable import as_json
+from c4league.runtime import cluster
+from c4league.runtime.files import absolute, file_and_cause, require_writable
+from c4league.runtime.printable import as_json
 from c4train.experiment import digests, findings, stale
 from c4train.experiment.design import Design, errors_at, read_design
 from c4train.experiment.measuring import Measurements, measure
@@ -109,11 +109,10 @@ def _train(
     minutes = len(waiting) * variants[0].budget.cpu_minutes
     print(f"Training {len(waiting)} of {len(runs)} runs: {minutes:g} CPU minutes.", file=sys.stderr)
     kinds = [run.variant.example for run in waiting]
-    frameworks.import_rllib(any(kind.tensorflow for kind in kinds))
     from c4train.experiment.trials import train_all
 
     cpus = max(kind.learner_cores + kind.workers for kind in kinds)
-    tensorflow = frameworks.rllib_has_tensorflow()
+    tensorflow = any(kind.tensorflow for kind in kinds)
     stack.enter_context(
         cluster.connect(request.address, cpus=cpus, tensorflow=tensorflow, shielded=True)
     )

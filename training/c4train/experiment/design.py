@@ -11,12 +11,12 @@ from cyclopts.config import Dict
 from pydantic import BaseModel, Field, ValidationError
 
 from c4league import limits
+from c4league.accuracy.labelled import BUNDLED_SET, LabelledSet, read_labelled
 from c4league.agents.kinds import MemberSpec
-from c4league.agents.spec import resolve
-from c4league.arena.labelled import BUNDLED_SET, LabelledSet, read_labelled
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
-from c4league.files import absolute
 from c4league.league.store import League
+from c4league.names.resolving import resolve
+from c4league.runtime.files import absolute
 from c4train.league.settings import LeagueSettings
 from c4train.runs.settings import Role
 from c4train.runs.settings_file import flag_name, flags_as_text, read_toml

@@ -11,7 +11,7 @@ from pathlib import Path
 _LIBRARIES = ("numba", "numpy", "onnxruntime", "ray", "torch")
 # What has no part in a league run or in a measure. Anything new counts until it is listed.
 _IDLE = {
-    "c4league": {"cli.py", "coach", "commands", "envs", "exporting", "library.py", "schemas"},
+    "c4league": {"cli.py", "coach", "commands", "envs", "library.py"},
     "c4train": {"central_critic", "experiment", "restored", "shared_weights"},
 }
 

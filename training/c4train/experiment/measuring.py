@@ -2,33 +2,32 @@
 
 import contextlib
 import hashlib
-import itertools
 import json
 import math
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx
 import numpy as np
 from pydantic import TypeAdapter
 
-from c4league import cluster
+from c4league.accuracy.labelled import LabelledSet
+from c4league.accuracy.measuring import measure_accuracy
 from c4league.agents.kinds import MemberSpec
 from c4league.agents.player import load_player
-from c4league.arena.accuracy import measure_accuracy
-from c4league.arena.labelled import LabelledSet
 from c4league.arena.match import MatchPlan, play_match
 from c4league.arena.spread import WORTH_SPREADING
 from c4league.arena.statistics import estimate_elo
-from c4league.errors import AgentFailed
-from c4league.files import write_atomically
 from c4league.league.matches import pair_counts
 from c4league.league.ratings import Z_95, fit_ratings
+from c4league.runtime import cluster
+from c4league.runtime.fan_out import on_ray
+from c4league.runtime.files import write_atomically
 from c4train.experiment.design import Design
 from c4train.experiment.variants import SeedRun, Snapshot
 
@@ -136,34 +135,15 @@ def _results(
         print(f"Measuring: {len(new):,} matches and counts of mistakes.", file=sys.stderr)
         much = sum(task.simulations for task in new) >= WORTH_SPREADING
         spread = address is not None or (much and min(cluster.cores(), parallel or 2) > 1)
-        for task, result in _on_ray(new, address, parallel) if spread else _here(new):
-            results[task] = result
-            write_atomically(paths[task], json.dumps(result))
+        with cluster.connect(address, shielded=True) if spread else contextlib.nullcontext():
+            found = _on_ray(new, parallel) if spread else (task.work() for task in new)
+            with contextlib.closing(found):
+                for task, result in zip(new, found, strict=True):
+                    results[task] = result
+                    write_atomically(paths[task], json.dumps(result))
     return [results[task] for task in tasks]
 
 
-def _here(tasks: list[_Task]) -> Iterator[tuple[_Task, list[int]]]:
-    return ((task, task.work()) for task in tasks)
-
-
-def _on_ray(
-    tasks: list[_Task], address: str | None, parallel: int | None
-) -> Iterator[tuple[_Task, list[int]]]:
-    with cluster.connect(address, shielded=True):
-        import ray
-
-        from c4train.runs.failures import cause_of
-
-        cluster.require_room([{"CPU": 1}])
-        remote = ray.remote(lambda work: work())
-        waiting = ((remote.remote(task.work), task) for task in tasks)
-        running: dict[Any, _Task] = dict(
-            itertools.islice(waiting, parallel or cluster.total_cpus())
-        )
-        while running:
-            [ready], _ = ray.wait(list(running))
-            try:
-                yield running.pop(ready), ray.get(ready)
-            except ray.exceptions.RayError as error:
-                raise AgentFailed(f"measuring failed: {cause_of(error)}") from error
-            running.update(itertools.islice(waiting, 1))
+def _on_ray(tasks: list[_Task], parallel: int | None) -> Generator[list[int], None, None]:
+    cluster.require_room([{"CPU": 1}])
+    return on_ray((task.work for task in tasks), parallel or cluster.total_cpus(), "measuring")

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from c4league.errors import BadRequest
-from c4league.files import read_text, write_atomically
+from c4league.runtime.files import DAMAGED, read_json, write_atomically
 from c4train.runs.settings import flag_of
 
 UNRECORDED = "unrecorded"  # The code of a run that was begun with no `provenance.json`.
@@ -47,10 +47,10 @@ class Provenance(BaseModel):
 
 def read_record(kind: type[M], path: Path) -> M:
     try:
-        return kind.model_validate_json(read_text(path))
+        return kind.model_validate(read_json(path))
     except FileNotFoundError:
         raise BadRequest(f"{path} is missing") from None
-    except ValidationError:
+    except DAMAGED:
         raise BadRequest(f"{path} is damaged, or from a later release") from None
 
 

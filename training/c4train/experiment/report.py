@@ -2,7 +2,6 @@
 
 import csv
 import io
-import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -12,12 +11,10 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
-from c4league.files import write_atomically
-from c4league.printable import printable
+from c4league.commands.output import print_table
+from c4league.runtime.files import write_atomically
+from c4league.runtime.printable import printable
 from c4train.experiment.findings import ExperimentReply
 from c4train.experiment.measuring import Measurements, Point
 from c4train.experiment.variants import Variant
@@ -33,21 +30,19 @@ def print_report(reply: ExperimentReply) -> None:
             return "-"
         return f"{value:{form}}" + ("" if low == high else f" ({low:{form}} to {high:{form}})")
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.add_column("variant", overflow="fold")
     elo, mistakes = f"Elo @{reply.elo_simulations}", f"mistakes @{reply.simulations}"
-    for heading in ("runs", "CPU min", elo, mistakes, "difference"):
-        table.add_column(heading, justify="right", overflow="fold")
-    for v in reply.variants:
-        table.add_row(
+    rows = (
+        [
             *(v.label, str(v.runs), cell(v.cpu_minutes, None, None, ".2f")),
             cell(v.elo, v.elo_low, v.elo_high, "+z.0f"),
             cell(v.mistake_rate, v.mistake_rate_low, v.mistake_rate_high, ".2%"),
             cell(
                 v.mistake_difference, v.mistake_difference_low, v.mistake_difference_high, "+z.2%"
             ),
-        )
-    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 200).print(table)
+        ]
+        for v in reply.variants
+    )
+    print_table(["variant", "runs", "CPU min", elo, mistakes, "difference"], rows)
     first = reply.variants[0].name
     print(f"\nElo and the difference are from {first}. In brackets: 95% intervals over seeds.")
     if any(v.label != v.name for v in reply.variants):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c4league.errors import BadRequest, LeagueError
-from c4league.files import remove_abandoned, temporary_beside
-from c4league.printable import printable
+from c4league.runtime.files import remove_abandoned, temporary_beside
+from c4league.runtime.printable import printable
 from c4train.experiment import digests
 from c4train.experiment.records import UNRECORDED
 from c4train.experiment.variants import SeedRun, Variant

@@ -8,12 +8,12 @@ from typing import Any
 
 from ray import tune
 
-from c4league import cluster
-from c4league.printable import printable
+from c4league.runtime import cluster
+from c4league.runtime.printable import printable
 from c4train.experiment.variants import SeedRun
 from c4train.league.job import LeagueRun
 from c4train.runs.failures import cause_of, errors_of_trials
-from c4train.runs.trial import TUNE_ENVIRONMENT, bundles_of, prepare_trial, recording
+from c4train.runs.trial import TUNE_ENVIRONMENT, bundles_of, prepare_trial, recording, trainable_for
 
 
 def train_all(runs: list[SeedRun], parallel: int | None) -> dict[SeedRun, str]:
@@ -41,8 +41,7 @@ def train_all(runs: list[SeedRun], parallel: int | None) -> dict[SeedRun, str]:
 
 
 def _trial_of(run: LeagueRun) -> Any:
-    config = run.config()
-    return tune.Experiment(run=config.algo_class, config=config.to_dict(), **prepare_trial(run))
+    return tune.Experiment(run=trainable_for(run), config={"name": run.name}, **prepare_trial(run))
 
 
 class _Watcher(tune.Callback):
@@ -85,7 +84,7 @@ class _Watcher(tune.Callback):
             stack.close()
 
     def _run_of(self, trial: Any) -> SeedRun:
-        return self._by_name[trial.config["env_config"]["run"].name]
+        return self._by_name[trial.config["name"]]
 
     def _end(self, run: SeedRun, outcome: str) -> None:
         if run in self._open:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from c4league.agents.bots import FileSpec
+from c4league.bots.files import FileSpec
 from c4league.errors import BadRequest
-from c4league.files import write_atomically
 from c4league.league.card import Member
 from c4league.league.store import League
-from c4league.printable import printable
+from c4league.runtime.files import write_atomically
+from c4league.runtime.printable import printable
 from c4train.experiment import digests
 from c4train.experiment.design import Budget
 from c4train.experiment.records import (

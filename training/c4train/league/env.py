@@ -12,9 +12,9 @@ import numpy as np
 import pyspiel
 from ray.rllib.env.vector_env import VectorEnv
 
+from c4league.agents.kinds import RandomSpec
 from c4league.game import observation
 from c4league.game.bitboard import COLUMNS
-from c4train.league.job import LeagueRun
 from c4train.play.game import OBSERVATIONS, Game
 from c4train.play.pool import Opponent, Pool
 
@@ -24,10 +24,9 @@ LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a
 class LeagueEnv(VectorEnv):
     def __init__(self, config: Any) -> None:
         super().__init__(OBSERVATIONS, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
-        run = LeagueRun.of(config)
-        self.pool = Pool({spec.name: Opponent(spec) for spec in run.opponents})
+        self.pool = Pool({"random": Opponent(RandomSpec())})  # Until the learner sends the run's.
         self._rules = pyspiel.load_game("connect_four")
-        self._generator = np.random.default_rng([run.settings.seed, config.worker_index])
+        self._generator = np.random.default_rng([config["seed"], config.worker_index])
         self._games: dict[int, Game] = {}
         self._started = 0
 

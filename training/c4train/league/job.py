@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
-from c4league import cluster
-from c4league.agents.bots import FileSpec
 from c4league.agents.kinds import AgentSpec, MemberSpec
-from c4league.agents.spec import resolve
+from c4league.bots.files import FileSpec
 from c4league.errors import BadRequest, UnknownAgent
-from c4league.files import write_atomically
 from c4league.league.card import Card, Member, require_name
+from c4league.names.resolving import resolve
+from c4league.runtime import cluster
+from c4league.runtime.files import write_atomically
 from c4train.league import rates
 from c4train.league.settings import LEARNER_DEFAULTS, LeagueSettings
 from c4train.league.standing import Standing
@@ -32,6 +32,7 @@ PLAYING_SHARE = 0.6  # Of the CPU time of a run.
 
 class LeagueRun(PublishingRun[LeagueSettings]):
     job = "league"
+    trainer_name = "c4train.league.trainer:LeagueTrainer"
     default_limits: ClassVar[Limits] = {"minutes": 10}
 
     opponents: tuple[AgentSpec, ...]  # The pool's first.

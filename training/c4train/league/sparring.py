@@ -13,7 +13,7 @@ from c4league.arena.statistics import PAIR_SCORES, estimate_elo
 from c4league.game.position import Position
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import Network
-from c4train.play.pool import FORFEIT, Outcomes, is_deleted
+from c4train.play.pool import Forfeits, is_deleted
 from c4train.play.weights import design_of
 
 OUTSIDE_GAMES = 100
@@ -28,7 +28,7 @@ class _Learner(AgentSpec):
 
 
 def outside_scores(
-    policy: Any, opponents: tuple[AgentSpec, ...], forfeits: Outcomes | None = None
+    policy: Any, opponents: tuple[AgentSpec, ...], forfeits: Forfeits | None = None
 ) -> dict[str, float | None]:
     """At @0, from the same openings every time, so that a change is the learner's."""
     scores: dict[str, float | None] = {}
@@ -42,7 +42,7 @@ def outside_scores(
 
 
 def lead_over(
-    policy: Any, target: AgentSpec, forfeits: Outcomes | None = None
+    policy: Any, target: AgentSpec, forfeits: Forfeits | None = None
 ) -> dict[str, Any] | None:
     """The learner's result against one agent, with as much search as the target has."""
     if is_deleted(target):
@@ -62,15 +62,15 @@ def play(
     simulations: int,
     opponent: AgentSpec,
     games: int,
-    forfeits: Outcomes | None = None,
+    forfeits: Forfeits | None = None,
 ) -> list[int]:
     """As in any match, a bot loses the games that it forfeits. They are added to `forfeits`."""
     learner = player_of(_Learner(simulations), network)
     other = _bot(opponent) if opponent.asked_alone else load_player(opponent)
     pairs = play_pairs(learner, other, _openings(games // 2), seed=0)
     if forfeits is not None:
-        endings = (game.split(" ", 2)[2] for pair in pairs for game in pair[:2] if " " in game)
-        forfeits.update((opponent.name, ending, FORFEIT) for ending in endings)
+        faults = (fault for pair in pairs for fault in pair.faults if fault)
+        forfeits.update((opponent.name, f"{f.message}\n{f.traceback}".rstrip()) for f in faults)
     return pair_counts(pairs)
 
 

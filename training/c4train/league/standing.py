@@ -6,10 +6,10 @@ It is kept in the run's folder as `pool.json`, for people to read and for a resu
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from c4league.errors import BadRequest
-from c4league.files import read_text, write_atomically
+from c4league.runtime.files import DAMAGED, read_json, write_atomically
 from c4train.play.pool import Outcomes
 
 FILE = "pool.json"
@@ -38,10 +38,10 @@ class Standing(BaseModel):
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
-            return cls.model_validate_json(read_text(folder / FILE))
+            return cls.model_validate(read_json(folder / FILE))
         except FileNotFoundError:
             return cls()
-        except ValidationError as error:
+        except DAMAGED as error:
             raise BadRequest(f"{folder / FILE} is damaged; delete it to go on without") from error
 
     def write(self, folder: Path) -> None:

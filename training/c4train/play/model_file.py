@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from c4league.errors import BadRequest, quoted
-from c4league.files import absolute
 from c4league.league.card import summary_of
+from c4league.runtime.files import absolute
 
 COPY = "model.py"  # In the run's folder. It is UTF-8, whatever the original was.
 _CODING = re.compile(r"\A((?:.*\n)??[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")  # As in PEP 263.

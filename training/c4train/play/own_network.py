@@ -10,10 +10,10 @@ import torch
 from torch import nn
 
 from c4league.errors import BadRequest, LeagueError, quoted
+from c4league.exchange.importing.traced import fit_module
 from c4league.game.bitboard import COLUMNS, ROWS, Boards, legal_mask
 from c4league.game.observation import to_boards, to_observations
 from c4league.game.samples import sample_boards
-from c4league.league.importing.traced import fit_module
 from c4league.nets.compiled import ILLEGAL_LOGIT
 from c4league.nets.graph_wrapping import Feed, Outputs, wrapped
 from c4league.nets.inputs import PUBLIC_LAYOUTS

@@ -2,22 +2,23 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from c4league.agents.base import Evaluation, draw, only_moves
+from c4league.agents.base import Evaluation, only_moves
 from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import Player, load_player, player_of
 from c4league.errors import MemberUnloadable
 from c4league.game.bitboard import Boards, Ints, legal_mask
+from c4league.game.drawing import draw
 from c4league.league.checkpoint import read_weights
 from c4league.nets.compiled import CompiledNetwork
 
 # (opponent, the learner's seat, the learner's half points) -> games
 Outcomes: TypeAlias = Counter[tuple[str, str, int]]
-FORFEIT = -1  # A bot's faults travel among them, as (bot, the fault, FORFEIT) -> moves.
+Forfeits: TypeAlias = Counter[tuple[str, str]]  # (bot, its fault) -> moves
 SEATS = ("first", "second")
 LINE_UP = 8
 GOLDEN_RATIO = (5**0.5 - 1) / 2  # Steps of this size fill the gaps that earlier ones left.
@@ -34,15 +35,15 @@ class _WithStandIn:
     Winning by a forfeit would teach the learner to break the bot, and not to play.
     """
 
-    def __init__(self, bot: Player, record: Callable[[str, str], None]) -> None:
-        self._bot, self._record = bot, record
+    def __init__(self, bot: Player, forfeits: Forfeits) -> None:
+        self._bot, self._forfeits = bot, forfeits
         self._messages: dict[str, str] = {}
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
         actions, forfeits = self._bot.moves_or_forfeits(boards, seeds)
         for forfeit in forfeits.values():
             message = self._messages.setdefault(forfeit.cause, forfeit.in_full)
-            self._record(self._bot.name, message)
+            self._forfeits[self._bot.name, message] += 1
         return only_moves(np.where(actions < 0, draw(legal_mask(boards), seeds), actions))
 
 
@@ -56,6 +57,7 @@ class Pool:
     def __init__(self, opponents: Mapping[str, Opponent]) -> None:
         self._known: dict[str, AgentSpec] = {}  # Games may be going on against one that has left.
         self._outcomes: Outcomes = Counter()
+        self._forfeits: Forfeits = Counter()
         self._offset: float | None = None
         self._loaded = functools.lru_cache(3 * LINE_UP)(self._load)
         self.update(opponents)
@@ -88,8 +90,10 @@ class Pool:
         outcomes, self._outcomes = self._outcomes, Counter()
         return outcomes
 
-    def _record_fault(self, bot: str, message: str) -> None:
-        self._outcomes[bot, message, FORFEIT] += 1
+    def take_forfeits(self) -> Forfeits:
+        forfeits = self._forfeits.copy()
+        self._forfeits.clear()
+        return forfeits
 
     def _from_line_up(self, generator: np.random.Generator) -> str:
         if len(self.names) <= LINE_UP:
@@ -123,7 +127,7 @@ class Pool:
             return player_of(spec, CompiledNetwork(read_weights(spec.member)))
         player = load_player(spec)
         if spec.asked_alone:
-            return Player(spec, _WithStandIn(player, self._record_fault))
+            return Player(spec, _WithStandIn(player, self._forfeits))
         return player
 
 
@@ -137,15 +141,10 @@ def win_rate(outcomes: Outcomes) -> float | None:
     return points / 2 / outcomes.total() if outcomes else None
 
 
-def take_forfeits(outcomes: Outcomes) -> Outcomes:
-    """Leaves only the games' results."""
-    return Counter({key: outcomes.pop(key) for key in list(outcomes) if key[2] == FORFEIT})
-
-
-def by_bot(forfeits: Outcomes) -> dict[str, dict[str, Any]]:
+def by_bot(forfeits: Forfeits) -> dict[str, dict[str, Any]]:
     """How many moves each forfeited, and its commonest fault."""
     bots: dict[str, dict[str, Any]] = {}
-    for (name, message, _), moves in forfeits.most_common():
+    for (name, message), moves in forfeits.most_common():
         bots.setdefault(name, {"moves": 0, "message": message})["moves"] += moves
     return bots
 

@@ -10,7 +10,6 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 from c4league.game.bitboard import COLUMNS
 from c4train.play.game import OBSERVATIONS, Game
 from c4train.play.pool import SEATS, Outcomes
-from c4train.restored.job import RestoredRun
 
 MAIN, OPPONENT = "main", "opponent"
 
@@ -22,7 +21,7 @@ class DuelEnv(MultiAgentEnv):
         self.observation_space = OBSERVATIONS
         self.action_space = gymnasium.spaces.Discrete(COLUMNS)
         self._rules = pyspiel.load_game("connect_four")
-        self._opponent = RestoredRun.of(config).opponent.id
+        self._opponent = config["opponent"]
         self._started = config.vector_index
         self._outcomes: Outcomes = Counter()
 

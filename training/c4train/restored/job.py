@@ -3,10 +3,10 @@
 from typing import ClassVar
 
 from c4league.agents.kinds import MemberSpec
-from c4league.agents.spec import resolve
 from c4league.errors import BadRequest
 from c4league.league.card import Member
 from c4league.league.store import BUNDLED_FOLDER, bundled_paths
+from c4league.names.resolving import resolve
 from c4train.play.run import PublishingRun
 from c4train.restored.settings import RestoredOpponentSettings
 from c4train.runs.progress import EPISODE_COLUMNS, Columns, shown
@@ -16,6 +16,7 @@ from c4train.runs.records import Limits
 class RestoredRun(PublishingRun[RestoredOpponentSettings]):
     job = "restored-opponent"
     default_limits: ClassVar[Limits] = {"iterations": 10}
+    trainer_name = "c4train.restored.trainer:RestoredTrainer"
     checkpoints_kept = 5  # Each holds the replay buffer.
 
     opponent: Member
@@ -58,7 +59,3 @@ class RestoredRun(PublishingRun[RestoredOpponentSettings]):
             if member.card.framework == "tf2" and BUNDLED_FOLDER / member.id in bundled_paths():
                 return member.id
         raise BadRequest("the bundled TF2 member is left out or retired, so name an --opponent")
-
-
-class RestoredSettings:
-    """Checkpoints of format 1 pickle one."""

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from c4league.errors import BadRequest
-from c4league.files import flush_to_disk, read_text, write_atomically
 from c4league.league.card import sha256_of
+from c4league.runtime.files import flush_to_disk, read_json, write_atomically
 from c4train.runs.records import CheckpointNote, RunRecord, Totals
 from c4train.runs.settings_file import as_toml, read_toml
 
@@ -85,7 +85,7 @@ class RunFolder:
 
     def lines(self) -> Iterator[dict[str, Any]]:
         """The whole lines of the metrics."""
-        for text in read_text(self.metrics).splitlines() if self.used else ():
+        for text in self.metrics.read_bytes().splitlines() if self.used else ():
             with contextlib.suppress(ValueError):
                 if isinstance(line := json.loads(text), dict) and "iteration" in line:
                     yield line
@@ -157,7 +157,7 @@ class RunFolder:
 @contextlib.contextmanager
 def _reading(path: Path) -> Iterator[dict[str, Any]]:
     try:
-        stored = json.loads(read_text(path))
+        stored = read_json(path)
         if stored.get("format", 1) > 2:
             raise BadRequest(f"{path} was made by a later release; upgrade to resume its run")
         yield stored

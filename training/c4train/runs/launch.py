@@ -8,8 +8,8 @@ from typing import Any
 
 from rich.console import Console
 
-from c4league import frameworks
 from c4league.errors import BadRequest
+from c4league.runtime import frameworks
 from c4train.runs.progress import Line, progress_table
 from c4train.runs.run import Run
 from c4train.runs.stopping import interrupt, on_stop_signal, outliving_readers
@@ -31,7 +31,6 @@ def launch(run: Run[Any], as_json: bool) -> Line:
             last.update(line)
             show(line)
 
-        frameworks.import_rllib(run.tensorflow)
         from c4train.runs.trial import train
 
         run.begin()

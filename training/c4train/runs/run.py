@@ -1,13 +1,14 @@
 """One run of a job: its settings in force, where it ends, and how far it has come."""
 
 import importlib
+import pkgutil
 from collections.abc import Iterable
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from c4league import cluster, frameworks
 from c4league.errors import BadRequest
-from c4league.files import absolute, require_writable
 from c4league.league.card import require_name
+from c4league.runtime import cluster, frameworks
+from c4league.runtime.files import absolute, require_writable
 from c4train.runs.folder import RunFolder, free_name
 from c4train.runs.progress import EPISODE_COLUMNS, Columns, Line
 from c4train.runs.records import Limits, RunRecord, Totals
@@ -19,11 +20,12 @@ S = TypeVar("S", bound=JobSettings)
 
 
 class Run(Generic[S]):
-    """Each job has a subclass. It travels to the learner and the workers in RLlib's config."""
+    """Each job has a subclass. The learner's process gets it, but RLlib never does."""
 
     job: ClassVar[str]
     default_limits: ClassVar[Limits]  # They apply only if no limit is given.
     checkpoints_kept: ClassVar[int] = 1
+    trainer_name: ClassVar[str] = "c4train.runs.trainer:Trainer"
 
     def __init__(self, flags: S) -> None:
         """Checks everything that can be checked before Ray starts, and writes nothing."""
@@ -110,18 +112,18 @@ class Run(Generic[S]):
         module = importlib.import_module("..config", type(self).__module__)
         return module.config_of(self)
 
+    def trainer(self, config: Any = None) -> Any:
+        """Builds its algorithm, in this process."""
+        config = config or self.config()
+        return pkgutil.resolve_name(self.trainer_name)(self, config)
+
+    def has_reached_goal(self, line: Line) -> bool:
+        return False
+
     def carry_on(self, most_workers: int) -> None:
         """From the latest checkpoint, after the learner was lost."""
         self.resume, self.done = True, self.folder.totals()
         self.settings = self.settings.changed(workers=min(self.workers, most_workers))
-
-    @classmethod
-    def of(cls, env_config: dict[str, Any]) -> Self:
-        """The run that an algorithm or an environment belongs to."""
-        if not isinstance(env_config["run"], Run):  # From a checkpoint of format 1.
-            env_config["run"] = env_config["run"].as_run(env_config)
-        run: Self = env_config["run"]
-        return run
 
     def _new_record(self, flags: S) -> RunRecord:
         if self.folder.used or self.folder.note():

@@ -21,8 +21,8 @@ from pydantic import (
     field_validator,
 )
 
+from c4league.commands.options import Switch
 from c4league.errors import BadRequest, quoted
-from c4league.options import Switch
 
 Agents: TypeAlias = Annotated[list[str] | None, Parameter(consume_multiple=1, negative=())]
 

@@ -1,16 +1,16 @@
 """A job's flags as a TOML file: reading `--config`, and writing the ones that a run used."""
 
-import json
 import tomllib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from cyclopts import App, ArgumentCollection
 from cyclopts.config import Dict
 
 from c4league.errors import BadRequest, nearest, quoted
-from c4league.files import absolute, as_text
+from c4league.runtime.files import absolute, as_text
 
 LARGEST_FILE_BYTES = 1 << 20
 
@@ -50,12 +50,7 @@ def flags_as_text(table: dict[str, Any], flags: Collection[str], place: str) -> 
 
 
 def as_toml(flags: dict[str, Any]) -> str:
-    """JSON writes text, numbers and flat lists as TOML does."""
-    return "".join(
-        f"{name.replace('_', '-')} = {json.dumps(value, ensure_ascii=False)}\n"
-        for name, value in flags.items()
-        if value is not None
-    )
+    return tomli_w.dumps({flag_name(name): v for name, v in flags.items() if v is not None})
 
 
 def read_toml(path: Path, source: str = "--config") -> dict[str, Any]:

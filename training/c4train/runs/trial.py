@@ -11,8 +11,7 @@ from typing import Any
 import ray
 from ray import tune
 
-from c4league import cluster, frameworks
-from c4train.runs.callback import LINE, TOTALS
+from c4league.runtime import cluster
 from c4train.runs.curves import tensorboard_curves
 from c4train.runs.failures import cause_of, errors_of_trials, run_failed
 from c4train.runs.progress import Line
@@ -30,27 +29,43 @@ TUNE_ENVIRONMENT = {
 }
 
 
-def base_config(config: Any, run: Run[Any]) -> Any:
-    """The settings that every job shares. `Policy` exists only on RLlib's old API stack."""
-    return (
-        config.api_stack(
-            enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
-        )
-        .framework(run.framework)
-        .environment(env_config={"run": run}, disable_env_checking=True)
-        .env_runners(num_env_runners=run.workers, sample_timeout_s=None)
-        # Or PPO would count an iteration in which its workers were lost, and nothing was played.
-        .reporting(min_sample_timesteps_per_iteration=1)
-        .fault_tolerance(env_runner_health_probe_timeout_s=3)  # A stop waits for it.
-        .resources(num_gpus=run.settings.gpus, num_cpus_for_main_process=run.learner_cores)
-        .debugging(seed=run.settings.seed, log_level="ERROR", log_sys_usage=False)
-    )
+class _Trainable(tune.Trainable):
+    """Tune's handle on a run's trainer, in the learner's process."""
+
+    run: Run[Any]
+
+    @classmethod
+    def default_resource_request(cls, config: Any) -> Any:
+        return tune.PlacementGroupFactory(bundles_of(cls.run))
+
+    def setup(self, config: Any) -> None:
+        self._trainer = self.run.trainer()
+
+    def step(self) -> dict[str, Any]:
+        """As JSON text, because Tune keeps a history of each number, and a line has many."""
+        line, is_last, needs_checkpoint = self._trainer.step()
+        texts = {"line": json.dumps(line), "totals": self._trainer.totals.model_dump_json()}
+        return texts | {"done": is_last, "should_checkpoint": needs_checkpoint}
+
+    def save_checkpoint(self, checkpoint_dir: str) -> None:
+        self._trainer.algorithm.save_checkpoint(checkpoint_dir)
+
+    def load_checkpoint(self, checkpoint_dir: str) -> None:
+        self._trainer.restore(Path(checkpoint_dir))
+
+    def cleanup(self) -> None:
+        self._trainer.algorithm.stop()
+
+
+def trainable_for(run: Run[Any]) -> type:
+    """The run comes with the class, since Tune writes a trial's config to the disk."""
+    return type(f"learner_{run.name}", (_Trainable,), {"run": run})
 
 
 def train(run: Run[Any], show: Callable[[Line], None]) -> None:
     """Until a limit or Ctrl-C. Each line of metrics is stored and shown."""
     os.environ.update(TUNE_ENVIRONMENT)
-    address, tensorflow = run.settings.address, frameworks.rllib_has_tensorflow()
+    address, tensorflow = run.settings.address, run.tensorflow
     cpus = run.workers + run.learner_cores
     with cluster.connect(address, cpus=cpus, tensorflow=tensorflow, shielded=True):
         while True:
@@ -84,11 +99,10 @@ def _recover(run: Run[Any], error: BaseException | None, details: Path) -> None:
 
 
 def _run_trial(run: Run[Any], show: Callable[[Line], None]) -> Any:
-    config, arguments = run.config(), prepare_trial(run)
+    arguments = prepare_trial(run)
     with recording(run, show) as recorder:
         analysis = tune.run(
-            config.algo_class,
-            config=config,
+            trainable_for(run),
             callbacks=[recorder],
             raise_on_failed_trial=False,
             verbose=0,
@@ -128,8 +142,8 @@ class _Recorder(tune.Callback):
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
     ) -> None:
-        line = json.loads(result[LINE])
-        self._totals = Totals.model_validate_json(result[TOTALS])
+        line = json.loads(result["line"])
+        self._totals = Totals.model_validate_json(result["totals"])
         for outlet in self._outlets:
             outlet(line)
 

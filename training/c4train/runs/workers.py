@@ -37,7 +37,6 @@ class WorkerWatch:
         self._fetch, manager._fetch_result = manager._fetch_result, self._checked_fetch
         self._has_played, self._restarts_before = False, 0
         self._alive_at, self._last_loss = time.monotonic(), cause_of(None)
-        self.stopping_without_workers = False
 
     def note_play(self) -> None:
         self._has_played, self._restarts_before = True, self._manager.total_num_restarts()
@@ -70,7 +69,6 @@ class WorkerWatch:
             return
         stop = self.should_stop()
         if stop and self._has_played:
-            self.stopping_without_workers = True
             vars(self._algorithm.config)["min_sample_timesteps_per_iteration"] = 0  # SAC waits.
         elif stop or time.monotonic() - self._alive_at > LONGEST_OUTAGE_SECONDS:
             raise RunFailed(f"every worker has died, and none has come back: {self._last_loss}")

@@ -1,5 +1,6 @@
 """Expert iteration as an RLlib `Algorithm`: the env runners play, and the learner fits."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,19 @@ from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
 
-from c4train.runs.run import Run
+from c4train.play.played import PLAYED, Played, in_all
+from c4train.play.pool import Opponent
+from c4train.runs.pace import Pace
 from c4train.search import recipe
 from c4train.search.learner import Learner
 from c4train.search.runners import RunnersAhead
+from c4train.search.settings import SearchSettings
 
 
 class SearchAlgorithm(Algorithm):
     """PPO's policy class only holds the model: a stock class lets a member open anywhere."""
+
+    pace = Pace()  # Set it before each iteration.
 
     @classmethod
     def get_default_config(cls) -> Any:
@@ -27,39 +33,41 @@ class SearchAlgorithm(Algorithm):
         return PPOTorchPolicy
 
     def setup(self, config: Any) -> None:
-        self.runners = RunnersAhead(self)  # The callbacks use it while RLlib sets up.
         super().setup(config)
-        run: Any = Run.of(self.config.env_config)
-        network = self.get_policy().model.network
+        orders = self.config.env_config
+        self.runners = RunnersAhead(self)
         self.learner = Learner(
-            network, settings=run.settings, rate=run.learning_rate, batch_size=run.batch_size
+            self.get_policy().model.network,
+            SearchSettings(**orders["search"]),
+            orders["learning_rate"],
+            orders["batch_size"],
         )
-        self._cores = run.learner_cores
-        self._rounds = (
-            recipe.EXPLOITING_ROUNDS_AN_ITERATION if run.target else recipe.ROUNDS_AN_ITERATION
-        )
+        self._rounds = recipe.ROUNDS_AN_ITERATION
+        if orders["exploiting_games"]:
+            self._rounds = recipe.EXPLOITING_ROUNDS_AN_ITERATION
         torch.set_flush_denormal(True)  # Gradients of near-certain moves would slow every product.
+
+    def set_pool(self, opponents: Mapping[str, Opponent]) -> None:
+        self.runners.set_pool(opponents)
 
     def step(self) -> dict[str, Any]:
         """In place of RLlib's own, which ends by waiting for every runner to report."""
-        torch.set_num_threads(self._cores)
+        torch.set_num_threads(self.config.num_cpus_for_main_process)
         self.runners.bring_back()
-        totals = self.callbacks.totals
-        losses: dict[str, float] = {}
-        workers = max(1, self.env_runner_group.num_healthy_remote_workers())
-        done, wanted = 0, self._rounds * workers
-        while done < wanted and not (done and self.callbacks.should_stop()):
-            seed = [self.config.seed, totals.iteration * self._rounds + done + 1]
-            if not (rounds := self.runners.next_rounds(seed)):
+        pace, played, losses = self.pace, list[Played](), dict[str, float]()
+        wanted = self._rounds * max(1, self.env_runner_group.num_healthy_remote_workers())
+        while len(played) < wanted and not (played and pace.should_stop()):
+            seed = [self.config.seed, pace.totals.iteration * self._rounds + len(played) + 1]
+            if not (rounds := self.runners.next_rounds(seed, pace)):
                 break
-            done += len(rounds)
-            totals.games += sum(played.games for played in rounds)
-            samples = np.concatenate([played.samples for played in rounds])
+            played += [each for _, each in rounds]
+            samples = np.concatenate([each for each, _ in rounds])
             generator = np.random.default_rng(seed)
-            losses = self.learner.learn(samples, self.callbacks.progress(), generator) or losses
+            losses = self.learner.learn(samples, pace.progress(), generator) or losses
         return {
             "timesteps_total": self.learner.buffer.added,
             "info": {"learner": {"default_policy": {"learner_stats": losses}}},
+            PLAYED: in_all(self, played),
         }
 
     def save_checkpoint(self, checkpoint_dir: str) -> None:

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from c4league.agents.tree import Records
 from c4league.nets.residual import ResidualNetwork
+from c4league.search.tree import Records
 from c4train.play.own_network import OwnNetwork
 from c4train.search import recipe
 from c4train.search.replay import ReplayBuffer
-from c4train.search.settings import BATCH_SIZE, LEARNING_RATE, USUAL, SearchSettings
+from c4train.search.settings import SearchSettings
 
 # Where the processor has it, a step takes half the time. The weights themselves stay float32.
 _HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
@@ -23,10 +23,9 @@ class Learner:
     def __init__(
         self,
         network: ResidualNetwork | OwnNetwork,
-        *,
-        settings: SearchSettings = USUAL,
-        rate: float = LEARNING_RATE,
-        batch_size: int = BATCH_SIZE,
+        settings: SearchSettings,
+        rate: float,
+        batch_size: int,
     ) -> None:
         self.network, self._settings = network, settings
         self._rate, self._batch_size = rate, batch_size

@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from c4league.agents.base import draw
 from c4league.game import bitboard
 from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, column_bits, safe_moves
+from c4league.game.drawing import draw
 
 
 def random_openings(

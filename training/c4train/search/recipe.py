@@ -1,7 +1,7 @@
 """The search learner's constants. Those that are worth varying are flags, in `settings.py`."""
 
-from c4league.agents.search import PLAY
-from c4league.agents.tree import Tuning
+from c4league.search.lockstep import PLAY
+from c4league.search.tree import Tuning
 from c4train.search.settings import SearchSettings
 
 # Games

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from c4league.agents.tree import Records
 from c4league.game.bitboard import COLUMNS
+from c4league.search.tree import Records
 from c4train.search import recipe
-from c4train.search.settings import USUAL
 
 SAMPLE = np.dtype(
     [("board", np.int64, (2,)), ("policy", np.float32, (COLUMNS,)), ("value", np.float32)]
@@ -13,7 +12,7 @@ SAMPLE = np.dtype(
 
 
 class ReplayBuffer:
-    def __init__(self, capacity: int = USUAL.buffer_positions) -> None:
+    def __init__(self, capacity: int) -> None:
         self._ring = np.zeros(capacity, SAMPLE)
         self.added = 0
 

@@ -4,18 +4,17 @@ import itertools
 
 import numpy as np
 
-from c4league.agents.base import draw
-from c4league.agents.search import search
-from c4league.agents.tree import Records
-from c4league.arena.games import half_points
-from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS, PLAYING, Boards, Flags, Ints
+from c4league.game.bitboard import COLUMNS, Boards, Flags, Ints
+from c4league.game.drawing import draw
+from c4league.game.games import Games
 from c4league.nets.compiled import Network
+from c4league.search.lockstep import search
+from c4league.search.tree import Records
 from c4train.play.pool import Pool
 from c4train.search import recipe
 from c4train.search.cache import CachedNetwork
 from c4train.search.openings import random_openings
-from c4train.search.settings import USUAL, SearchSettings
+from c4train.search.settings import SearchSettings
 from c4train.search.targets import Turn, improved_policy, to_samples
 
 CANDIDATES_AN_OPENING = 3
@@ -23,64 +22,52 @@ CANDIDATES_AN_OPENING = 3
 
 class Round:
     def __init__(
-        self,
-        network: Network,
-        pool: Pool,
-        simulations: int,
-        generator: np.random.Generator,
-        settings: SearchSettings = USUAL,
+        self, network: Network, pool: Pool, settings: SearchSettings, generator: np.random.Generator
     ) -> None:
-        self._network, self._simulations = CachedNetwork(network), simulations
+        self._network = CachedNetwork(network)
         self._pool, self._settings, self._generator = pool, settings, generator
         # The pool's games come first, in twos that share an opening and swap seats.
         pairs = recipe.POOL_GAMES_A_ROUND // 2
         draws = pairs if len(pool.names) <= recipe.SMALL_POOL else recipe.OPPONENTS_A_ROUND
         self._opponents = np.repeat(pool.spread(draws, generator), 2 * pairs // draws).tolist()
         starts = self._openings(recipe.GAMES_A_ROUND - pairs)
-        self._boards = np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]])
+        self._games = Games(np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]]))
         games = np.arange(recipe.GAMES_A_ROUND)
         self._against_pool = games < 2 * pairs
         self._learner_first = games % 2 == 0
-        self._going = np.ones(len(games), np.bool_)
 
     def play(self) -> Records:
         """Returns the learner's positions with their targets, and records the pool's games."""
-        turns = []
-        while self._going.any():
-            if len(games := np.flatnonzero(self._going & ~self._opponent_to_move())):
+        turns, played = [], self._games
+        while not played.over.all():
+            if len(games := np.flatnonzero(~played.over & ~self._opponent_to_move())):
                 turns.append(self._learner_moves(games))
-            waiting = np.flatnonzero(self._going & self._opponent_to_move())
+            waiting = np.flatnonzero(~played.over & self._opponent_to_move())
             for name, group in itertools.groupby(waiting, self._opponents.__getitem__):
-                games, opponent = np.array(list(group)), self._pool.player(name)
-                self._advance(games, opponent.decide(self._boards[games], self._seeds(games))[1])
-
-        points = half_points(bitboard.statuses(self._boards), self._learner_first)
+                games = np.array(list(group))
+                self._pool.player(name).take_turn(played, games, self._seeds(games))
+        points = played.half_points(self._learner_first)
         for game, name in enumerate(self._opponents):
             self._pool.record(name, bool(self._learner_first[game]), int(points[game]))
-        return to_samples(turns, len(self._boards))
+        return to_samples(turns, len(points))
 
     def _learner_moves(self, games: Ints) -> Turn:
         """Against the pool the learner does its best; against itself it explores."""
-        boards, exploring = self._boards[games], ~self._against_pool[games]
+        boards, exploring = self._games.boards[games], ~self._against_pool[games]
         rows, settings = np.arange(len(games)), self._settings
         shares = self._generator.dirichlet(np.ones(COLUMNS), len(games))
         noise = (settings.noise * shares * exploring[:, None]).astype(np.float32)
-        result = search(
-            self._network,
-            boards,
-            self._simulations,
-            tuning=recipe.tuning_of(settings),
-            noise=noise,
-        )
+        tuning = recipe.tuning_of(settings)
+        result = search(self._network, boards, settings.simulations, tuning=tuning, noise=noise)
         weights = result.shares**recipe.MOVE_SHARPNESS
         actions = np.where(exploring, draw(weights, self._seeds(games)), result.best)
-        self._advance(games, actions)
+        self._games.play(games, actions)
 
         lopsided = np.abs(result.values) > recipe.LOPSIDED_VALUE
         stop = np.where(
             result.proven, recipe.STOP_CHANCE_PROVEN, lopsided * recipe.STOP_CHANCE_LOPSIDED
         )
-        self._going[games] &= self._generator.random(len(games)) >= stop * exploring
+        self._games.over[games] |= self._generator.random(len(games)) < stop * exploring
 
         # What follows says nothing after a proof or an opponent's move, and less after a long shot.
         trace = settings.trace_decay * weights[rows, actions] / weights.max(axis=1)
@@ -105,12 +92,7 @@ class Round:
         return boards[self._generator.choice(len(boards), count, replace=too_few, p=shares)]
 
     def _opponent_to_move(self) -> Flags:
-        first_to_move = bitboard.plies(self._boards) % 2 == 0
-        return self._against_pool & (first_to_move != self._learner_first)
-
-    def _advance(self, games: Ints, actions: Ints) -> None:
-        self._boards[games] = bitboard.after(self._boards[games], actions)
-        self._going[games] = bitboard.statuses(self._boards[games]) == PLAYING
+        return self._against_pool & self._games.has_turn(~self._learner_first)
 
     def _seeds(self, games: Ints) -> Ints:
         return self._generator.integers(2**63, size=len(games))

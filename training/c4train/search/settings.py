@@ -42,6 +42,3 @@ class SearchSettings(JobSettings):
         between(1, 1024),
         Role.RESOURCE,
     )
-
-
-USUAL = SearchSettings()

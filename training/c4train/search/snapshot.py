@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from c4league.agents.base import Agent
 from c4league.agents.kinds import MemberSpec
 from c4league.agents.member import SearchAgent
-from c4league.agents.search import PLAY
-from c4league.agents.tree import Tuning
 from c4league.nets.compiled import Network
+from c4league.search.lockstep import PLAY
+from c4league.search.tree import Tuning
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c4league.agents.base import softmax
-from c4league.agents.search import SearchResult
-from c4league.agents.tree import Records
 from c4league.game.bitboard import Boards, Floats, Ints, legal_mask
+from c4league.game.drawing import softmax
 from c4league.nets.compiled import ILLEGAL_LOGIT
+from c4league.search.lockstep import SearchResult
+from c4league.search.tree import Records
 from c4train.search import recipe
 from c4train.search.replay import SAMPLE
-from c4train.search.settings import USUAL
 
 
 @dataclass(frozen=True)
@@ -26,9 +25,7 @@ class Turn:
     trace: Floats  # 0 to 1: how far the rest of the game speaks for this position.
 
 
-def improved_policy(
-    boards: Boards, result: SearchResult, temperature: float = USUAL.policy_temperature
-) -> Floats:
+def improved_policy(boards: Boards, result: SearchResult, temperature: float) -> Floats:
     """The old policy, tilted toward the moves that the search valued.
 
     A few dozen visits make a coarse target, while the values also tell a blunder from a near miss.

@@ -8,8 +8,7 @@ from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.env.multi_agent_env import make_multi_agent
 from ray.rllib.policy.policy import PolicySpec
 
-from c4train.runs.callback import RunCallback
-from c4train.runs.trial import base_config
+from c4train.runs.algorithms import base_config
 from c4train.shared_weights.job import SharedWeightsRun
 from c4train.shared_weights.sharing import SharedLayer
 
@@ -59,7 +58,6 @@ def config_of(run: SharedWeightsRun) -> Any:
             vf_clip_param=10_000.0,
         )
         .reporting(metrics_num_episodes_for_smoothing=10)
-        .callbacks(RunCallback)
     )
     if settings.simple:
         config.simple_optimizer = True

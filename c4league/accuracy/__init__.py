@@ -1,0 +1,1 @@
+"""Measuring an agent against perfect play, on files of positions."""

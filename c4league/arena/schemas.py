@@ -1,0 +1,103 @@
+"""Matches and tournaments."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from c4league.game.schemas import Status
+from c4league.league.schemas import EloBound, NewBest
+
+
+class Tally(BaseModel):
+    wins: int
+    draws: int
+    losses: int
+
+
+class Forfeits(BaseModel):
+    a: int = 0
+    b: int = 0
+
+
+class SprtReply(BaseModel):
+    elo0: float
+    elo1: float
+    llr: float
+    lower_bound: float
+    upper_bound: float
+    verdict: Literal["H0", "H1", "undecided"]
+
+
+class MatchReply(BaseModel):
+    """Every count and rating is A's."""
+
+    a: str
+    b: str
+    seed: int
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    as_first: Tally
+    as_second: Tally
+    pairs: list[int] = Field(description="How many pairs of games scored 0, ½, 1, 1½ and 2.")
+    distinct_games: int
+    forfeits: Forfeits = Field(Forfeits(), description="Lost by a crash, a time-out or a bad move.")
+    score: float
+    elo: float
+    elo_low: float
+    elo_high: float
+    bound: Literal["lower", "upper"] | None = Field(description="Set after a sweep.")
+    sprt: SprtReply | None = None
+    new_best: NewBest = None
+
+
+class GameRecord(BaseModel):
+    first: str
+    second: str
+    moves: str
+    status: Status
+    forfeit: str | None = None  # Why the loser lost: "illegal_move", "timeout" or "error".
+    forfeit_message: str | None = None
+    forfeit_traceback: str | None = None
+    opening: int | None = None  # How many of the moves were random, and nobody's choice.
+
+
+class Standing(BaseModel):
+    agent: str
+    elo: float
+    elo_low: float
+    elo_high: float
+    elo_bound: EloBound = None
+    games: int
+    group: int = Field(description="0 is random's. Ratings of different groups don't compare.")
+    alpha_rank: float | None = Field(description="From clear wins. Null unless all have met.")
+
+
+class Pairing(BaseModel):
+    a: str
+    b: str
+    games: int
+    score: float = Field(description="A's, over all their stored games.")
+
+
+class Lead(BaseModel):
+    """Of the top-rated agent over the second."""
+
+    agent: str
+    over: str
+    elo: float
+    elo_low: float
+    elo_high: float
+    elo_bound: EloBound = None
+
+
+class TournamentReply(BaseModel):
+    ratings: list[Standing]
+    lead: Lead | None = None
+    pairings: list[Pairing]
+    cycles: list[list[str]] = Field(description="Each clearly beats the next; the last, the first.")
+    unconnected: list[list[str]] = Field(description="Groups that no games link to random.")
+    games_played: int = Field(description="New games; the rest were already stored.")
+    forfeits: dict[str, int] = Field(default={}, description="By agent, for those that had any.")
+    new_best: NewBest = None

@@ -1,0 +1,1 @@
+"""Other people's agents: in a file, at an address, or a Python function."""

@@ -1,0 +1,1 @@
+"""Networks that come in as members, and members that go out as files."""

@@ -1,0 +1,167 @@
+"""Restoring somebody else's policy here, without their training script or their GPU."""
+
+import contextlib
+import io
+import math
+import pickle
+import types
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from ray.cloudpickle import cloudpickle
+
+from c4league.errors import BadRequest
+from c4league.game.bitboard import COLUMNS
+from c4league.league.card import summary_of
+from c4league.league.vetting import MODELS
+from c4league.nets.inputs import PUBLIC_LAYOUTS
+from c4league.runtime import frameworks
+
+ALGORITHMS = ("ppo", "sac", "dqn")
+_MODEL_KEYS = ("model", "policy_model_config", "q_model_config")
+
+
+class _Missing:
+    """Stands in for a callback or a mapping function from a script that isn't here."""
+
+    def __init__(self, *_: object, **__: object) -> None:
+        pass
+
+
+def _code(*fields: Any) -> Any:
+    """Each Python has its own form of compiled code, and can't build another's."""
+    try:
+        return types.CodeType(*fields)
+    except (TypeError, ValueError):
+        return None
+
+
+def _function(code: Any, *parts: Any) -> Any:
+    """What a policy computes is in its weights, so it can do without a function from its script."""
+    return cloudpickle._make_function(code, *parts) if code else _Missing()
+
+
+def _fill_function(function: Any, state: Any) -> None:
+    if not isinstance(function, _Missing):
+        cloudpickle._function_setstate(function, state)
+
+
+def _builtin_type(name: str) -> Any:
+    stand_ins = {"CodeType": _code, "FunctionType": _function, "LambdaType": _function}
+    return stand_ins.get(name) or cloudpickle._builtin_type(name)
+
+
+_FOR_ANY_PYTHON = {
+    "_builtin_type": _builtin_type,
+    "_make_function": _function,
+    "_function_setstate": _fill_function,
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    without: Collection[str] = ()
+
+    def find_class(self, module: str, name: str) -> Any:
+        if "cloudpickle" in module and name in _FOR_ANY_PYTHON:
+            return _FOR_ANY_PYTHON[name]
+        if (module, name) == ("torch.storage", "_load_from_bytes"):
+            import torch
+
+            return lambda data: torch.load(io.BytesIO(data), "cpu", weights_only=False)
+        if module.partition(".")[0] not in self.without:
+            with contextlib.suppress(ImportError, AttributeError):
+                return super().find_class(module, name)
+        return type(name, (_Missing,), {"__module__": module})
+
+
+def is_missing(kind: type) -> bool:
+    return issubclass(kind, _Missing)
+
+
+def read_saved(path: Path, without: Collection[str] = ()) -> Any:
+    """A pickle, which may run any code, or a msgpack file. `without` are packages to stub."""
+    import msgpack_numpy
+
+    with _unreadable(path), path.open("rb") as file:
+        if path.suffix == ".pkl":
+            unpickler = _Unpickler(file)
+            unpickler.without = without
+            return unpickler.load()
+        return msgpack_numpy.load(file, strict_map_key=False)
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    frameworks.import_rllib(tensorflow=True)  # The framework is known only after reading.
+    state = read_saved(path)
+    with _unreadable(path):
+        state["policy_spec"]["config"] = dict(state["policy_spec"]["config"])
+    return dict(state)
+
+
+@contextlib.contextmanager
+def _unreadable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        kind = "pickle" if path.suffix == ".pkl" else "msgpack file"
+        raise BadRequest(f"{path} is an unreadable {kind} ({summary_of(error)})") from error
+
+
+def require_our_game(seen: Any, actions: Any) -> None:
+    """Of an observation space and an action space."""
+    if seen.shape is None or hasattr(seen, "original_space"):
+        raise BadRequest("the policy's observation space is composite; only a Box can be imported")
+    fits = any(math.prod(seen.shape) == layout.size for layout in PUBLIC_LAYOUTS.values())
+    if getattr(actions, "n", None) != COLUMNS or actions.shape or not fits:
+        raise BadRequest(
+            f"the policy is for another game: its spaces are an observation of shape {seen.shape} "
+            f"and {actions} actions, where Connect Four has 126, 84 or 42 numbers and Discrete(7)"
+        )
+
+
+def algorithm_of(state: dict[str, Any]) -> str:
+    policy_class = state["policy_spec"]["policy_class"]
+    name = policy_class if isinstance(policy_class, str) else policy_class.__name__
+    for algorithm in ALGORITHMS:
+        if name.startswith(algorithm.upper()):
+            return algorithm
+    raise BadRequest(f"the policy is a {name}; only stock PPO, SAC and DQN can be imported")
+
+
+def restore_policy(state: dict[str, Any]) -> Any:
+    from ray.rllib.policy.policy import Policy
+
+    config = state["policy_spec"]["config"]
+    if config["framework"] not in ("torch", "tf2"):
+        raise BadRequest(
+            'the policy is graph-mode TensorFlow (framework "tf"), which can\'t share a process '
+            'with the others; train or export it with framework "tf2"'
+        )
+    for key in _MODEL_KEYS:
+        _require_known_model((config.get(key) or {}).get("custom_model"))
+    config |= {
+        "num_gpus": 0,
+        "num_gpus_per_env_runner": 0,
+        "callbacks": None,
+        "eager_tracing": False,
+    }
+    config["lr"] = config.get("lr") or 0.0  # SAC leaves it out, and Keras needs one.
+    kept = {key: state[key] for key in ("policy_spec", "weights", "global_timestep")}
+    try:
+        return Policy.from_state(kept)
+    except Exception as error:
+        raise BadRequest(f"RLlib can't restore the policy ({summary_of(error)})") from error
+
+
+def _require_known_model(model: object) -> None:
+    if model is None:
+        return
+    name = (
+        model if isinstance(model, str) else f"{model.__module__}.{getattr(model, '__name__', '')}"
+    )
+    if name not in MODELS:
+        raise BadRequest(
+            f"the policy needs the custom model {name}, which is missing from what a member may "
+            "use; export it as ONNX and import that"
+        )

@@ -1,0 +1,61 @@
+"""From somebody's torch computation to a member's graph that is held to it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from c4league.errors import BadRequest
+from c4league.exchange.importing.filters import InputFilter
+from c4league.exchange.importing.graphs import Fitted, checked_feed, fit
+from c4league.game.bitboard import legal_mask
+from c4league.game.samples import sample_boards
+from c4league.league.card import summary_of
+from c4league.nets.graph import GraphNetwork, agree
+from c4league.nets.inputs import LAYOUTS
+from c4league.nets.tracing import traced
+
+Forward = Callable[[torch.Tensor], Sequence[Any]]  # Observations -> logits, and perhaps values.
+
+
+class Filtered(torch.nn.Module):
+    """`forward` behind a filter. `owner` holds the weights that it uses."""
+
+    def __init__(self, owner: torch.nn.Module, forward: Forward, inputs: InputFilter) -> None:
+        super().__init__()
+        self.owner, self._forward, self._inputs = owner, forward, inputs
+
+    def filtered(self, seen: torch.Tensor) -> torch.Tensor:
+        mean, scale, clip = self._inputs
+        if not mean.any() and (scale == 1).all() and not clip:
+            return seen
+        shift, factor = (torch.from_numpy(each.reshape(seen.shape[1:])) for each in (mean, scale))
+        seen = (seen - shift) * factor
+        return seen.clamp(-clip, clip) if clip else seen
+
+    def forward(self, seen: torch.Tensor) -> tuple[Any, ...]:
+        return tuple(self._forward(self.filtered(seen)))
+
+
+def fit_module(
+    module: torch.nn.Module, shape: Sequence[int], layout: str, original: Forward | None = None
+) -> Fitted:
+    """`shape` is one observation's. The graph must answer as `original`, or the module, does."""
+    boards = sample_boards()
+    feed = checked_feed((None, *shape), layout)
+    seen = torch.from_numpy(np.ascontiguousarray(feed.inputs(LAYOUTS[layout].encode(boards))))
+    try:
+        with torch.no_grad():
+            logits, *values = map(np.asarray, (original or module.eval())(seen))
+        model = traced(module, seen[-1:])  # A size that the trace fixes is then one that works.
+    except Exception as error:
+        raise BadRequest(f"the network can't be written as ONNX ({summary_of(error)})") from error
+    fitted = fit(model, layout, may_be_probabilities=False)
+    expected = np.where(legal_mask(boards), logits, -np.inf), values[0].ravel() if values else None
+    if not agree(GraphNetwork(fitted.graph)(boards), expected):
+        raise BadRequest(
+            "the network answers differently once it is written as ONNX; it may branch on its "
+            "input in Python, or compute outside torch"
+        )
+    return fitted

@@ -1,0 +1,29 @@
+"""Networks that come in or go out."""
+
+from pydantic import BaseModel, Field
+
+from c4league.league.schemas import MemberReply
+
+
+class Tactics(BaseModel):
+    """Positions with one right move, half of them a win at once and half a forced block."""
+
+    positions: int
+    solved: int
+    wins_taken: int
+    threats_blocked: int
+    by_chance: int = Field(description="How many a random legal move solves.")
+    other_layouts: dict[str, int] = Field(description="How many it solves in each that fits.")
+    better_layout: str | None = Field(description="One in which it does far better.")
+
+
+class ImportReply(MemberReply):
+    tactics: Tactics
+    new_best: str | None = Field(description="The member that took `best` in its rating games.")
+
+
+class ExportReply(BaseModel):
+    id: str
+    format: str
+    out: str
+    bytes: int

@@ -1,0 +1,1 @@
+"""From what a user types to the agent that it means."""

@@ -1,0 +1,145 @@
+"""The levels that people play against, and what their names mean in a league."""
+
+import contextlib
+import functools
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from c4league.agents.kinds import AgentSpec, LevelSpec, PerfectSpec
+from c4league.agents.styles import Style
+from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
+from c4league.league.results import stored_results
+from c4league.league.schemas import Level
+from c4league.league.store import BUNDLED_FOLDER, League
+from c4league.runtime.files import read_json
+
+RATINGS_FILE = Path(__file__).with_name("levels.json")
+RATINGS_FORMAT = 1
+MOST_SIMULATIONS = 2000  # Of a league's own level. More would keep a person waiting.
+FEWEST_GAMES, FEWEST_UPSETS = 100, 10  # With fewer behind its rating, it may get the wrong rung.
+
+# Stored games name these, so a released style never changes. Perfect's is the solver itself.
+STYLES: dict[str, Style | None] = {
+    "Beginner": Style("starter-v1", looseness=4, sight=1),
+    "Novice": Style("starter-v1", looseness=4, sight=1.6),
+    "Casual": Style("starter-v1", looseness=4, sight=2),
+    "Club": Style("starter-v1", looseness=1.9, sight=3),
+    "Strong": Style("starter-v1", looseness=1, sight=4),
+    "Expert": Style("starter-v3", looseness=1.1, sight=6),
+    "Master": Style("starter-v98", looseness=1.9, sight=6, exact_from=24),
+    "Champion": Style("starter-v98", looseness=1.9, sight=6, exact_from=14),
+    "Perfect": None,
+}
+_OWN_NAMES = [name for name, style in STYLES.items() if style]
+
+Resolve = Callable[[str, League], AgentSpec]
+
+
+class Rung(NamedTuple):
+    level: Level
+    spec: AgentSpec
+
+
+_own: dict[League, dict[str, Rung]] = defaultdict(dict)
+_own_lock = threading.Lock()
+
+
+def is_level(text: str) -> bool:
+    return text.capitalize() in STYLES
+
+
+def ladder(league: League, resolve: Resolve) -> list[Rung]:
+    """Easiest first."""
+    if not league.bundled:
+        return _own_ladder(league, resolve)
+    rungs = []
+    for name, style in STYLES.items():
+        spec = fixed_level(name)
+        told = style.description if style else "Never makes a mistake."
+        rungs.append(
+            Rung(Level(name=name, agent=spec.name, description=told, **_ratings()[name]), spec)
+        )
+    return rungs
+
+
+def level_named(text: str, league: League, resolve: Resolve, field: str) -> AgentSpec:
+    name = text.strip().capitalize()
+    if name in STYLES and (league.bundled or name not in _OWN_NAMES):
+        return fixed_level(name)
+    rungs = {rung.level.name: rung.spec for rung in ladder(league, resolve)}
+    if name not in rungs:
+        known = ", ".join(rungs) or "none, since no member is rated"
+        raise UnknownAgent(f"no level is named {quoted(text)}; this league has {known}", field)
+    return rungs[name]
+
+
+def require_plain(effort: str | None, temperature: str | None, field: str) -> None:
+    if effort is not None or temperature is not None:
+        raise BadRequest("a level has a fixed strength, so it takes no @N or ~T", field)
+
+
+def fixed_level(name: str) -> AgentSpec:
+    """Its member is the bundled one, even if the league has retired it or has another of its id."""
+    if (style := STYLES[name]) is None:
+        return PerfectSpec(temperature=1.0)
+    member = League(BUNDLED_FOLDER).member(style.member)
+    return LevelSpec(name.lower(), style, member)
+
+
+@functools.cache
+def _ratings() -> dict[str, dict[str, float]]:
+    stored = read_json(RATINGS_FILE)
+    if stored["format"] != RATINGS_FORMAT:
+        raise ValueError(f"{RATINGS_FILE} has format {stored['format']}, not {RATINGS_FORMAT}")
+    ratings: dict[str, dict[str, float]] = stored["levels"]
+    return ratings
+
+
+def _own_ladder(league: League, resolve: Resolve) -> list[Rung]:
+    """A name goes to an agent of about its usual strength, and stays with it in this process."""
+    members = league.members()
+    with _own_lock:
+        given = _own[league]
+        for name in [name for name, rung in given.items() if rung.spec.member not in members]:
+            del given[name]
+        taken = {rung.spec for rung in given.values()}
+        for rung in _candidates(league, resolve):
+            if rung.spec.member in members and rung.spec not in taken:
+                given.setdefault(rung.level.name, rung)
+        return [given[name] for name in _OWN_NAMES if name in given]
+
+
+def _candidates(league: League, resolve: Resolve) -> list[Rung]:
+    """Each under the name nearest to its rating, the best fits first.
+
+    They are members with a temperature, whose games differ; or, if none is rated, any members.
+    """
+
+    def misfit(name: str, elo: float) -> float:
+        return abs(_ratings()[name]["elo"] - elo)
+
+    from c4league.league.ratings import fit_ratings  # Slow to import, and a move needs none.
+
+    rungs, retired = [], league.retired()
+    for agent, rating in fit_ratings(stored_results(league)).items():
+        if "@" not in agent or rating.group or rating.games < FEWEST_GAMES:
+            continue
+        if rating.bound or rating.upsets < FEWEST_UPSETS:
+            continue
+        with contextlib.suppress(LeagueError):
+            spec = resolve(agent, league)
+            if spec.member and spec.member.id not in retired and spec.effort <= MOST_SIMULATIONS:
+                level = Level(
+                    name=min(_OWN_NAMES, key=functools.partial(misfit, elo=rating.elo)),
+                    agent=spec.name,
+                    elo=round(rating.elo, 1),
+                    elo_low=round(rating.low, 1),
+                    elo_high=round(rating.high, 1),
+                    description=f"Played by {spec.member.id}, one of this league's members.",
+                )
+                rungs.append(Rung(level, spec))
+    rungs = [rung for rung in rungs if rung.spec.temperature] or rungs
+    return sorted(rungs, key=lambda rung: misfit(rung.level.name, rung.level.elo))

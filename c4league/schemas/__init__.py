@@ -1,1 +1,0 @@
-"""The replies that the command line, the service and the Python interface share."""

@@ -1,0 +1,1 @@
+"""The tree search that members play and learn with."""

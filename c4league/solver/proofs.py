@@ -1,0 +1,88 @@
+"""What the solver proves about one position, and how it picks among moves with the same outcome.
+
+Every choice rests on proven facts and on the solver's own network. None depends on the clock or on
+what its table holds, so a position always gets the same move.
+"""
+
+from collections.abc import Iterator
+
+from c4league.game.bitboard import CELLS
+from c4league.game.position import Position, as_boards
+from c4league.runtime.stopping import check_stop
+from c4league.solver import MAX_SCORE, Solver, preferences
+
+EXACT_FROM_PLY = 16  # From here an exact score takes milliseconds.
+HORIZON = 14  # Before that, an end that is at most this many plies away is quick to find.
+NEAR = 6  # The horizon of a drawn move, and of each move in a line.
+# One move can afford more than a line or a review: a few tenths of a second at worst.
+MOVES_EXACT_FROM_PLY, MOVES_HORIZON = 10, 18
+
+
+class Question:
+    """One position, and what the solver proves about it."""
+
+    def __init__(self, solver: Solver, position: Position) -> None:
+        self._solver, self.position = solver, position
+        self._board = position.mover, position.occupied
+
+    def clamped(self, low: int, high: int) -> int:
+        check_stop()
+        return self._solver.clamped(*self._board, low, high, check_stop)
+
+    def column(self, action: int, low: int, high: int) -> int:
+        """`clamped` for the same player after a legal action."""
+        return self._solver.column(*self._board, action, low, high, check_stop) or 0
+
+    def outcome(self) -> int:
+        return self.clamped(-1, 1)
+
+    def column_outcomes(self) -> dict[int, int]:
+        best = self.outcome()
+        return {action: self.column(action, -1, best) for action in self.position.legal_actions}
+
+    def range_within(self, horizon: int, outcome: int) -> tuple[int, int]:
+        """The scores of this outcome that end within so many plies, and one for all the rest."""
+        slowest = max(1, (CELLS + 2 - self.position.ply - horizon) // 2 - 1)
+        return {1: (slowest, MAX_SCORE), 0: (0, 0), -1: (-MAX_SCORE, -slowest)}[outcome]
+
+    def good_moves(self, outcome: int, horizon: int) -> Iterator[int]:
+        """Those that keep the outcome, in the network's order, each proven only when asked for.
+
+        Within the horizon, they also win as soon or lose as late as any move can.
+        """
+        low, high = self.range_within(horizon, outcome)
+        score = self.clamped(low, high)
+        wanted = 1 if outcome > 0 and score == low else score
+        logits = preferences(as_boards([self.position]))[0][0]
+        for action in sorted(self.position.legal_actions, key=lambda action: -logits[action]):
+            if self.column(action, wanted - 1, wanted) == wanted:
+                yield action
+
+    def horizon(self, early: int) -> int:
+        return CELLS if self.position.ply >= EXACT_FROM_PLY else early
+
+    def best_move(self) -> int:
+        """It keeps the outcome, and wins soonest or loses latest as far as is quick to see."""
+        return next(self.good_moves(self.outcome(), self.horizon(HORIZON)))
+
+    def hardest_move(self) -> int:
+        """A best move that looks further and, when lost, leaves the fewest ways to win."""
+        outcome, is_early = self.outcome(), self.position.ply < MOVES_EXACT_FROM_PLY
+        moves = self.good_moves(outcome, MOVES_HORIZON if is_early else CELLS)
+        return min(moves, key=self._share_of_winning_replies) if outcome < 0 else next(moves)
+
+    def line(self, outcome: int, *, exact: bool = False) -> Iterator[int]:
+        """Best play to the end. With `exact`, each move keeps the score too."""
+        question = self
+        while question.position.status == "playing":
+            check_stop()
+            action = next(question.good_moves(outcome, CELLS if exact else question.horizon(NEAR)))
+            yield action
+            question, outcome = question.after(action), -outcome
+
+    def after(self, action: int) -> "Question":
+        return Question(self._solver, self.position.play(action))
+
+    def _share_of_winning_replies(self, action: int) -> float:
+        replies = self.after(action).column_outcomes().values()
+        return sum(outcome > 0 for outcome in replies) / len(replies)

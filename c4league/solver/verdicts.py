@@ -1,0 +1,85 @@
+"""A position's proven verdicts, as `solve` gives them."""
+
+import contextlib
+import time
+
+from c4league.game.bitboard import CELLS, COLUMNS
+from c4league.game.position import Position
+from c4league.game.schemas import OUTCOMES
+from c4league.runtime.stopping import OutOfTime, within
+from c4league.solver.lending import borrowed_solver
+from c4league.solver.proofs import HORIZON, Question
+from c4league.solver.schemas import SolvedColumn, SolveReply, Verdict
+
+
+def solve_position(
+    position: Position,
+    *,
+    columns: bool = True,
+    scores: bool = False,
+    line: bool = True,
+    book: bool = True,
+    seconds: float | None = None,
+) -> SolveReply:
+    """The quickest proofs come first. What `seconds` leaves unproven stays None."""
+    position.require_playing()
+    legal = position.legal_actions
+    reply = SolveReply(moves=position.moves)
+    if columns:
+        reply.columns = [SolvedColumn(column=a + 1, legal=a in legal) for a in range(COLUMNS)]
+    with borrowed_solver(book) as solver, contextlib.suppress(OutOfTime), within(seconds):
+        question, started = Question(solver, position), time.thread_time()
+        try:
+            outcomes = _prove_outcomes(question, reply)
+            if scores and seconds is not None:  # A slow score mustn't hide the quick ones.
+                _prove_scores(question, reply, outcomes, HORIZON)
+                if line:
+                    _prove_line(question, reply, outcomes[None], exact=False)
+            if scores:
+                _prove_scores(question, reply, outcomes, CELLS)
+            if line:
+                _prove_line(question, reply, outcomes[None], exact=scores)
+        finally:
+            reply.cpu_seconds = round(time.thread_time() - started, 6)
+    return reply
+
+
+def _verdicts(reply: SolveReply) -> dict[int | None, Verdict]:
+    """The position's under None, and each legal column's under its action."""
+    return {None: reply, **{each.column - 1: each for each in reply.columns or () if each.legal}}
+
+
+def _prove_outcomes(question: Question, reply: SolveReply) -> dict[int | None, int]:
+    outcomes: dict[int | None, int] = {None: question.outcome()}
+    for action, verdict in _verdicts(reply).items():
+        if action is not None:
+            outcomes[action] = question.column(action, -1, outcomes[None])
+        verdict.outcome = OUTCOMES[outcomes[action]]
+    return outcomes
+
+
+def _prove_scores(
+    question: Question, reply: SolveReply, outcomes: dict[int | None, int], horizon: int
+) -> None:
+    """Those of games that end within the horizon."""
+    for action, verdict in _verdicts(reply).items():
+        low, high = question.range_within(horizon, outcome := outcomes[action])
+        if action is not None and reply.score is not None:
+            high = max(low, min(high, reply.score))
+        score = (
+            question.clamped(low, high) if action is None else question.column(action, low, high)
+        )
+        slowest = min(map(abs, question.range_within(horizon, outcome)))
+        if abs(score) > slowest or horizon == CELLS or not outcome:
+            discs = (question.position.ply + (score < 0)) // 2  # The winner's, so far.
+            verdict.score = score
+            verdict.ends_in = CELLS // 2 + 1 - abs(score) - discs if score else None
+
+
+def _prove_line(question: Question, reply: SolveReply, outcome: int, *, exact: bool) -> None:
+    """If the time runs out, a line is as long as it was proven, unless there is one already."""
+    line, first = "", reply.line is None
+    for action in question.line(outcome, exact=exact):
+        line += str(action + 1)
+        reply.line = line if first else reply.line
+    reply.line, reply.line_is_exact = line, exact
