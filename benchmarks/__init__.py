@@ -1,1 +1,1 @@
-"""The commands behind each published figure. Run one as `python -m benchmarks.NAME`."""
+"""The commands behind each published figure. Run one as `python -m benchmarks.FOLDER.NAME`."""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import c4league
-from benchmarks.solver import Solver
+from benchmarks.support.bitbully_solver import Solver
 from c4league.errors import GameOver
 from c4league.game.bitboard import legal_mask
 from c4league.game.notation import read_position

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import c4league
-from benchmarks.solver import Solver as Referee
+from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.analysis import analyse
 from c4league.errors import BadRequest, GameOver
 from c4league.game.notation import read_position

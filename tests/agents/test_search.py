@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import c4league
-from benchmarks.solver import Solver
+from benchmarks.support.bitbully_solver import Solver
 from c4league.agents.member import SearchAgent
 from c4league.agents.negamax import action_scores
 from c4league.game.notation import read_position

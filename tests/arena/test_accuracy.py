@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.solver import Solver
+from benchmarks.support.bitbully_solver import Solver
 from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
 from c4league.game.notation import read_position
 

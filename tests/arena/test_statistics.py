@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks.statistics import coverage, pair_chances, sprt_errors
+from benchmarks.strength.statistics import coverage, pair_chances, sprt_errors
 from c4league.arena.statistics import PAIR_SCORES, Sprt, elo_from_score, estimate_elo
 
 

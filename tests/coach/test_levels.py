@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import c4league
-from benchmarks.levels import different_games, success, tactics
+from benchmarks.strength.levels import different_games, success, tactics
 from c4league.arena.ladder import rate_newcomer
 from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.store import League

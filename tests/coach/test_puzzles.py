@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from benchmarks.puzzles import is_true
-from benchmarks.solver import Solver as Referee
+from benchmarks.solver.puzzles import is_true
+from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.puzzles import DIFFICULTIES, puzzle, shipped
 from c4league.errors import BadRequest
 from c4league.game.notation import read_position

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import c4league
-from benchmarks.solver import Solver as Referee
+from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.analysis import analyse
 from c4league.coach.schemas import LessonKind
 from c4league.game.notation import read_position

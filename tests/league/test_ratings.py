@@ -4,7 +4,7 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks.statistics import league_errors
+from benchmarks.strength.statistics import league_errors
 from c4league.arena.statistics import score_from_elo
 from c4league.league.matches import Match, Pair, Side, pair_counts, store_match
 from c4league.league.ratings import fit_groups, fit_ratings

@@ -10,17 +10,48 @@ from c4league.runtime import frameworks
 from c4train.runs.folder import RunFolder
 from tests.released.support import each_release, unpack
 from tests.support import metrics
-from tests.training.support import assert_names_no_record
+from tests.training.support import (
+    assert_names_no_record,
+    critic_run,
+    league_run,
+    restored_run,
+    shared_run,
+)
 
 pytestmark = pytest.mark.usefixtures("ray_address")
 
 
-def resume(folder, release, job, name):
-    """Returns the lines from before and after."""
-    places = ("--runs", folder / "runs", "--league", folder / "checkpoints", "--no-bundled")
-    (before,) = metrics(unpack(folder, release), name)
-    command = ("train", job, "--name", name, "--resume", "--iterations", 2, *places)
+def by_the_command(league, name, resume, iterations):
+    places = ("--runs", league.folder.parent / "runs", "--league", league.folder, "--no-bundled")
+    command = ("train", "league", "--name", name, "--resume", "--iterations", iterations, *places)
     assert main([str(word) for word in command]) == 0
+
+
+def here(run_of):
+    """Without Tune, whose new process would spend most of a test on its imports."""
+
+    def start(league, **flags):
+        run = run_of(league, **flags)
+        run.begin()
+        trainer, checkpoint = run.trainer(), run.folder.path / "tune" / "new" / "checkpoint_000000"
+        trainer.restore(run.folder.latest_checkpoint()[0])
+        run.folder.add_metrics(trainer.step().line)
+        trainer.algorithm.save(str(checkpoint))
+        run.folder.note_checkpoint(checkpoint, trainer.totals)
+        trainer.algorithm.stop()
+
+    return start
+
+
+def beside_a_league(run_of):
+    return here(lambda league, **flags: run_of(league.folder.parent / "runs", **flags))
+
+
+def resume(folder, release, name, start):
+    """Returns the lines from before and after. `start` makes the run from its league and flags."""
+    (before,) = metrics(unpack(folder, release), name)
+    league = League.open(folder / "checkpoints", bundled=False)
+    start(league, name=name, resume=True, iterations=2)
     kept, after = metrics(folder, name)
     assert (kept, after["iteration"], set(after) >= set(before)) == (before, 2, True)
     for total in {"seconds", "cpu_seconds", "steps", "games", "episodes"} & set(before):
@@ -30,8 +61,8 @@ def resume(folder, release, job, name):
     return before, after
 
 
-def check_a_league_run_resumes(folder, release, name):
-    before, after = resume(folder, release, "league", name)
+def check_a_league_run_resumes(folder, release, name, start=None):
+    before, after = resume(folder, release, name, start or here(league_run))
     old, new = (League.open(folder / "checkpoints").member(f"{name}-v{n}").card for n in (1, 2))
     assert (new.parent, new.games - old.games) == (old.id, after["games"] - before["games"])
     return after
@@ -41,7 +72,7 @@ def check_a_league_run_resumes(folder, release, name):
 def test_a_search_run_resumes_with_its_pool_and_its_buffer(tmp_path, release):
     import torch
 
-    after = check_a_league_run_resumes(tmp_path, release, "search")
+    after = check_a_league_run_resumes(tmp_path, release, "search", by_the_command)
     assert (after["games"], after["league_size"]) == (2048, 5)
     checkpoint, _ = RunFolder(tmp_path / "runs" / "search").latest_checkpoint()
     assert torch.load(checkpoint / "learner.pt")["added"] == after["steps"]
@@ -54,7 +85,7 @@ def test_a_run_of_ones_own_network_of_ppo_or_of_an_exploiter_resumes(tmp_path, n
 
 @each_release
 def test_a_restored_opponent_run_resumes(tmp_path, release):
-    _, after = resume(tmp_path, release, "restored-opponent", "sac")
+    _, after = resume(tmp_path, release, "sac", here(restored_run))
     card = League.open(tmp_path / "checkpoints").member("sac-v2").card
     assert (card.parent, card.games) == ("sac-v1", after["episodes"])
     assert list(after["results"]) == ["torch-v1"]
@@ -62,7 +93,7 @@ def test_a_restored_opponent_run_resumes(tmp_path, release):
 
 @each_release
 def test_a_central_critic_run_resumes_toward_its_reward(tmp_path, release):
-    resume(tmp_path, release, "central-critic", "critic")
+    resume(tmp_path, release, "critic", beside_a_league(critic_run))
     stored = json.loads((tmp_path / "runs" / "critic" / "run.json").read_text())
     assert stored["settings"]["stop_reward"] == 9
 
@@ -77,4 +108,4 @@ def test_a_central_critic_run_resumes_toward_its_reward(tmp_path, release):
 
 @each_release
 def test_a_shared_weights_run_resumes(tmp_path, release):
-    resume(tmp_path, release, "shared-weights", "shared")
+    resume(tmp_path, release, "shared", beside_a_league(shared_run))

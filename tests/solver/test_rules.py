@@ -1,6 +1,6 @@
 import numpy as np
 
-from benchmarks.solver_rules import check_rules, late_boards, plain_scores
+from benchmarks.solver.rules import check_rules, late_boards, plain_scores
 from c4league.solver import Solver
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import solver as referee
+from benchmarks.support import bitbully_solver as referee
 from c4league.errors import BadPosition, GameOver
 from c4league.game import bitboard
 from c4league.game.position import as_boards

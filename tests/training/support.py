@@ -14,7 +14,17 @@ from c4train.restored.settings import RestoredOpponentSettings
 from c4train.shared_weights.job import SharedWeightsRun
 from c4train.shared_weights.settings import SharedWeightsSettings
 
-BUILT_BY_RLLIB = {"algorithm", "ppo", "config", "env", "game", "sharing"}  # Their modules.
+# Our modules whose classes RLlib builds, or whose functions it calls.
+BUILT_BY_RLLIB = {
+    "algorithm",
+    "ppo",
+    "config",
+    "env",
+    "game",
+    "sharing",
+    "torch_models",
+    "tf2_models",
+}
 
 
 def league_run(league, **flags):
@@ -28,7 +38,7 @@ def restored_run(league, **flags):
 
 
 def critic_run(runs, **flags):
-    return CentralCriticRun(CentralCriticSettings(name="mine", runs=runs, **flags))
+    return CentralCriticRun(CentralCriticSettings(runs=runs, **{"name": "mine"} | flags))
 
 
 def shared_run(runs, **flags):
@@ -47,7 +57,6 @@ def resumed_from(trainer):
 
 
 def assert_names_no_record(checkpoint):
-    """It may name the classes that RLlib builds, and the functions that it calls."""
     for path in checkpoint.rglob("*.pkl"):
         texts = (arg for _, arg, _ in pickletools.genops(path.read_bytes()) if type(arg) is str)
         ours = {text for text in texts if re.fullmatch(r"c4(league|train)(\.[a-z_0-9]+)+", text)}

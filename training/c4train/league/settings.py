@@ -62,7 +62,7 @@ class LeagueSettings(PpoSettings, SearchSettings):
     outside: Agents = setting(
         None, "Agents that progress is measured against; negamax-2 and negamax-6 by default."
     )
-    # In benchmarks.matchmaking, pfsp is no better.
+    # In short runs pfsp was no better: the search learner plays few games against the pool.
     matchmaking: Literal["uniform", "pfsp"] = setting(
         "uniform", "How opponents are drawn. pfsp favours those that the learner fails to beat."
     )

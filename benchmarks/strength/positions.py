@@ -1,14 +1,12 @@
-"""Make files for `c4league accuracy`: new positions, or solver scores for somebody else's."""
+"""Make the positions that `c4league accuracy` uses by default."""
 
 import random
 from collections import Counter
-from pathlib import Path
 
 from cyclopts import App
 
-from benchmarks.solver import Solver
+from benchmarks.support.bitbully_solver import Solver
 from c4league.game import bitboard
-from c4league.game.notation import read_position
 from c4league.game.position import Position
 
 STAGE = 14  # Moves. Positions are sorted by the stages played, and the stages left in perfect play.
@@ -23,7 +21,7 @@ def generate(*, each: int = 500, seed: int = 1) -> None:
     generator, solver = random.Random(seed), Solver()
     found: Counter[tuple[int, int]] = Counter()
     seen = set()
-    print(f"# python -m benchmarks.positions generate --each {each} --seed {seed}")
+    print(f"# python -m benchmarks.strength.positions generate --each {each} --seed {seed}")
     print("# Random play that allows no win in one. Scores by the BitBully solver.")
     while wanted := [kind for kind in KINDS if found[kind] < each]:
         played = generator.choice(wanted)[0]
@@ -35,15 +33,6 @@ def generate(*, each: int = 500, seed: int = 1) -> None:
         if kind in wanted:
             found[kind] += 1
             print(_line(solver, position))
-
-
-@app.command
-def label(file: Path) -> None:
-    """Print seven scores for each line of a file whose lines begin with a position's moves."""
-    solver = Solver()
-    for line in file.read_text(encoding="utf-8-sig").splitlines():
-        if fields := line.split():
-            print(_line(solver, read_position(fields[0])))
 
 
 def _random_position(generator: random.Random, plies: int) -> Position | None:

@@ -10,8 +10,8 @@ import torch
 from cyclopts import run
 from open_spiel.python.algorithms import mcts
 
-from benchmarks.more_search import PLAIN
-from benchmarks.timing import rate
+from benchmarks.strength.more_search import PLAIN
+from benchmarks.support.timing import rate
 from c4league.agents.member import SearchAgent
 from c4league.arena.openings import openings
 from c4league.game.position import Position, as_boards

@@ -10,7 +10,7 @@ import numpy as np
 from cyclopts import run
 
 import c4league
-from benchmarks.solver import Solver as Referee
+from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.analysis import analyse
 from c4league.game.position import Position
 from c4league.solver.lending import borrowed_solver

@@ -1,7 +1,7 @@
 """The service with no flags, beside a naive Serve deployment of the same member. Needs wrk.
 
-Give it `memory` to measure a replica's memory instead, `stalls` for costly requests and `kill -9`,
-or `kaggle` for games in Kaggle's runner.
+Give it `memory` to measure a replica's memory instead, or `stalls` for costly requests and
+`kill -9`.
 """
 
 import contextlib
@@ -17,8 +17,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.copies import copies_of
-from benchmarks.serving import SERVE, Service, load, running
+from benchmarks.support.copies import copies_of
+from benchmarks.support.serving import SERVE, Service, load, running
 from c4league import limits
 from c4league.game.position import Position
 from c4league.league.store import League
@@ -98,7 +98,7 @@ def speed(folder: Path) -> None:
     games = varied_games(limits.POSITIONS)
     bodies = [{"moves": moves, "agent": "best@0"} for moves in games]
     positions = [{"moves": moves} for moves in games]
-    naive = [sys.executable, Path(__file__).with_name("naive_service.py")]
+    naive = [sys.executable, Path(__file__).parents[1] / "support" / "naive_service.py"]
     with running([*naive, best_member(League.open(folder)).folder], folder) as peer:
         peer_many, peer_one = (load(peer, "/v1/move", bodies, n, SECONDS) for n in (32, 1))
     print(f"naive: {peer_many.rate:.0f} a second, {peer_one.median_ms:.2f} ms alone")
@@ -147,18 +147,7 @@ def memory(folder: Path) -> None:
             )
 
 
-def kaggle(folder: Path) -> None:
-    from kaggle_environments import evaluate
-
-    random.seed(0)
-    with running(SERVE, folder) as ours:
-        agents = [f"{ours.client.base_url}/v1/connectx/best", "negamax"]
-        first = [game[0] for game in evaluate("connectx", agents, num_episodes=10)]
-        second = [game[1] for game in evaluate("connectx", agents[::-1], num_episodes=10)]
-    print(f"best won {first.count(1)} of 10 moving first, and {second.count(1)} of 10 second")
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         part = sys.argv[1] if sys.argv[1:] else "speed"
-        {"speed": speed, "memory": memory, "stalls": stalls, "kaggle": kaggle}[part](Path(scratch))
+        {"speed": speed, "memory": memory, "stalls": stalls}[part](Path(scratch))

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from benchmarks.copies import copies_of
-from benchmarks.serving import SERVE, running
-from benchmarks.timing import rate
+from benchmarks.support.copies import copies_of
+from benchmarks.support.serving import SERVE, running
+from benchmarks.support.timing import rate
 from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.arena.ladder import TITLE_GAMES
 from c4league.arena.match import MatchPlan, play_match

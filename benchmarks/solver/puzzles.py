@@ -4,7 +4,7 @@ from collections import Counter
 
 from cyclopts import run
 
-from benchmarks.solver import Solver as Referee
+from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.puzzles import puzzle, shipped
 from c4league.coach.schemas import PuzzleReply
 from c4league.game.notation import read_position

@@ -7,7 +7,7 @@ import numpy as np
 import pyspiel
 from cyclopts import run
 
-from benchmarks.timing import rate
+from benchmarks.support.timing import rate
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.match import plan_match, play_match, records
 from c4league.arena.openings import openings

@@ -11,7 +11,7 @@ import numpy as np
 from bitbully.bitbully_core import BitBullyCore, BoardCore
 from cyclopts import App
 
-from benchmarks.solver import best_of, labelled
+from benchmarks.support.bitbully_solver import best_of, labelled
 from c4league.game import bitboard
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards

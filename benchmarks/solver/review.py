@@ -7,7 +7,7 @@ from collections import Counter
 from cyclopts import run
 
 import c4league
-from benchmarks.perfect import forget, summary
+from benchmarks.solver.perfect import forget, summary
 from c4league.arena.games import play_pairs
 from c4league.coach.analysis import analyse
 from c4league.game.notation import read_position

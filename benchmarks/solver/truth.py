@@ -7,7 +7,7 @@ from pathlib import Path
 import cyclopts
 import numpy as np
 
-from benchmarks.solver import best_of, labelled
+from benchmarks.support.bitbully_solver import best_of, labelled
 from c4league.game.position import Position
 from c4league.solver import Solver, book
 

@@ -7,7 +7,6 @@ import bitbully
 from c4league.game.bitboard import CELLS, COLUMNS
 from c4league.game.notation import read_position
 from c4league.game.position import Position
-from c4league.runtime.files import read_text
 
 
 class Solver:
@@ -37,7 +36,11 @@ def _board(position: Position) -> bitbully.Board:
 
 def labelled(file: Path) -> list[tuple[Position, list[int | None]]]:
     """A file as `accuracy` reads it: on each line the moves, and each column's score or `-`."""
-    rows = [line.split() for line in read_text(file).splitlines() if not line.startswith("#")]
+    rows = [
+        line.split()
+        for line in file.read_text("utf-8-sig").splitlines()
+        if not line.startswith("#")
+    ]
     return [
         (read_position(moves), [None if score == "-" else int(score) for score in scores])
         for moves, *scores in filter(None, rows)

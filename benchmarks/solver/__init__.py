@@ -1,0 +1,1 @@
+"""The solver's speed and truth, and what rests on it."""

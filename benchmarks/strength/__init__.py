@@ -1,0 +1,1 @@
+"""How well members play, and how true their ratings are."""
