@@ -54,7 +54,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
         def sample() -> int:
             runner.env.pool.update(pool)
             return len(
-                play_round(runner, [next(seeds)], weights).samples
+                play_round(runner, [next(seeds)], weights)[0]
                 if learner == "search"
                 else runner.sample()
             )

@@ -1,4 +1,4 @@
-"""The peer in `benchmarks.speed.service`: a member on Serve's defaults, as a first try would have it.
+"""The service's peer: a member on Serve's defaults, as a first try would have it.
 
 Takes a member's folder and a port.
 """

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 
 from c4league.agents.negamax import action_scores
-from c4league.game.bitboard import COLUMNS, mirrored
+from c4league.game.bitboard import COLUMNS, ROWS, mirrored, replay
 from c4league.game.position import Position, as_boards
 
 SHORTEST, LONGEST = 4, 8  # Eight moves give enough different openings for the longest match.
@@ -16,18 +16,17 @@ def openings(seed: int) -> Iterator[Position]:
     generator = random.Random(f"openings {seed}")
     seen = set()
     while True:
-        position = Position()
+        moves = ""
         # Only `random()` is promised to give the same numbers in every Python.
         for _ in range(SHORTEST + int(generator.random() * (LONGEST - SHORTEST + 1))):
-            action = int(generator.random() * COLUMNS)
-            if action in position.legal_actions:
-                position = position.play(action)
+            column = str(1 + int(generator.random() * COLUMNS))
+            moves += column * (moves.count(column) < ROWS)
+        position = Position(*replay(moves.encode()), moves)
+        if position.occupied < 0 or position.status != "playing":
+            continue
         # A mirror image would be played the same way, and counted as new evidence.
-        key = min(
-            position.mover + position.occupied,
-            mirrored(position.mover) + mirrored(position.occupied),
-        )
-        if key not in seen and position.status == "playing":
+        mover, occupied = position.mover, position.occupied
+        if (key := min(mover + occupied, mirrored(mover) + mirrored(occupied))) not in seen:
             seen.add(key)
             if action_scores(as_boards([position]), TACTIC_DEPTH).max() == 0:
                 yield position

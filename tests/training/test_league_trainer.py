@@ -66,7 +66,7 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
         # Runners hear of it with their next games, after those in flight.
         wait_for(lambda: "toy-v1" in trainer.step().line["results"] and all(know_it()))
         np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
-        trainer.step().line
+        trainer.step()
         learnt = trainer.algorithm.get_policy().model.residual_weights()
         assert not np.array_equal(CompiledNetwork(learnt)(BOARDS)[0], expected)
         np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
@@ -142,7 +142,7 @@ def test_a_seed_repeats_a_run_that_has_no_workers(tmp_path):
     weights = []
     for name in "ab":
         with built(League.open(tmp_path / name, False), workers=0, seed=5) as trainer:
-            trainer.step().line
+            trainer.step()
             weights.append(trainer.algorithm.get_policy().model.residual_weights())
     np.testing.assert_equal(*weights)
 
@@ -219,7 +219,7 @@ def test_a_successful_exploiter_joins_the_pool(league):
 def test_an_exploiter_that_is_stopped_in_mid_turn_is_not_counted(league):
     with built(league, workers=0, exploiters=1) as trainer:
         trainer.totals.iteration = 45  # Of 99; its turn is from 40 to 80.
-        trainer.step().line
+        trainer.step()
         assert trainer._exploiter is not None
         trainer.run.folder.stop_request.touch()
         line = trainer.step().line

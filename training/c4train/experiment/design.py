@@ -1,6 +1,7 @@
 """An experiment's file, read and checked."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -168,6 +169,7 @@ def _parser(flags: dict[str, Any]) -> App:
     return App(default_command=league, config=source)
 
 
+@functools.cache
 def _league_flags() -> set[str]:
     arguments = _parser({}).assemble_argument_collection()
     return {name.removeprefix("--") for each in arguments for name in each.names}
