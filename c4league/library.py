@@ -1,4 +1,4 @@
-"""What `c4league` gives a program, beside `load_agent` and `solve`. None of it starts Ray."""
+"""What `c4league` gives a program. None of it starts Ray."""
 
 from pathlib import Path
 
@@ -6,16 +6,55 @@ from c4league.agents.player import Player, load_player
 from c4league.arena.schemas import GameRecord, MatchReply
 from c4league.coach import analysis
 from c4league.coach.schemas import AnalysisReply
+from c4league.errors import BadRequest
 from c4league.game.public import Game, position_of
 from c4league.league.schemas import Level, MemberReply
 from c4league.league.store import League
 from c4league.names.given import AgentLike, spec_of
-
-__all__ = ["Game", "MatchResult", "Player", "analyse", "levels", "match", "members", "position"]
+from c4league.solver.schemas import SolveReply
+from c4league.solver.verdicts import solve_position
 
 
 class MatchResult(MatchReply):
     records: list[GameRecord]
+
+
+def load_agent(
+    agent: AgentLike = "best",
+    league: str | Path | None = None,
+    *,
+    bundled: bool = True,
+    names_only: bool = False,
+    move_time: float | None = None,
+) -> Player:
+    """An agent such as "best@200", "negamax-4", a member's folder or "bot.py". Starts no Ray.
+
+    `league` is a folder of members (./checkpoints by default), which adds to the bundled ones.
+    Set `names_only` if `agent` is somebody else's text: it then can't be a path or an address.
+    `move_time` is the seconds that a bot may take for a move, 10 by default.
+    """
+    spec = spec_of(agent, League.existing(league, bundled), move_time, names_only=names_only)
+    return load_player(spec)
+
+
+def solve(
+    moves: object = None,
+    *,
+    actions: object = None,
+    board: object = None,
+    columns: bool = True,
+    scores: bool = False,
+    book: bool = True,
+    seconds: float | None = None,
+) -> SolveReply:
+    """Perfect play: the outcome of a position and of each column, and a line of best play.
+
+    `scores` adds the exact scores. With `seconds`, what isn't proven in that time is None.
+    """
+    if seconds is not None and not seconds > 0:
+        raise BadRequest(f"seconds must be above 0, not {seconds}", "seconds")
+    game = position_of(moves, actions, board)
+    return solve_position(game, columns=columns, scores=scores, book=book, seconds=seconds)
 
 
 def position(moves: object = None, *, actions: object = None, board: object = None) -> Game:

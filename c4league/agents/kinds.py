@@ -24,7 +24,6 @@ class AgentSpec:
     """An agent that has been found and checked, but not loaded. Each kind is a subclass."""
 
     member: Member | None = None
-    baseline: str | None = None
     address: str | None = None
     effort: int = 0  # Simulations, or negamax's depth.
     temperature: float = 0.0
@@ -164,7 +163,6 @@ class LevelSpec(AgentSpec):
 @dataclass(frozen=True)
 class PerfectSpec(AgentSpec):
     temperature: float = 0.0
-    baseline = "perfect"
 
     @property
     def name(self) -> str:
@@ -182,8 +180,6 @@ class PerfectSpec(AgentSpec):
 
 @dataclass(frozen=True)
 class RandomSpec(AgentSpec):
-    baseline = "random"
-
     @property
     def name(self) -> str:
         return "random"
@@ -195,7 +191,6 @@ class RandomSpec(AgentSpec):
 @dataclass(frozen=True)
 class NegamaxSpec(AgentSpec):
     effort: int
-    baseline = "negamax"
 
     @property
     def name(self) -> str:
@@ -212,7 +207,6 @@ class NegamaxSpec(AgentSpec):
 @dataclass(frozen=True)
 class MctsSpec(AgentSpec):
     effort: int
-    baseline = "mcts"
 
     @property
     def name(self) -> str:

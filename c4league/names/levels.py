@@ -47,10 +47,6 @@ _own: dict[League, dict[str, Rung]] = defaultdict(dict)
 _own_lock = threading.Lock()
 
 
-def is_level(text: str) -> bool:
-    return text.capitalize() in STYLES
-
-
 def ladder(league: League, resolve: Resolve) -> list[Rung]:
     """Easiest first."""
     if not league.bundled:

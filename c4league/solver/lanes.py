@@ -97,13 +97,6 @@ def bit_counts(builder: Any, lanes: Any) -> Any:
     return call(builder, f"llvm.ctpop.v{WIDTH}i64", _VECTOR, lanes)
 
 
-@operation(types.none, types.Array, types.intp)
-def prefetch(builder: Any, array: Any, offset: Any) -> None:
-    """Starts to bring a cache line in, and doesn't wait for it."""
-    address = pointer(builder, array, offset, ir.IntType(8))
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INDEX(0), INDEX(3), INDEX(1))
-
-
 @operation(types.UniTuple(_LANES, 4), types.Array, _LANES)
 def gather_fours(builder: Any, array: Any, offsets: Any) -> Any:
     """Four neighbours from each lane's offset: all the firsts, all the seconds, and so on."""
