@@ -21,11 +21,10 @@ def openings(seed: int) -> Iterator[Position]:
         for _ in range(SHORTEST + int(generator.random() * (LONGEST - SHORTEST + 1))):
             column = str(1 + int(generator.random() * COLUMNS))
             moves += column * (moves.count(column) < ROWS)
-        position = Position(*replay(moves.encode()), moves)
-        if position.occupied < 0 or position.status != "playing":
+        mover, occupied = replay(moves.encode())
+        if occupied < 0 or (position := Position(mover, occupied, moves)).status != "playing":
             continue
         # A mirror image would be played the same way, and counted as new evidence.
-        mover, occupied = position.mover, position.occupied
         if (key := min(mover + occupied, mirrored(mover) + mirrored(occupied))) not in seen:
             seen.add(key)
             if action_scores(as_boards([position]), TACTIC_DEPTH).max() == 0:
