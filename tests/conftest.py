@@ -57,6 +57,14 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.fixture(autouse=True)
+def _exact_floats():
+    """The search learner has its thread flush the smallest floats, which Hypothesis refuses."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
+
+
 @pytest.fixture(scope="session")
 def ray_address():
     with cluster.connect(cpus=6) as address:
