@@ -9,7 +9,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from c4league.errors import BadRequest, MemberUnloadable, quoted
-from c4league.runtime.files import DAMAGED, read_json
+from c4league.runtime.files import read_json
 
 CARD_FILE = "member.json"
 STATE_FILE = "policy_state.msgpck"
@@ -85,7 +85,7 @@ class Member:
             cause = f"is not a valid card ({'.'.join(map(str, problem['loc']))} {problem['msg']})"
             if any(each["loc"] == ("format",) for each in error.errors()):
                 cause = "has a format that this release doesn't know; upgrade connect4-league"
-        except DAMAGED:
+        except ValueError:
             cause = "is not a valid card (it is not JSON)"
         raise unloadable(folder.name, f"{CARD_FILE} {cause}")
 

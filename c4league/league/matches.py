@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, field_serializer
 
 from c4league.league.card import MEMBER_PREFIX, present_name
 from c4league.league.store import MATCHES, League, warn_once
-from c4league.runtime.files import UNREADABLE, read_json, write_atomically
+from c4league.runtime.files import read_json, write_atomically
 
 HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]
 # Raise this with any change that makes `ID@N` play more strongly or more weakly.
@@ -94,9 +94,14 @@ def store_match(league: League, match: Match) -> Path:
 
 def matches_between(league: League, a: Side, b: Side) -> list[Match]:
     """With `a` as A in each."""
-    key = _pairing_key(a, b)
-    matches = read_matches(league.entries(MATCHES, f"{key}*.json"))
-    return [match if match.a == a else match.for_b() for match in matches]
+    found = []
+    for path in league.entries(MATCHES, f"{_pairing_key(a, b)}*.json"):
+        for match in read_matches([path]):
+            if {match.a, match.b} == {a, b}:
+                found.append(match if match.a == a else match.for_b())
+            else:  # Damaged, so that it can't be told whose points are whose.
+                warn_unreadable(path)
+    return found
 
 
 def read_matches(paths: Iterable[Path]) -> list[Match]:
@@ -104,7 +109,7 @@ def read_matches(paths: Iterable[Path]) -> list[Match]:
     for path in paths:
         try:
             matches.append(Match.model_validate(read_json(path)))
-        except UNREADABLE:
+        except (OSError, ValueError):
             warn_unreadable(path)
     return matches
 

@@ -17,7 +17,7 @@ from c4league.league.matches import (
     warn_unreadable,
 )
 from c4league.league.store import MATCHES, League
-from c4league.runtime.files import UNREADABLE, read_json
+from c4league.runtime.files import read_json
 
 # For two names in alphabetical order, `pair_counts` of their distinct games, for the first name.
 Results: TypeAlias = dict[tuple[str, str], Sequence[int]]
@@ -44,7 +44,7 @@ def stored_results(league: League, members: list[Member] | None = None) -> Resul
     for path in league.entries(MATCHES, "*.json"):
         try:
             a, b, _ = _summary_of(path)
-        except UNREADABLE:
+        except (OSError, ValueError):
             warn_unreadable(path)
             continue
         if all((side.member_id, side.fingerprint) in present for side in (a, b)):

@@ -31,7 +31,6 @@ from c4league.league.card import (
     unloadable,
 )
 from c4league.runtime.files import (
-    UNREADABLE,
     absolute,
     flush_to_disk,
     read_json,
@@ -232,7 +231,7 @@ class _Sides(BaseModel):
 def _ids_in_match(path: Path) -> tuple[str, ...]:
     try:
         sides = _Sides.model_validate(read_json(path))
-    except UNREADABLE:
+    except (OSError, ValueError):
         return ()
     return tuple(side.name.partition("@")[0] for side in (sides.a, sides.b))
 

@@ -17,7 +17,7 @@ from c4league.errors import MemberUnloadable, UnknownAgent
 from c4league.league.card import Member, present_name
 from c4league.league.results import stored_results
 from c4league.league.store import TITLES, League, bundled_paths, warn_once
-from c4league.runtime.files import UNREADABLE, read_json, write_atomically
+from c4league.runtime.files import read_json, write_atomically
 
 _FILE_NAME = re.compile(r"[0-9]{8}T[0-9]{12}-(.+)\.json")
 
@@ -48,7 +48,7 @@ def title_holder(league: League) -> Member | None:
     for path in league.entries(TITLES):
         try:
             title: Title | None = Title.model_validate(read_json(path))
-        except UNREADABLE:
+        except (OSError, ValueError):
             title = _recovered(league, path, beatable, holder)
         if title and (holder is None or title.won_from in beatable):
             member = _member_named(league, title.id)

@@ -1,7 +1,6 @@
 """Reading text, and writing files so that a reader, or a crash, never meets half of one."""
 
 import contextlib
-import json
 import logging
 import os
 import shutil
@@ -12,14 +11,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
+
 from c4league.errors import BadRequest
 
 ABANDONED_AFTER_SECONDS = 3600
-DAMAGED = (
-    ValueError,
-    RecursionError,
-)  # From `read_json`, or a model that checks its result.
-UNREADABLE = (OSError, *DAMAGED)
 
 logging.getLogger("bs4.dammit").disabled = True  # It warns even of an empty file.
 
@@ -32,7 +28,8 @@ def as_text(data: bytes) -> str:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    """A damaged file is a `ValueError`, as is one that a model then refuses."""
+    return from_json(path.read_text("utf-8-sig"))
 
 
 def absolute(path: str | Path) -> Path:

@@ -97,3 +97,13 @@ def test_by_default_every_member_plays(cli, league):
         "tournament", "--games", 4, "--league", league.folder, "--no-bundled", "--json"
     ).json
     assert {row["agent"] for row in reply["ratings"]} == {*members, "random"}
+
+
+def test_a_match_whose_side_is_damaged_counts_for_nobody(cli, tmp_path, caplog):
+    command = ("tournament", "negamax-2", "random", "--no-bundled", "--json", "--games")
+    cli(*command, 100)
+    (file,) = tmp_path.glob("checkpoints/matches/*.json")
+    file.write_text(file.read_text().replace("negamax-2", "nfgamax-2"))
+    (pairing,) = cli(*command, 20, "--seed", 1).json["pairings"]
+    assert (pairing["games"], pairing["score"] > 0.8) == (20, True)
+    assert file.name in caplog.text

@@ -205,3 +205,11 @@ def test_a_stored_member_with_a_levels_name_answers_to_its_prefix(league, name):
     assert load("member:ppo-v1").name == "ppo-v1@0"
     league.retire(f"member:{name}")
     assert league.retired() == {name}
+
+
+@pytest.mark.parametrize("run", ['"\\ud800"', "[" * 100_000], ids=["surrogate", "deep"])
+def test_a_card_that_is_not_sound_json_is_refused_by_name(league, champion, run):
+    card = publish_copy(league, "odd", champion).folder / "member.json"
+    card.write_text(card.read_text().replace('"odd"', run))
+    with pytest.raises(MemberUnloadable, match=r"member\.json is not a valid card"):
+        league.member("odd-v1")

@@ -122,7 +122,7 @@ def test_a_released_run_tells_its_members_from_those_of_another_of_its_name(tmp_
 
 def test_damaged_settings_are_refused(league):
     run = leave_off(league_run(league))
-    for text in ('{"format": 1, "settings": {}}', '{"format": 2, "jo', "[]"):
+    for text in ('{"format": 1, "settings": {}}', '{"format": 2, "jo', "[]", "[" * 100_000):
         (run.folder.path / "run.json").write_text(text)
         with pytest.raises(BadRequest, match=r"run\.json is damaged"):
             league_run(league, resume=True)

@@ -6,7 +6,7 @@ import json
 import math
 import sys
 import zlib
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -35,6 +35,7 @@ FORMAT = 2
 OPPONENTS = 12  # For each last member, so that the games grow no faster than the runs.
 PAIR_RESULTS = 5  # Two games give 0 to 4 half points.
 CURVE_SHARE = 1 / 8  # Of a last member's games, for each earlier one.
+Work = Callable[[], list[int]]
 _COUNTS = TypeAdapter(list[int])
 
 
@@ -56,7 +57,7 @@ class _Task:
     key: str  # All that its result depends on.
     simulations: int
     size: int  # Of its result.
-    work: Callable[[], list[int]]
+    work: Work
 
 
 def measure(
@@ -135,15 +136,19 @@ def _results(
         print(f"Measuring: {len(new):,} matches and counts of mistakes.", file=sys.stderr)
         much = sum(task.simulations for task in new) >= WORTH_SPREADING
         spread = address is not None or (much and min(cluster.cores(), parallel or 2) > 1)
-        with cluster.connect(address, shielded=True) if spread else contextlib.nullcontext():
-            found = _on_ray(new, parallel) if spread else (task.work() for task in new)
-            with contextlib.closing(found):
-                for task, result in zip(new, found, strict=True):
-                    results[task] = result
-                    write_atomically(paths[task], json.dumps(result))
+        jobs = [partial(_kept, task.work, paths[task]) for task in new]
+        found = _on_ray(jobs, address, parallel) if spread else [job() for job in jobs]
+        results |= zip(new, found, strict=True)
     return [results[task] for task in tasks]
 
 
-def _on_ray(tasks: list[_Task], parallel: int | None) -> Generator[list[int], None, None]:
-    cluster.require_room([{"CPU": 1}])
-    return on_ray((task.work for task in tasks), parallel or cluster.total_cpus(), "measuring")
+def _kept(work: Work, path: Path) -> list[int]:
+    """Where it was made, so that a stop loses none that has ended."""
+    write_atomically(path, json.dumps(result := work()))
+    return result
+
+
+def _on_ray(jobs: Sequence[Work], address: str | None, parallel: int | None) -> list[list[int]]:
+    with cluster.connect(address, shielded=True):
+        cluster.require_room([{"CPU": 1}])
+        return list(on_ray(jobs, parallel or cluster.total_cpus(), "measuring"))

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel
 
 from c4league.errors import BadRequest
-from c4league.runtime.files import DAMAGED, read_json, write_atomically
+from c4league.runtime.files import read_json, write_atomically
 from c4train.runs.settings import flag_of
 
 UNRECORDED = "unrecorded"  # The code of a run that was begun with no `provenance.json`.
@@ -50,7 +50,7 @@ def read_record(kind: type[M], path: Path) -> M:
         return kind.model_validate(read_json(path))
     except FileNotFoundError:
         raise BadRequest(f"{path} is missing") from None
-    except DAMAGED:
+    except ValueError:
         raise BadRequest(f"{path} is damaged, or from a later release") from None
 
 

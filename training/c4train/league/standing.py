@@ -9,7 +9,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from c4league.errors import BadRequest
-from c4league.runtime.files import DAMAGED, read_json, write_atomically
+from c4league.runtime.files import read_json, write_atomically
 from c4train.play.pool import Outcomes
 
 FILE = "pool.json"
@@ -41,7 +41,7 @@ class Standing(BaseModel):
             return cls.model_validate(read_json(folder / FILE))
         except FileNotFoundError:
             return cls()
-        except DAMAGED as error:
+        except ValueError as error:
             raise BadRequest(f"{folder / FILE} is damaged; delete it to go on without") from error
 
     def write(self, folder: Path) -> None:
