@@ -96,22 +96,24 @@ def matches_between(league: League, a: Side, b: Side) -> list[Match]:
     """With `a` as A in each."""
     found = []
     for path in league.entries(MATCHES, f"{_pairing_key(a, b)}*.json"):
-        for match in read_matches([path]):
-            if {match.a, match.b} == {a, b}:
-                found.append(match if match.a == a else match.for_b())
-            else:  # Damaged, so that it can't be told whose points are whose.
-                warn_unreadable(path)
+        match = _read_match(path)
+        if match and {match.a, match.b} == {a, b}:
+            found.append(match if match.a == a else match.for_b())
+        elif match:  # Damaged, so that it can't be told whose points are whose.
+            warn_unreadable(path)
     return found
 
 
 def read_matches(paths: Iterable[Path]) -> list[Match]:
-    matches = []
-    for path in paths:
-        try:
-            matches.append(Match.model_validate(read_json(path)))
-        except (OSError, ValueError):
-            warn_unreadable(path)
-    return matches
+    return [match for match in map(_read_match, paths) if match]
+
+
+def _read_match(path: Path) -> Match | None:
+    try:
+        return Match.model_validate(read_json(path))
+    except (OSError, ValueError):
+        warn_unreadable(path)
+        return None
 
 
 def warn_unreadable(path: Path) -> None:

@@ -67,13 +67,9 @@ class RunnersAhead:
         self._request(seed)
         return [finished for _, finished in ready]
 
-    def share_weights(self) -> None:
-        """Rounds that are asked for from now on use the learner's present weights."""
-        self._weights, self._weights_sent = ray.put(self._own_weights()), time.monotonic()
-
     def _request(self, seed: list[int]) -> None:
         if time.monotonic() - self._weights_sent > WEIGHTS_SECONDS:
-            self.share_weights()
+            self._weights, self._weights_sent = ray.put(self._own_weights()), time.monotonic()
         for _ in range(ROUNDS_IN_FLIGHT):  # RLlib leaves out each runner that has enough.
             self._requests += 1
             self._group.foreach_env_runner_async(
