@@ -6,7 +6,15 @@ from typing import Protocol
 import numpy as np
 from numba import njit
 
-from c4league.game.bitboard import COLUMNS, Boards, Floats, column_bits, count_bits, playable_cells
+from c4league.game.bitboard import (
+    COLUMNS,
+    Boards,
+    Flags,
+    Floats,
+    column_bits,
+    count_bits,
+    playable_cells,
+)
 from c4league.nets.features import FEATURES, MOST_ACTIVE, active_features
 from c4league.nets.kernels import LANES, TILE, add_row, aligned, dense, panels_of
 
@@ -32,13 +40,13 @@ def weight_shapes(width: int, blocks: int) -> dict[str, tuple[int, ...]]:
     return shapes | {"head.weight": (2 * HEAD, width), "head.bias": (2 * HEAD,)}
 
 
-def _size_of(weights: Mapping[str, Floats]) -> tuple[int, int]:
+def size_of(weights: Mapping[str, Floats]) -> tuple[int, int]:
     return weights["table.weight"].shape[1], sum(k.startswith("layers.") for k in weights) // 4
 
 
 class CompiledNetwork:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
-        width, blocks = _size_of(weights)
+        width, blocks = size_of(weights)
         shapes = {name: array.shape for name, array in weights.items()}
         if width % LANES or shapes != weight_shapes(width, blocks):  # The kernels check nothing.
             raise ValueError("the weights' shapes are not the residual network's")
@@ -56,7 +64,7 @@ class CompiledNetwork:
 
 
 @njit(cache=True, fastmath=True)
-def _normalise(inputs: Floats, rows: int, outputs: Floats) -> None:
+def normalise(inputs: Floats, rows: int, outputs: Floats) -> None:
     width = inputs.shape[1]
     for row in range(rows):
         mean = variance = np.float32(0)
@@ -76,6 +84,27 @@ def _squared_relu(values: Floats, rows: int) -> None:
         for k in range(values.shape[1]):
             positive = max(values[row, k], np.float32(0))
             values[row, k] = positive * positive
+
+
+@njit(cache=True)
+def read_heads(
+    heads: Floats,
+    flipped: Flags,
+    boards: Boards,
+    start: int,
+    rows: int,
+    logits: Floats,
+    values: Floats,
+) -> None:
+    """The answers for `rows` boards from `start` on. Full columns' logits are left as they are."""
+    for row in range(rows):
+        occupied = boards[start + row, 1]
+        first = HEAD * (count_bits(occupied) % 2)
+        values[start + row] = np.tanh(heads[row, first + COLUMNS])
+        for action in range(COLUMNS):
+            if playable_cells(occupied) & column_bits(action):
+                seen_as = COLUMNS - 1 - action if flipped[row] else action
+                logits[start + row, action] = heads[row, first + seen_as]
 
 
 @njit(cache=True, nogil=True)
@@ -100,20 +129,13 @@ def _forward(
             for index in range(count):
                 add_row(stream, row, table, features[index])
         for layer in range(0, len(layers), 2):
-            _normalise(stream, rows, scratch)
+            normalise(stream, rows, scratch)
             dense(scratch, rows, layers[layer], biases[layer], hidden)
             _squared_relu(hidden, rows)
             dense(hidden, rows, layers[layer + 1], biases[layer + 1], scratch)
             for row in range(rows):
                 add_row(stream, row, scratch, row)
-        _normalise(stream, rows, scratch)
+        normalise(stream, rows, scratch)
         dense(scratch, rows, head, head_bias, heads)
-        for row in range(rows):
-            occupied = boards[start + row, 1]
-            first = HEAD * (count_bits(occupied) % 2)
-            values[start + row] = np.tanh(heads[row, first + COLUMNS])
-            for action in range(COLUMNS):
-                if playable_cells(occupied) & column_bits(action):
-                    seen_as = COLUMNS - 1 - action if flipped[row] else action
-                    logits[start + row, action] = heads[row, first + seen_as]
+        read_heads(heads, flipped, boards, start, rows, logits, values)
     return logits, values

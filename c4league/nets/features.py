@@ -8,6 +8,7 @@ who began. A board and its mirror image get the same features: the one that lean
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from c4league.game.bitboard import (
     CELLS,
@@ -130,7 +131,7 @@ def active_features(mover: int, occupied: int, out: Ints) -> tuple[int, bool]:
     return count, flipped
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def feature_bags(boards: Boards) -> tuple[Ints, Ints, Flags]:
     """All boards' features end to end, where each board's begin [B + 1], and `flipped` [B]."""
     features = np.empty(len(boards) * MOST_ACTIVE, np.int64)
@@ -142,3 +143,15 @@ def feature_bags(boards: Boards) -> tuple[Ints, Ints, Flags]:
         )
         offsets[index + 1] = offsets[index] + count
     return features[: offsets[-1]], offsets, flipped
+
+
+@njit(cache=True, nogil=True)
+def feature_rows(boards: Boards) -> tuple[NDArray[np.int16], Flags]:
+    """Each board's features in a row of one length, filled up with `FEATURES`; and `flipped`."""
+    rows = np.full((len(boards), MOST_ACTIVE), FEATURES, np.int16)
+    flipped, features = np.empty(len(boards), np.bool_), np.empty(MOST_ACTIVE, np.int64)
+    for index in range(len(boards)):
+        count, flipped[index] = active_features(boards[index, 0], boards[index, 1], features)
+        for place in range(count):
+            rows[index, place] = features[place]
+    return rows, flipped

@@ -33,6 +33,11 @@ def add(builder: Any, a: Lanes, b: Lanes) -> Lanes:
     return builder.fadd(a, b)
 
 
+@operation(_FLOATS, _FLOATS, _FLOATS)
+def multiply(builder: Any, a: Lanes, b: Lanes) -> Lanes:
+    return builder.fmul(a, b)
+
+
 @operation(_FLOATS, _FLOATS, _FLOATS, _FLOATS)
 def multiply_add(builder: Any, a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     return call(builder, f"llvm.fmuladd.v{LANES}f32", a.type, a, b, c)
@@ -48,9 +53,9 @@ def panels_of(weight: Floats) -> Floats:
     return weight.reshape(-1, LANES, weight.shape[1]).transpose(0, 2, 1)
 
 
-def aligned(array: Floats) -> Floats:
-    """A float32 copy."""
-    copy = aligned_zeros(array.size, np.float32).reshape(array.shape)
+def aligned(array: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+    """A copy."""
+    copy = aligned_zeros(array.size, dtype).reshape(array.shape)
     copy[...] = array
     return copy
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from c4league.game.bitboard import COLUMNS, Boards, legal_mask, plies
+from c4league.game.bitboard import COLUMNS, Boards, Flags, legal_mask, plies
 from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
-from c4league.nets.features import FEATURES, TABLE_SCALE, feature_bags
+from c4league.nets.features import FEATURES, TABLE_SCALE, feature_bags, feature_rows
 from c4league.nets.kernels import LANES, add_to_rows
 
 
@@ -24,15 +25,40 @@ class ResidualNetwork(nn.Module):
 
     def forward(self, boards: Boards) -> tuple[torch.Tensor, torch.Tensor]:
         """-> logits [B, 7], masked; and [B] numbers whose tanh is the value for the mover."""
-        features, offsets, flipped, second_to_move, legal = (
+        features, offsets, *about = (
             torch.from_numpy(array).to(self.head.weight.device)
-            for array in (*feature_bags(boards), plies(boards) % 2 == 1, legal_mask(boards))
+            for array in (*feature_bags(boards), *_turns_and_moves(boards))
         )
         rows = self.table.weight
         if rows.is_cpu and rows.dtype == torch.float32 and rows.shape[1] % LANES == 0:
             stream = _SumOfRows.apply(rows, features, offsets)
         else:
             stream = self.table(features, offsets)
+        return self._judge(stream, *about)
+
+    def inputs(self, boards: Boards) -> tuple[np.ndarray, ...]:
+        """For `from_inputs`: arrays with a row of one size for each board."""
+        return *feature_rows(boards), *_turns_and_moves(boards)
+
+    def from_inputs(
+        self, features: torch.Tensor, *about: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """As `forward`. The rows are summed by a dense product, which suits a GPU."""
+        table = functional.pad(self.table.weight, (0, 0, 0, LANES - FEATURES % LANES))
+        active = table.new_zeros(len(features), len(table)).scatter_(1, features.long(), 1)
+        return self._judge(active @ table, *about)
+
+    def never_waits(self) -> bool:
+        """For a result from the GPU, in `from_inputs` or in its gradient."""
+        return True
+
+    def _judge(
+        self,
+        stream: torch.Tensor,
+        flipped: torch.Tensor,
+        second_to_move: torch.Tensor,
+        legal: torch.Tensor,
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         for inner, outer in zip(self.layers[::2], self.layers[1::2], strict=True):
             hidden = functional.relu(inner(_normalise(stream)), inplace=True)
             # Squaring lets a unit say "this and that". It fits values 7% better than ReLU.
@@ -62,6 +88,10 @@ class _SumOfRows(torch.autograd.Function):
         by_row = by_board.new_zeros(FEATURES, by_board.shape[1])  # Unlike NumPy's, it is aligned.
         add_to_rows(by_row.numpy(), features, offsets, by_board.numpy())
         return by_row, None, None
+
+
+def _turns_and_moves(boards: Boards) -> tuple[Flags, Flags]:
+    return plies(boards) % 2 == 1, legal_mask(boards)
 
 
 def _normalise(stream: torch.Tensor) -> torch.Tensor:

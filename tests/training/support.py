@@ -5,6 +5,8 @@ import pickletools
 import re
 from pathlib import Path
 
+import torch
+
 from c4train.central_critic.job import CentralCriticRun
 from c4train.central_critic.settings import CentralCriticSettings
 from c4train.league.job import LeagueRun
@@ -25,6 +27,18 @@ BUILT_BY_RLLIB = {
     "torch_models",
     "tf2_models",
 }
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+TINY = """
+import torch
+class Net(torch.nn.Module):
+    layout = "signed"
+    def __init__(self):
+        super().__init__()
+        self.layers = torch.nn.Sequential(torch.nn.Linear(42, 8), torch.nn.BatchNorm1d(8))
+    def forward(self, x):
+        y = self.layers(x.flatten(1))
+        return y[:, :7], y[:, 7].tanh()
+"""
 
 
 def league_run(league, **flags):

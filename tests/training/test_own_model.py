@@ -10,20 +10,9 @@ from c4train.play.model_file import ModelFile
 from c4train.play.own_network import OwnNetwork, checked
 from c4train.play.weights import module_weights
 from tests.support import ROOT, live_positions
-from tests.training.support import league_run, restored_run, resumed_from
+from tests.training.support import TINY, league_run, restored_run, resumed_from
 
 BOARDS = as_boards(live_positions(40, plies=range(42)))
-TINY = """
-import torch
-class Net(torch.nn.Module):
-    layout = "signed"
-    def __init__(self):
-        super().__init__()
-        self.layers = torch.nn.Sequential(torch.nn.Linear(42, 8), torch.nn.BatchNorm1d(8))
-    def forward(self, x):
-        y = self.layers(x.flatten(1))
-        return y[:, :7], y[:, 7].tanh()
-"""
 QUICK = {"win_rate_threshold": 0, "min_games": 1, "outside": ["negamax-1"], "iterations": 9}
 
 

@@ -18,10 +18,11 @@ from c4league.nets.compiled import CompiledNetwork
 from c4league.nets.residual import ResidualNetwork
 from c4train.play.pool import Opponent, Pool, by_opponent_and_seat
 from c4train.search import recipe
-from c4train.search.cache import CachedNetwork
 from c4train.search.exploiting import ExploitingRound, games_against
-from c4train.search.learner import Learner
-from c4train.search.replay import SAMPLE, ReplayBuffer
+from c4train.search.learning.learner import Learner
+from c4train.search.learning.replay import SAMPLE, ReplayBuffer
+from c4train.search.networks.cache import CachedNetwork
+from c4train.search.networks.narrow import NarrowDesign
 from c4train.search.selfplay import Round
 from c4train.search.settings import BATCH_SIZE, LEARNING_RATE, SearchSettings
 from c4train.search.targets import Turn, to_samples
@@ -35,7 +36,8 @@ def learner_of(network, rate=LEARNING_RATE, batch_size=BATCH_SIZE):
 
 
 def compiled(network):
-    return CompiledNetwork({name: value.numpy() for name, value in network.state_dict().items()})
+    weights = {name: value.numpy() for name, value in network.state_dict().items()}
+    return NarrowDesign.of(weights).network()
 
 
 def test_a_few_seconds_of_self_play_halve_the_mistakes():
@@ -122,8 +124,9 @@ def test_the_buffer_keeps_only_the_newest_and_restores_them():
     for part in np.array_split(samples, 30):
         buffer.add(part)
     restored.restore(buffer.contents(), buffer.added)
+    generator = np.random.default_rng(0)
     for each in (buffer, restored):
-        assert set(each.sample(5000, np.random.default_rng(0))["value"]) == set(range(900, 1000))
+        assert set(each.ring["value"][each.draw(5000, generator)]) == set(range(900, 1000))
 
 
 def test_the_cache_changes_no_answer():

@@ -43,6 +43,7 @@ def _search_config(run: LeagueRun) -> Any:
         "learning_rate": run.learning_rate,
         "batch_size": run.batch_size,
         "exploiting_games": games_against(run.target) if run.target else 0,
+        "on_one_machine": run.settings.address is None,
     }
     config = PPOConfig(SearchAlgorithm).environment(env_config=orders)
     return config.env_runners(max_requests_in_flight_per_env_runner=ROUNDS_IN_FLIGHT)

@@ -1,7 +1,9 @@
 """A user's torch module as a learner's network, and the checks that it passes before Ray starts."""
 
 import contextlib
+import copy
 import sys
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -20,6 +22,8 @@ from c4league.nets.inputs import PUBLIC_LAYOUTS
 from c4league.nets.tracing import traced
 from c4train.play.model_file import ModelFile, failure
 
+_NEVER_WAITS: dict[type, bool] = {}
+
 
 class OwnNetwork(nn.Module):
     def __init__(self, file: ModelFile) -> None:
@@ -28,25 +32,42 @@ class OwnNetwork(nn.Module):
         self.layout = getattr(self.module, "layout", "open-spiel")
 
     def seen(self, boards: Boards) -> torch.Tensor:
-        observations = np.ascontiguousarray(PUBLIC_LAYOUTS[self.layout].observe(boards))
-        return torch.from_numpy(observations).to(next(self.parameters()).device)
+        return self._on_device(observed(self.layout, boards)).float()
 
     def judge(self, boards: Boards) -> tuple[torch.Tensor, torch.Tensor]:
         """-> logits [B, 7], masked; and the mover's values [B]."""
         logits, values = self.module(self.seen(boards))
-        legal = torch.from_numpy(legal_mask(boards)).to(logits.device)
-        logits = logits.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~legal, ILLEGAL_LOGIT)
-        return logits, values.reshape(-1)
+        return _masked(logits, self._on_device(legal_mask(boards))), values.reshape(-1)
 
     def forward(self, boards: Boards) -> tuple[torch.Tensor, torch.Tensor]:
-        """For the search learner. Every other board is mirrored, as the game is symmetric."""
-        observations = to_observations(boards).reshape(-1, 3, ROWS, COLUMNS)
-        observations[::2] = observations[::2, :, :, ::-1].copy()
+        """For the search learner."""
+        return self.from_inputs(*map(self._on_device, self.inputs(boards)))
+
+    def inputs(self, boards: Boards) -> tuple[np.ndarray, ...]:
+        """For `from_inputs`: arrays with a row of one size for each board."""
+        planes = to_observations(boards).reshape(-1, 3, ROWS, COLUMNS)
+        mirrored = to_boards(planes[..., ::-1].copy())
+        return observed(self.layout, boards), observed(self.layout, mirrored), legal_mask(boards)
+
+    def from_inputs(
+        self, plain: torch.Tensor, mirrored: torch.Tensor, legal: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Every other board is mirrored, as the game is symmetric."""
+        seen = plain.float()
+        seen[::2] = mirrored[::2]
         self.train()
         with torch.autocast("cpu", enabled=False):  # It was checked in float32 only.
-            logits, values = self.judge(to_boards(observations))
-        mirrored = torch.arange(len(boards), device=logits.device)[:, None] % 2 == 0
-        return torch.where(mirrored, logits.flip(1), logits), values
+            logits, values = self.module(seen)
+        even = torch.arange(len(seen), device=seen.device)[:, None] % 2 == 0
+        return _masked(torch.where(even, logits.flip(1), logits), legal), values.reshape(-1)
+
+    def never_waits(self) -> bool:
+        """For a result from the GPU, as `x[x > 0]` does. Such a module can't be replayed."""
+        kind = type(self.module)  # Tried once, before another thread uses the GPU.
+        if kind not in _NEVER_WAITS:
+            seen = self.seen(sample_boards(1))
+            _NEVER_WAITS[kind] = _never_waits(copy.deepcopy(self.module), seen)
+        return _NEVER_WAITS[kind]
 
     def graph(self) -> bytes:
         """Its present weights, as a member's graph."""
@@ -54,6 +75,34 @@ class OwnNetwork(nn.Module):
         places = np.arange(layout.size).reshape(layout.shape)
         feed = Feed(self.layout, places, (None if self._any_batch else 1,))
         return wrapped(traced(self.module, self.seen(np.zeros((1, 2), np.int64))), feed, Outputs())
+
+    def _on_device(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(next(self.parameters()).device)
+
+
+def observed(layout: str, boards: Boards) -> np.ndarray:
+    """In bytes: every layout has small whole numbers."""
+    return np.ascontiguousarray(PUBLIC_LAYOUTS[layout].observe(boards), np.int8)
+
+
+def _masked(logits: torch.Tensor, legal: torch.Tensor) -> torch.Tensor:
+    return logits.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~legal, ILLEGAL_LOGIT)
+
+
+def _never_waits(module: nn.Module, seen: torch.Tensor) -> bool:
+    if seen.is_cpu:
+        return True
+    with warnings.catch_warnings(action="ignore"):  # torch calls the mode a prototype.
+        torch.cuda.set_sync_debug_mode("error")
+    try:
+        module.eval()(seen)
+        logits, values = module.train()(seen)
+        (logits.sum() + values.sum()).backward()
+    except RuntimeError:
+        return False
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    return True
 
 
 def checked(file: ModelFile) -> tuple[ModelFile, dict[str, tuple[int, ...]]]:

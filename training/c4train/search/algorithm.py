@@ -14,7 +14,8 @@ from c4train.play.played import PLAYED, Played, in_all
 from c4train.play.pool import Opponent
 from c4train.runs.pace import Pace
 from c4train.search import recipe
-from c4train.search.learner import Learner
+from c4train.search.learning.learner import Learner
+from c4train.search.networks.source import WeightSource
 from c4train.search.runners import RunnersAhead
 from c4train.search.settings import SearchSettings
 
@@ -33,26 +34,28 @@ class SearchAlgorithm(Algorithm):
         return PPOTorchPolicy
 
     def setup(self, config: Any) -> None:
+        torch.set_flush_denormal(True)  # Before torch starts its threads, which inherit it.
         super().setup(config)
         orders = self.config.env_config
-        self.runners = RunnersAhead(self)
+        runners, together = self.config.num_env_runners, orders["on_one_machine"]
+        self._weights = WeightSource(self.get_policy(), runners, together)
+        self.runners = RunnersAhead(self, self._weights)
         self.learner = Learner(
             self.get_policy().model.network,
             SearchSettings(**orders["search"]),
             orders["learning_rate"],
             orders["batch_size"],
+            self.config.num_cpus_for_main_process,
         )
         self._rounds = recipe.ROUNDS_AN_ITERATION
         if orders["exploiting_games"]:
             self._rounds = recipe.EXPLOITING_ROUNDS_AN_ITERATION
-        torch.set_flush_denormal(True)  # Gradients of near-certain moves would slow every product.
 
     def set_pool(self, opponents: Mapping[str, Opponent]) -> None:
         self.runners.set_pool(opponents)
 
     def step(self) -> dict[str, Any]:
         """In place of RLlib's own, which ends by waiting for every runner to report."""
-        torch.set_num_threads(self.config.num_cpus_for_main_process)
         self.runners.bring_back()
         pace, played, losses = self.pace, list[Played](), dict[str, float]()
         wanted = self._rounds * max(1, self.env_runner_group.num_healthy_remote_workers())
@@ -69,6 +72,10 @@ class SearchAlgorithm(Algorithm):
             "info": {"learner": {"default_policy": {"learner_stats": losses}}},
             PLAYED: in_all(self, played),
         }
+
+    def cleanup(self) -> None:
+        super().cleanup()
+        self._weights.close()
 
     def save_checkpoint(self, checkpoint_dir: str) -> None:
         super().save_checkpoint(checkpoint_dir)

@@ -12,14 +12,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import ray
 
-from c4league.nets.designs import Design
 from c4league.search.tree import Records
 from c4train.play.played import Played, take_played
 from c4train.play.pool import Opponent
-from c4train.play.weights import design_of
 from c4train.runs.pace import Pace
 from c4train.search import recipe
 from c4train.search.exploiting import ExploitingRound
+from c4train.search.networks.source import Playable, WeightSource
 from c4train.search.selfplay import Round
 from c4train.search.settings import SearchSettings
 
@@ -32,7 +31,8 @@ Finished: TypeAlias = tuple[Records, Played]  # A round's samples, and its resul
 
 
 class RunnersAhead:
-    def __init__(self, algorithm: Any) -> None:
+    def __init__(self, algorithm: Any, source: WeightSource) -> None:
+        self._source = source
         self._algorithm, self._group = algorithm, algorithm.env_runner_group
         self._pool: Any = None
         self._weights: Any = None
@@ -54,7 +54,7 @@ class RunnersAhead:
         With no workers, the seed decides its games.
         """
         if not self._group.num_remote_workers():
-            return [play_round(self._algorithm.env_runner, seed, self._own_weights())]
+            return [play_round(self._algorithm.env_runner, seed, self._source.latest())]
         wait = 0.0
         while not (ready := self._group.fetch_ready_async_reqs(timeout_seconds=wait)):
             wait = POLL_SECONDS
@@ -69,7 +69,7 @@ class RunnersAhead:
 
     def _request(self, seed: list[int]) -> None:
         if time.monotonic() - self._weights_sent > WEIGHTS_SECONDS:
-            self._weights, self._weights_sent = ray.put(self._own_weights()), time.monotonic()
+            self._weights, self._weights_sent = ray.put(self._source.latest()), time.monotonic()
         for _ in range(ROUNDS_IN_FLIGHT):  # RLlib leaves out each runner that has enough.
             self._requests += 1
             self._group.foreach_env_runner_async(
@@ -77,9 +77,6 @@ class RunnersAhead:
                     _play_far_round, [*seed, self._requests], self._weights, self._pool
                 )
             )
-
-    def _own_weights(self) -> Design:
-        return design_of(self._algorithm.get_policy())
 
 
 def _play_far_round(seed: list[int], weights: Any, pool: Any, runner: Any) -> Finished:
@@ -89,7 +86,7 @@ def _play_far_round(seed: list[int], weights: Any, pool: Any, runner: Any) -> Fi
     return play_round(runner, seed, ray.get(weights))
 
 
-def play_round(runner: Any, seed: list[int], weights: Design) -> Finished:
+def play_round(runner: Any, seed: list[int], weights: Playable) -> Finished:
     orders = runner.config.env_config
     started, network, pool = time.monotonic(), weights.network(), runner.env.pool
     generator = np.random.default_rng([*seed, 1 + runner.worker_index])

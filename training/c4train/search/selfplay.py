@@ -12,7 +12,7 @@ from c4league.search.lockstep import search
 from c4league.search.tree import Records
 from c4train.play.pool import Pool
 from c4train.search import recipe
-from c4train.search.cache import CachedNetwork
+from c4train.search.networks.cache import CachedNetwork
 from c4train.search.openings import random_openings
 from c4train.search.settings import SearchSettings
 from c4train.search.targets import Turn, improved_policy, to_samples

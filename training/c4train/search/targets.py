@@ -10,7 +10,7 @@ from c4league.nets.compiled import ILLEGAL_LOGIT
 from c4league.search.lockstep import SearchResult
 from c4league.search.tree import Records
 from c4train.search import recipe
-from c4train.search.replay import SAMPLE
+from c4train.search.learning.replay import SAMPLE
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from c4league.game.bitboard import COLUMNS
+from c4league.game.bitboard import COLUMNS, Ints
 from c4league.search.tree import Records
 from c4train.search import recipe
 
@@ -13,24 +13,28 @@ SAMPLE = np.dtype(
 
 class ReplayBuffer:
     def __init__(self, capacity: int) -> None:
-        self._ring = np.zeros(capacity, SAMPLE)
+        self.ring = np.zeros(capacity, SAMPLE)
         self.added = 0
 
     def __len__(self) -> int:
         """Early games are the worst, so the window starts small and leaves them behind."""
-        return min(len(self._ring), int(np.ceil(self.added * recipe.BUFFER_SHARE)))
+        return min(len(self.ring), int(np.ceil(self.added * recipe.BUFFER_SHARE)))
 
     def add(self, samples: Records) -> None:
-        self._ring[(self.added + np.arange(len(samples))) % len(self._ring)] = samples
         self.added += len(samples)
+        self.ring[self.newest(len(samples))] = samples
 
-    def sample(self, count: int, generator: np.random.Generator) -> Records:
+    def newest(self, count: int) -> Ints:
+        """Their places in the ring, oldest first."""
+        return np.arange(self.added - count, self.added) % len(self.ring)
+
+    def draw(self, count: int, generator: np.random.Generator) -> Ints:
+        """Places in the ring."""
         ages = generator.integers(len(self), size=count)
-        return self._ring.take((self.added - 1 - ages) % len(self._ring))  # Faster than indexing.
+        return (self.added - 1 - ages) % len(self.ring)
 
     def contents(self) -> Records:
-        """Oldest first."""
-        return self._ring[np.arange(self.added - len(self), self.added) % len(self._ring)]
+        return self.ring.take(self.newest(len(self)))  # Faster than indexing.
 
     def restore(self, contents: Records, added: int) -> None:
         self.added = added - len(contents)

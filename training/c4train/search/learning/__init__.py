@@ -1,0 +1,1 @@
+"""Fitting the network to the replay buffer, on cores or on a GPU."""
