@@ -1,38 +1,56 @@
-"""The search learner's speed with one worker and with two.
+"""The search learner's speed on an idle machine, with each of several sets of cores and flags.
 
-Each run is held to one core or to two, which its learner shares. The peer is two runs of one
-worker side by side, which shows what the machine itself allows. It needs an idle machine.
+python -m benchmarks.speed.runners "0:--workers 1" "0-1:" "0-15:" "0-15:--gpus 1"
+
+Before the colon are the cores that the run is held to. The first is the peer of the others.
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+import time
 from pathlib import Path
+from typing import Any
 
-CPU_MINUTES_A_WORKER = 1
+from cyclopts import run
+
 WARM_UP_SHARE = 0.2  # Of the iterations.
-CORES = sorted(os.sched_getaffinity(0))
+COMMAND = [sys.executable, "-m", "c4league"]
 
 
-def speed(workers: int, cores: list[int]) -> float:
-    """Games a second."""
-    command = ["taskset", "-c", ",".join(map(str, cores)), sys.executable, "-m", "c4league"]
-    command += ["train", "league", "--no-bundled", "--workers", str(workers)]
-    command += ["--cpu-minutes", str(workers * CPU_MINUTES_A_WORKER)]
+def measure(cores: str, flags: str, seconds: float, folder: Path) -> dict[str, Any]:
+    command = ["taskset", "-c", cores, *COMMAND, "train", "league", "--no-bundled", "--json"]
+    command += ["--runs", str(folder), "--league", str(folder / "checkpoints")]
+    began = time.monotonic()
+    ended = subprocess.run(
+        [*command, f"--minutes={seconds / 60}", *flags.split()], capture_output=True
+    )
+    took = time.monotonic() - began
+    if ended.returncode:
+        sys.exit(ended.stderr.decode()[-3000:])
+    lines = [*map(json.loads, (folder / "league" / "metrics.jsonl").read_text().splitlines())]
+    first, *rest = lines[int(WARM_UP_SHARE * len(lines)) :]
+    span = rest[-1]["seconds"] - first["seconds"]
+    return {
+        "games a second": round((rest[-1]["games"] - first["games"]) / span),
+        "playing": f"{sum(line['playing_seconds'] for line in rest) / span:.0%}",
+        "start and end": f"{took - seconds:.1f} s",
+        "games": rest[-1]["games"],
+        "member": rest[-1]["published"],
+    }
+
+
+def main(*runs: str, seconds: float = 60, keep: Path | None = None) -> None:
+    """KEEP is a folder for their leagues, so that their members can be compared."""
+    peer = 0
     with tempfile.TemporaryDirectory() as scratch:
-        subprocess.run(command, cwd=scratch, stdout=subprocess.DEVNULL, check=True)
-        lines = Path(scratch, "runs", "league", "metrics.jsonl").read_text().splitlines()
-    first, last = json.loads(lines[int(WARM_UP_SHARE * len(lines))]), json.loads(lines[-1])
-    return float((last["games"] - first["games"]) / (last["seconds"] - first["seconds"]))
+        for number, each in enumerate(runs):
+            cores, _, flags = each.partition(":")
+            row = measure(cores, flags, seconds, (keep or Path(scratch)) / str(number))
+            peer = peer or row["games a second"]
+            print(each, row, f"{row['games a second'] / peer:.2f} times the first", flush=True)
 
 
 if __name__ == "__main__":
-    one = speed(1, CORES[:1])
-    for workers in (1, 2):
-        print(f"{workers} on two cores: {speed(workers, CORES[:2]) / one:.2f} times one on one")
-    with ThreadPoolExecutor() as threads:
-        both = sum(threads.map(lambda core: speed(1, [core]), CORES[:2]))
-    print(f"two separate runs on a core each: {both / one:.2f} times")
+    run(main)

@@ -61,6 +61,11 @@ def bundled_paths() -> frozenset[Path]:
     return frozenset(BUNDLED_FOLDER / name for name in names)
 
 
+@functools.cache
+def _bundled_names(folder: Path) -> frozenset[str]:
+    return frozenset(path.name for path in bundled_paths() if path.parent == folder)
+
+
 @dataclass(frozen=True)
 class League:
     folder: Path
@@ -87,7 +92,7 @@ class League:
     def entries(self, subfolder: str = "", pattern: str = "*") -> list[Path]:
         """The bundled entries, then the league's own; each once, where the two are one folder."""
         place, parent = self.folder / subfolder, BUNDLED_FOLDER / subfolder
-        shipped = {path.name for path in bundled_paths() if path.parent == parent}
+        shipped = _bundled_names(parent)
         own = {path.name for path in place.glob("[!.]*")} - (shipped if place == parent else set())
         return [
             folder / name

@@ -26,6 +26,10 @@ class Layout(NamedTuple):
         """B boards -> [B, *shape]."""
         return self.encode(boards).reshape(len(boards), *self.shape)
 
+    def in_bytes(self, boards: Boards) -> np.ndarray:
+        """The same, as every layout has small whole numbers."""
+        return np.ascontiguousarray(self.observe(boards), np.int8)
+
 
 def _old_open_spiel(boards: Boards) -> Floats:
     """Opponent, observer, empty; the observer is the player to move."""

@@ -46,6 +46,13 @@ def cores() -> int:
     return min(quota, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else quota
 
 
+def memory() -> int:
+    """In bytes: the machine's, or its container's."""
+    from ray._common.utils import get_system_memory
+
+    return int(get_system_memory())
+
+
 def total_cpus() -> int:
     """Of the Ray cluster that this process is connected to."""
     import ray

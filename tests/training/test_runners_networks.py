@@ -17,8 +17,8 @@ from c4league.nets.compiled import CompiledNetwork, weight_shapes
 from c4train.play.model_file import ModelFile
 from c4train.play.own_network import OwnNetwork
 from c4train.search.networks import byte_products
+from c4train.search.networks.gpu_server import FEWEST_ROWS, GpuServer
 from c4train.search.networks.narrow import NarrowDesign
-from c4train.search.networks.shared import FEWEST_ROWS, SharedNetwork
 from tests.support import ROOT, bundled_league
 from tests.training.support import DEVICE, TINY
 
@@ -76,7 +76,7 @@ def own():
 
 @pytest.fixture
 def shared(own):
-    network = SharedNetwork(own, runners=1)
+    network = GpuServer(own, runners=1)
     yield network
     network.close()
 

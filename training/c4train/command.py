@@ -26,7 +26,7 @@ def train_league(
 ) -> None:
     """League self-play: train one learner against a growing pool of its own snapshots.
 
-    Runs for ten minutes, on all cores (up to 8 workers), unless told otherwise.
+    Runs for ten minutes, on all cores, unless told otherwise.
     """
     from c4train.league.job import LeagueRun
     from c4train.runs.launch import launch

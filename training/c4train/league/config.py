@@ -11,8 +11,8 @@ from c4train.league.ppo import LeaguePPO
 from c4train.runs.algorithms import base_config
 from c4train.runs.settings import Role
 from c4train.search.algorithm import SearchAlgorithm
+from c4train.search.dispatch import ROUNDS_IN_FLIGHT
 from c4train.search.exploiting import games_against
-from c4train.search.runners import ROUNDS_IN_FLIGHT
 from c4train.search.settings import SearchSettings
 
 MODELS = {
@@ -28,13 +28,8 @@ def config_of(run: LeagueRun) -> Any:
     model = {"custom_model": MODELS[run.framework], "custom_model_config": run.settings.network}
     if run.model_file:
         model = {"custom_model": OWN_MODEL, "custom_model_config": asdict(run.model_file)}
-    return (
-        base_config(config, run)
-        .environment(
-            LeagueEnv, env_config={"games_at_once": PPO_GAMES_AT_ONCE, "seed": run.settings.seed}
-        )
-        .training(model=model)
-    )
+    orders = {"games_at_once": PPO_GAMES_AT_ONCE, "seed": run.settings.seed}
+    return config.environment(LeagueEnv, env_config=orders).training(model=model)
 
 
 def _search_config(run: LeagueRun) -> Any:
@@ -43,17 +38,21 @@ def _search_config(run: LeagueRun) -> Any:
         "learning_rate": run.learning_rate,
         "batch_size": run.batch_size,
         "exploiting_games": games_against(run.target) if run.target else 0,
+        "workers": run.workers,
         "on_one_machine": run.settings.address is None,
     }
-    config = PPOConfig(SearchAlgorithm).environment(env_config=orders)
-    return config.env_runners(max_requests_in_flight_per_env_runner=ROUNDS_IN_FLIGHT)
+    config = base_config(PPOConfig(SearchAlgorithm), run).environment(env_config=orders)
+    return config.env_runners(
+        num_env_runners=0,  # The algorithm starts lighter ones.
+        max_requests_in_flight_per_env_runner=ROUNDS_IN_FLIGHT,
+    )
 
 
 def _ppo_config(run: LeagueRun) -> Any:
     settings, games = run.settings, PPO_GAMES_AT_ONCE * max(1, run.workers)
     turns = max(1, settings.ppo_steps // games)
     return (
-        PPOConfig(LeaguePPO)
+        base_config(PPOConfig(LeaguePPO), run)
         .env_runners(rollout_fragment_length=turns)
         .training(
             train_batch_size=turns * games,

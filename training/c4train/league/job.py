@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import math
 import sys
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
@@ -14,7 +13,7 @@ from c4league.league.card import Card, Member, require_name
 from c4league.names.resolving import resolve
 from c4league.runtime import cluster
 from c4league.runtime.files import write_atomically
-from c4train.league import rates
+from c4train.league import machine, rates
 from c4train.league.settings import LEARNER_DEFAULTS, LeagueSettings
 from c4train.league.standing import Standing
 from c4train.play.model_file import COPY, ModelFile
@@ -25,9 +24,7 @@ from c4train.runs.records import Limits
 from c4train.runs.run import LONGEST_NAME
 from c4train.runs.settings import Role, flag_of
 
-MOST_DEFAULT_WORKERS = 8  # Each takes half a gigabyte.
 DEFAULT_AGENTS = {"opponents": ["random"], "outside": ["negamax-2", "negamax-6"]}
-PLAYING_SHARE = 0.6  # Of the CPU time of a run.
 
 
 class LeagueRun(PublishingRun[LeagueSettings]):
@@ -41,10 +38,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     model_file: ModelFile | None = None  # With --model.
     _model_shapes: dict[str, tuple[int, ...]]
 
-    def default_workers(self) -> int:
-        """The learner needs the other cores. With two or fewer, it shares the workers'."""
-        cores = cluster.cores()
-        return min(cores if cores <= 2 else math.ceil(PLAYING_SHARE * cores), MOST_DEFAULT_WORKERS)
+    def default_workers(self, settings: LeagueSettings) -> int:
+        return machine.default_workers(settings)
 
     def settle(self, settings: LeagueSettings, typed: set[str]) -> LeagueSettings:
         if settings.learner == "search" and settings.framework != "torch":
@@ -76,6 +71,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             usual |= card.network | {"learning_rate": self._rate_after(card, settings)}
             if card.algorithm == settings.learner and not self.resume:
                 usual |= {name: value for name, value in card.settings.items() if name in own}
+        usual |= machine.scaled_defaults(settings, usual["batch_size"])
+        self._waiting = machine.WaitingWatch(settings)
         given = {*settings.given(), *(("width", "blocks") if self.model_file else ())}
         return settings.changed(
             **{name: value for name, value in usual.items() if name not in given}
@@ -171,6 +168,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         if before is None and self.origin and not self.target:
             yield from self._about_origin(self.origin)
         yield from super().remarks(line, before)
+        yield from self._waiting.remarks(line, before)
         if line["stalled"] and not (before and before["stalled"]):
             yield (
                 "The run has stalled: its win rate is staying at or below --win-rate-threshold "

@@ -14,7 +14,7 @@ from c4train.play.played import PLAYED
 from c4train.play.pool import Opponent, by_bot, by_opponent_and_seat, is_deleted, win_rate
 from c4train.play.publishing import Published, publish_and_rate, published_fields
 from c4train.play.weights import take_weights
-from c4train.runs.algorithms import Clocks
+from c4train.runs.pace import Clocks
 from c4train.runs.progress import Line
 from c4train.runs.trainer import Trainer
 from c4train.search.recipe import tuning_of
@@ -33,7 +33,8 @@ class LeagueTrainer(Trainer[LeagueRun]):
         self._parent = earlier[-1] if earlier else None
         if self._parent is not None:  # A checkpoint, if there is one, is loaded over this.
             take_weights(algorithm.get_policy(), self._parent)
-            algorithm.env_runner_group.sync_weights()
+            if run.settings.learner == "ppo":
+                algorithm.env_runner_group.sync_weights()
         for member in [*earlier, *run.members(run.exploiters_name)]:
             self._add_to_pool(member)
         self._send_pool()

@@ -32,7 +32,7 @@ class OwnNetwork(nn.Module):
         self.layout = getattr(self.module, "layout", "open-spiel")
 
     def seen(self, boards: Boards) -> torch.Tensor:
-        return self._on_device(observed(self.layout, boards)).float()
+        return self._on_device(PUBLIC_LAYOUTS[self.layout].in_bytes(boards)).float()
 
     def judge(self, boards: Boards) -> tuple[torch.Tensor, torch.Tensor]:
         """-> logits [B, 7], masked; and the mover's values [B]."""
@@ -47,7 +47,7 @@ class OwnNetwork(nn.Module):
         """For `from_inputs`: arrays with a row of one size for each board."""
         planes = to_observations(boards).reshape(-1, 3, ROWS, COLUMNS)
         mirrored = to_boards(planes[..., ::-1].copy())
-        return observed(self.layout, boards), observed(self.layout, mirrored), legal_mask(boards)
+        return *map(PUBLIC_LAYOUTS[self.layout].in_bytes, (boards, mirrored)), legal_mask(boards)
 
     def from_inputs(
         self, plain: torch.Tensor, mirrored: torch.Tensor, legal: torch.Tensor
@@ -78,11 +78,6 @@ class OwnNetwork(nn.Module):
 
     def _on_device(self, array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
-
-
-def observed(layout: str, boards: Boards) -> np.ndarray:
-    """In bytes: every layout has small whole numbers."""
-    return np.ascontiguousarray(PUBLIC_LAYOUTS[layout].observe(boards), np.int8)
 
 
 def _masked(logits: torch.Tensor, legal: torch.Tensor) -> torch.Tensor:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from c4train.play.pool import Forfeits, Outcomes
-from c4train.runs.algorithms import Clocks, clock_of
+from c4train.runs.pace import Clocks, clock_of
 
 PLAYED = "played"  # Its key in an iteration's result.
 

@@ -21,7 +21,7 @@ class RestoredRun(PublishingRun[RestoredOpponentSettings]):
 
     opponent: Member
 
-    def default_workers(self) -> int:
+    def default_workers(self, settings: RestoredOpponentSettings) -> int:
         return 1
 
     def settle(

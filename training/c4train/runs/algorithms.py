@@ -1,20 +1,18 @@
 """RLlib's algorithms: building one, reading its results, and restoring its checkpoint."""
 
 import math
-import os
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 from ray.tune.trainable import trainable
 
 from c4league.exchange.importing.restore import read_saved
+from c4train.runs.pace import Clocks, clock_of
 from c4train.runs.run import Run
 
 _LOSSES = ("policy_loss", "vf_loss", "actor_loss", "critic_loss")
-Clocks: TypeAlias = dict[tuple[int, int], float]  # (runner, process) -> its CPU seconds
 T = TypeVar("T")
 
 
@@ -64,10 +62,6 @@ def restore(algorithm: Any, folder: Path) -> None:
     names, filters = (state["worker"][part] for part in ("policy_ids", "filters"))
     policies = {name: read(folder / "policies" / name / "policy_state.pkl") for name in names}
     algorithm.__setstate__(state | {"worker": {"filters": filters, "policy_states": policies}})
-
-
-def clock_of(runner: Any) -> Clocks:
-    return {(runner.worker_index, os.getpid()): time.process_time()}
 
 
 def read_clocks(algorithm: Any) -> Clocks:

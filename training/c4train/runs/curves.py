@@ -3,12 +3,9 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
-
-from tensorboardX.event_file_writer import EventsWriter
-from tensorboardX.proto.event_pb2 import Event, SessionLog
-from tensorboardX.proto.summary_pb2 import Summary
 
 from c4train.runs.progress import Line
 
@@ -17,25 +14,34 @@ _LEFT_OUT = ("iteration", "results")  # The step, and six curves for each oppone
 
 @contextlib.contextmanager
 def tensorboard_curves(folder: Path, iterations_kept: int) -> Iterator[Callable[[Line], None]]:
+    with ThreadPoolExecutor(1) as thread:  # tensorboardX imports torch, while the learner starts.
+        curves = thread.submit(_Curves, folder, iterations_kept)
+        try:
+            yield lambda line: curves.result().add(line)
+        finally:
+            with contextlib.suppress(OSError):
+                curves.result().writer.close()
+
+
+class _Curves:
     """Written at once, not by the usual background thread, which a full disk would hang."""
-    writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
 
-    def write(step: int, **content: Any) -> None:
-        writer.write_event(Event(wall_time=time.time(), step=step, **content))
-        writer.flush()
+    def __init__(self, folder: Path, iterations_kept: int) -> None:
+        from tensorboardX.event_file_writer import EventsWriter, event_pb2
 
-    def add(line: Line) -> None:
-        numbers = _numbers({name: line[name] for name in line if name not in _LEFT_OUT})
-        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in numbers]
-        write(line["iteration"], summary=Summary(value=values))
-
-    try:
+        self.writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
+        self._event = event_pb2.Event
         # This has TensorBoard forget the iterations that a resumed run does again.
-        write(iterations_kept + 1, session_log=SessionLog(status=SessionLog.START))
-        yield add
-    finally:
-        with contextlib.suppress(OSError):
-            writer.close()
+        self._write(iterations_kept + 1, session_log={"status": event_pb2.SessionLog.START})
+
+    def add(self, line: Line) -> None:
+        numbers = _numbers({name: line[name] for name in line if name not in _LEFT_OUT})
+        values = [{"tag": tag, "simple_value": value} for tag, value in numbers]
+        self._write(line["iteration"], summary={"value": values})
+
+    def _write(self, step: int, **content: Any) -> None:
+        self.writer.write_event(self._event(wall_time=time.time(), step=step, **content))
+        self.writer.flush()
 
 
 def _numbers(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:

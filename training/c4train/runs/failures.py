@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ray.tune import TuneError
-
 from c4league.errors import RunFailed
 
 RESUME = "add --resume"
@@ -16,6 +14,8 @@ RESUME = "add --resume"
 @contextlib.contextmanager
 def errors_of_trials(advice: str = RESUME) -> Iterator[list[BaseException]]:
     """Keeps Tune's log off the screen, and collects the trials' errors from it."""
+    from ray.tune import TuneError  # Late, since workers import this file.
+
     errors: list[BaseException] = []
 
     def note(record: logging.LogRecord) -> bool:

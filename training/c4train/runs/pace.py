@@ -1,10 +1,18 @@
-"""How far a run has come, as a learner is told it before each iteration."""
+"""A run's clocks, and how far it has come, as a learner is told it before each iteration."""
 
+import os
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from c4train.runs.records import Limits, Totals
+
+Clocks: TypeAlias = dict[tuple[int, int], float]  # (runner, process) -> its CPU seconds
+
+
+def clock_of(runner: Any) -> Clocks:
+    return {(runner.worker_index, os.getpid()): time.process_time()}
 
 
 @dataclass(frozen=True)

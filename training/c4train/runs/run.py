@@ -62,10 +62,10 @@ class Run(Generic[S]):
         `typed` are the settings that come from this start's flags and not from the stored run.
         """
         if settings.workers is None:
-            return settings.changed(workers=self.default_workers())
+            return settings.changed(workers=self.default_workers(settings))
         return settings
 
-    def default_workers(self) -> int:
+    def default_workers(self, settings: S) -> int:
         return 0
 
     def names_taken(self) -> set[str]:

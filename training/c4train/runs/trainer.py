@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from c4train.runs import algorithms
-from c4train.runs.pace import Pace
+from c4train.runs.pace import Clocks, Pace
 from c4train.runs.progress import Line
 from c4train.runs.run import Run
 from c4train.runs.workers import WorkerWatch
@@ -62,7 +62,7 @@ class Trainer(Generic[R]):
         is_last = is_last or self.run.has_reached_goal(line)
         return Iteration(line, is_last, self.checkpoint_is_due(line))
 
-    def train(self) -> tuple[dict[str, Any], algorithms.Clocks]:
+    def train(self) -> tuple[dict[str, Any], Clocks]:
         """One iteration's result, and the CPU clocks after it."""
         return self.algorithm.train(), algorithms.read_clocks(self.algorithm)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import ray
 import torch
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
@@ -14,9 +15,10 @@ from c4train.play.played import PLAYED, Played, in_all
 from c4train.play.pool import Opponent
 from c4train.runs.pace import Pace
 from c4train.search import recipe
+from c4train.search.dispatch import RunnersAhead
 from c4train.search.learning.learner import Learner
 from c4train.search.networks.source import WeightSource
-from c4train.search.runners import RunnersAhead
+from c4train.search.runner import Runner
 from c4train.search.settings import SearchSettings
 
 
@@ -35,10 +37,12 @@ class SearchAlgorithm(Algorithm):
 
     def setup(self, config: Any) -> None:
         torch.set_flush_denormal(True)  # Before torch starts its threads, which inherit it.
-        super().setup(config)
         orders = self.config.env_config
-        runners, together = self.config.num_env_runners, orders["on_one_machine"]
-        self._weights = WeightSource(self.get_policy(), runners, together)
+        actor = ray.remote(num_cpus=1, max_restarts=self.config.max_num_env_runner_restarts)(Runner)
+        workers = [actor.remote(index + 1) for index in range(orders["workers"])]
+        super().setup(config)
+        self.env_runner_group.reset(workers)
+        self._weights = WeightSource(self.get_policy(), len(workers), orders["on_one_machine"])
         self.runners = RunnersAhead(self, self._weights)
         self.learner = Learner(
             self.get_policy().model.network,
@@ -74,6 +78,7 @@ class SearchAlgorithm(Algorithm):
         }
 
     def cleanup(self) -> None:
+        self.env_runner_group.reset([])  # Or it would wait for the rounds in play.
         super().cleanup()
         self._weights.close()
 

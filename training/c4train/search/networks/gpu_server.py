@@ -5,55 +5,31 @@ import copy
 import socket
 import tempfile
 import threading
-from dataclasses import dataclass
-from multiprocessing.connection import Client, Connection, wait
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 import numpy as np
 import torch
 
-from c4league.errors import RunFailed
-from c4league.game.bitboard import COLUMNS, Boards, Floats, legal_mask
+from c4league.game.bitboard import COLUMNS, Floats
 from c4league.league.card import summary_of
-from c4league.nets.compiled import ILLEGAL_LOGIT, Network
-from c4train.play.own_network import OwnNetwork, observed
+from c4league.nets.inputs import PUBLIC_LAYOUTS
+from c4train.play.own_network import OwnNetwork
 from c4train.search.cuda_graphs import replayed
+from c4train.search.networks.gpu_client import ServedDesign
 
 ROWS_A_RUNNER = 128  # In one batch. About what a round asks at a time, as its games end.
 FEWEST_ROWS = 512
 _POLL_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
-class SharedDesign:
-    """Where a runner finds it."""
-
-    path: str
-    layout: str
-
-    def network(self) -> Network:
-        connection = Client(self.path)
-
-        def ask(boards: Boards, /) -> tuple[Floats, Floats]:
-            connection.send(observed(self.layout, boards))
-            if isinstance(answers := connection.recv(), str):
-                raise RunFailed(f"the network failed on the GPU: {answers}")
-            if np.isnan(answers).any():
-                raise RunFailed("the network gave NaN")
-            logits = np.maximum(answers[:, :COLUMNS], ILLEGAL_LOGIT / 10)
-            masked = np.where(legal_mask(boards), logits, np.float32(ILLEGAL_LOGIT))
-            return masked, answers[:, COLUMNS].clip(-1, 1)
-
-        return ask
-
-
-class SharedNetwork:
+class GpuServer:
     """A thread of the learner's process. It runs on a CPU too, which is how it is tested."""
 
     def __init__(self, network: OwnNetwork, runners: int) -> None:
         self._learners, self._module = network.module, copy.deepcopy(network.module).eval()
         device, rows = next(network.parameters()).device, max(FEWEST_ROWS, ROWS_A_RUNNER * runners)
-        empty = observed(network.layout, np.zeros((rows, 2), np.int64))
+        empty = PUBLIC_LAYOUTS[network.layout].in_bytes(np.zeros((rows, 2), np.int64))
         self._seen = torch.from_numpy(empty).to(device)
         self._answers = torch.zeros((rows, COLUMNS + 1), device=device)
         self._judge = replayed(self._plain, device) if network.never_waits() else self._plain
@@ -62,12 +38,12 @@ class SharedNetwork:
         self._using_weights, self._closed = threading.Lock(), threading.Event()
 
         self._folder = tempfile.TemporaryDirectory(prefix="c4-")  # Only this user can enter it.
-        self._design = SharedDesign(f"{self._folder.name}/gpu", network.layout)
+        self._design = ServedDesign(f"{self._folder.name}/gpu", network.layout)
         self._door = socket.create_server(self._design.path, family=socket.AF_UNIX)
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def refreshed(self) -> SharedDesign:
+    def refreshed(self) -> ServedDesign:
         """From now on it answers with the learner's present weights."""
         with self._using_weights:
             self._module.load_state_dict(self._learners.state_dict())

@@ -1,4 +1,4 @@
-"""The search learner's runners, which go on playing while it learns.
+"""Keeping the search learner's runners at play while it learns.
 
 Each has a round in play and another waiting. A request brings all that its round needs, and the
 reply all that the run wants to know, so the learner never has to wait for a runner to be idle.
@@ -7,32 +7,23 @@ reply all that the run wants to know, so the learner never has to wait for a run
 import functools
 import time
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
 import ray
 
-from c4league.search.tree import Records
-from c4train.play.played import Played, take_played
 from c4train.play.pool import Opponent
 from c4train.runs.pace import Pace
-from c4train.search import recipe
-from c4train.search.exploiting import ExploitingRound
-from c4train.search.networks.source import Playable, WeightSource
-from c4train.search.selfplay import Round
-from c4train.search.settings import SearchSettings
+from c4train.search.networks.source import WeightSource
+from c4train.search.runner import Finished, play_far_round, play_round
 
 ROUNDS_IN_FLIGHT = 2
 WEIGHTS_SECONDS = 0.25  # Sending new weights more often than this would cost more than it gives.
 POLL_SECONDS = 0.05  # RLlib waits this out unless every round has ended.
 
 
-Finished: TypeAlias = tuple[Records, Played]  # A round's samples, and its results.
-
-
 class RunnersAhead:
     def __init__(self, algorithm: Any, source: WeightSource) -> None:
-        self._source = source
+        self._source, self._orders = source, algorithm.config.env_config
         self._algorithm, self._group = algorithm, algorithm.env_runner_group
         self._pool: Any = None
         self._weights: Any = None
@@ -54,7 +45,9 @@ class RunnersAhead:
         With no workers, the seed decides its games.
         """
         if not self._group.num_remote_workers():
-            return [play_round(self._algorithm.env_runner, seed, self._source.latest())]
+            return [
+                play_round(self._orders, seed, self._source.latest(), self._algorithm.env_runner)
+            ]
         wait = 0.0
         while not (ready := self._group.fetch_ready_async_reqs(timeout_seconds=wait)):
             wait = POLL_SECONDS
@@ -72,28 +65,7 @@ class RunnersAhead:
             self._weights, self._weights_sent = ray.put(self._source.latest()), time.monotonic()
         for _ in range(ROUNDS_IN_FLIGHT):  # RLlib leaves out each runner that has enough.
             self._requests += 1
+            own_seed = [*seed, self._requests]
             self._group.foreach_env_runner_async(
-                functools.partial(
-                    _play_far_round, [*seed, self._requests], self._weights, self._pool
-                )
+                functools.partial(play_far_round, self._orders, own_seed, self._weights, self._pool)
             )
-
-
-def _play_far_round(seed: list[int], weights: Any, pool: Any, runner: Any) -> Finished:
-    if pool != getattr(runner, "pool_in_use", None):
-        runner.env.pool.update(ray.get(pool))
-        runner.pool_in_use = pool
-    return play_round(runner, seed, ray.get(weights))
-
-
-def play_round(runner: Any, seed: list[int], weights: Playable) -> Finished:
-    orders = runner.config.env_config
-    started, network, pool = time.monotonic(), weights.network(), runner.env.pool
-    generator = np.random.default_rng([*seed, 1 + runner.worker_index])
-    if games := orders["exploiting_games"]:
-        counted = recipe.EARNEST_GAMES_A_ROUND
-        samples = ExploitingRound(network, pool, games, generator).play()
-    else:
-        games, counted = recipe.GAMES_A_ROUND, recipe.POOL_GAMES_A_ROUND
-        samples = Round(network, pool, SearchSettings(**orders["search"]), generator).play()
-    return samples, take_played(runner, max(0, games - counted), time.monotonic() - started)
