@@ -1,8 +1,5 @@
 """The fast forms of the learner's network answer as the network itself does."""
 
-import os
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -19,7 +16,7 @@ from c4train.play.own_network import OwnNetwork
 from c4train.search.networks import byte_products
 from c4train.search.networks.gpu_server import FEWEST_ROWS, GpuServer
 from c4train.search.networks.narrow import NarrowDesign
-from tests.support import ROOT, bundled_league
+from tests.support import bundled_league
 from tests.training.support import DEVICE, TINY
 
 BOARDS = sample_boards(60)
@@ -28,7 +25,7 @@ BOARDS = sample_boards(60)
 @pytest.mark.parametrize("name", ["starter-v3", "starter-v82", "best"])
 def test_bytes_give_nearly_the_answers_of_floats_in_any_batch(name, champion):
     weights = read_weights(champion if name == "best" else bundled_league().member(name))
-    narrow = NarrowDesign.of(weights).network()
+    narrow = NarrowDesign(weights).network()
     (logits, values), (true_logits, true_values) = narrow(BOARDS), CompiledNetwork(weights)(BOARDS)
     assert np.abs(values - true_values).mean() < 0.01
     assert np.abs(softmax(logits) - softmax(true_logits)).sum(axis=1).mean() < 0.04
@@ -38,12 +35,12 @@ def test_bytes_give_nearly_the_answers_of_floats_in_any_batch(name, champion):
 
 def test_a_network_of_zeros_gives_even_odds():
     weights = {name: np.zeros(shape, np.float32) for name, shape in weight_shapes(48, 1).items()}
-    logits, values = NarrowDesign.of(weights).network()(BOARDS[:1])
+    logits, values = NarrowDesign(weights).network()(BOARDS[:1])
     assert not logits.any()
     assert not values.any()
 
 
-def check_the_products_are_exact():
+def test_the_products_are_exact_even_at_their_largest():
     generator = np.random.default_rng(0)
     inputs, weights = (
         generator.integers(0, 128, (8, 48)),
@@ -58,15 +55,12 @@ def check_the_products_are_exact():
     np.testing.assert_array_equal(outputs, (inputs @ weights[0].T + 2) * 2 + 3)
 
 
-def test_this_processors_products_are_exact():
-    check_the_products_are_exact()
-
-
-def test_so_are_those_of_a_processor_with_no_instruction_for_them():
-    code = f"from {__name__} import *; check_the_products_are_exact()"
-    code += "; print(repr(byte_products.FEATURE))"
-    plain = os.environ | {"NUMBA_CPU_NAME": "generic"}
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=plain) == b"''\n"
+def test_a_processor_with_no_instruction_for_bytes_plays_in_floats(champion, monkeypatch):
+    monkeypatch.setattr(byte_products, "FEATURE", "")
+    weights = read_weights(champion)
+    np.testing.assert_equal(
+        NarrowDesign(weights).network()(BOARDS), CompiledNetwork(weights)(BOARDS)
+    )
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def learner_of(network, rate=LEARNING_RATE, batch_size=BATCH_SIZE):
 
 def compiled(network):
     weights = {name: value.numpy() for name, value in network.state_dict().items()}
-    return NarrowDesign.of(weights).network()
+    return NarrowDesign(weights).network()
 
 
 def test_a_few_seconds_of_self_play_halve_the_mistakes():

@@ -24,5 +24,5 @@ def warm_up(_runner: Any = None) -> None:
     features, offsets, _ = feature_bags(observation.to_boards(observation.to_observations(boards)))
     feature_rows(boards)
     add_to_rows(weights["table.weight"], features, offsets, np.zeros((len(boards), 16), np.float32))
-    SearchAgent(CachedNetwork(NarrowDesign.of(weights).network()), 2).search(boards)
+    SearchAgent(CachedNetwork(NarrowDesign(weights).network()), 2).search(boards)
     estimate_elo(sparring.play(network, 0, NegamaxSpec(3), games=2))

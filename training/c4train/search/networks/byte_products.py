@@ -4,7 +4,6 @@ Inputs run from 0 to 127. With one more bit, AVX2's sums would overflow, and Arm
 So every processor gives the same whole numbers.
 """
 
-import functools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,16 +20,17 @@ Bytes: TypeAlias = NDArray[np.int8]
 
 LARGEST = 127
 _GROUP = 4  # Neighbouring inputs whose products one lane adds up.
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+_, _PROCESSOR, _LISTED = cpu_target.target_context.codegen().magic_tuple()
+# On Arm, LLVM doesn't list the feature, but knows it by the processor's name.
+_FEATURES = _LISTED.split(",") + ["+dotprod"] * _PROCESSOR.startswith(("apple-m", "neoverse-"))
 # A processor's feature -> its instruction, and the lanes that it takes at once. Fastest first.
 _INSTRUCTIONS = {
     "+avx512vnni": ("llvm.x86.avx512.vpdpbusd.512", 16),
     "+avxvnni": ("llvm.x86.avx512.vpdpbusd.256", 8),
     "+avx2": ("llvm.x86.avx2.pmadd.ub.sw", 8),
     "+dotprod": ("llvm.aarch64.neon.sdot.v4i32.v16i8", 4),
-    "": ("plain", 16),
 }
-FEATURE = next(each for each in _INSTRUCTIONS if each in ("", *_FEATURES))
+FEATURE = next((each for each in _INSTRUCTIONS if each in _FEATURES), "")
 ROWS_AT_ONCE = 2 * TILE if FEATURE == "+avx512vnni" else TILE  # What the registers hold.
 
 _SUMS, _FLOATS = Vector(types.int32, LANES), Vector(types.float32, LANES)
@@ -59,12 +59,6 @@ def _dot(builder: Any, name: str, sums: Any, *factors: Any) -> Any:
     as_bytes = [builder.bitcast(each, _whole(8, _GROUP * sums.type.count)) for each in factors]
     if "sdot" in name:
         return call(builder, name, sums.type, sums, *as_bytes)
-    if name == "plain":
-        short = (builder.sext(each, _whole(16, each.type.count)) for each in as_bytes)
-        products = builder.sext(builder.mul(*short), _whole(32, _GROUP * LANES))
-        picks = (range(first, _GROUP * LANES, _GROUP) for first in range(_GROUP))
-        parts = (shuffle(builder, products, products, each) for each in picks)
-        return functools.reduce(builder.add, parts, sums)
     pairs = call(builder, name, _whole(16, 16), *as_bytes)
     fours = call(builder, "llvm.x86.avx2.pmadd.wd", sums.type, pairs, pairs.type([1] * 16))
     return builder.add(sums, fours)

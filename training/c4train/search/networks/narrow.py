@@ -3,23 +3,24 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numba import njit
 
 from c4league.game.bitboard import COLUMNS, Boards, Flags, Floats, Ints
 from c4league.nets import kernels
-from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, Network, normalise, read_heads, size_of
-from c4league.nets.features import MOST_ACTIVE, active_features, feature_bags
-from c4train.search.networks.byte_products import (
-    LARGEST,
-    Bytes,
-    dense,
-    panels_of,
-    quantised,
-    sum_rows,
+from c4league.nets.compiled import (
+    HEAD,
+    ILLEGAL_LOGIT,
+    CompiledNetwork,
+    Network,
+    normalise,
+    read_heads,
+    size_of,
 )
+from c4league.nets.features import MOST_ACTIVE, active_features, feature_bags
+from c4train.search.networks import byte_products
+from c4train.search.networks.byte_products import LARGEST, Bytes, panels_of, quantised, sum_rows
 from c4train.search.openings import random_openings
 
 _CHUNK = 32  # Rows that go through all layers together, so that they stay in cache.
@@ -28,33 +29,33 @@ _ZERO = 64  # The byte that stands for 0 among inputs that have a sign.
 
 @dataclass(frozen=True)
 class NarrowDesign:
-    """A quarter of the weights' size, which also makes it quick to send."""
-
-    table: Bytes
-    layers: Bytes
-    floats: tuple[Floats, ...]  # The rest of `_forward`'s arguments.
-
-    @classmethod
-    def of(cls, weights: Mapping[str, Floats]) -> Self:
-        table, table_scales = quantised(weights["table.weight"].T)
-        layers, terms, centres = [], [], _mean_inputs(weights)
-        for layer in range(2 * len(centres)):
-            weight, bias = (weights[f"layers.{layer}.{part}"] for part in ("weight", "bias"))
-            whole, scales = quantised(weight)
-            layers.append(whole)
-            if layer % 2:
-                terms.append([scales, np.zeros_like(scales), bias])
-            else:
-                offsets = -_ZERO * whole.sum(axis=1) * scales
-                terms.append([scales, offsets, bias + weight @ centres[layer // 2]])
-        head = kernels.panels_of(weights["head.weight"]), weights["head.bias"]
-        floats = table_scales, np.array(terms), -centres, *head
-        return cls(table.T.copy(), panels_of(np.stack(layers)), floats)
+    weights: Mapping[str, Floats]
 
     def network(self) -> Network:
-        whole = (kernels.aligned(each, np.int8) for each in (self.table, self.layers))
-        arrays = *whole, *map(kernels.aligned, self.floats)
+        """In floats after all, if this processor has no instruction for bytes."""
+        if not byte_products.FEATURE:
+            return CompiledNetwork(self.weights)
+        arrays = _packed(self.weights)
         return lambda boards: _forward(boards, *arrays)
+
+
+def _packed(weights: Mapping[str, Floats]) -> list[np.ndarray]:
+    table, table_scales = quantised(weights["table.weight"].T)
+    layers, terms, centres = [], [], _mean_inputs(weights)
+    for layer in range(2 * len(centres)):
+        weight, bias = (weights[f"layers.{layer}.{part}"] for part in ("weight", "bias"))
+        whole, scales = quantised(weight)
+        layers.append(whole)
+        if layer % 2:
+            terms.append([scales, np.zeros_like(scales), bias])
+        else:
+            offsets = -_ZERO * whole.sum(axis=1) * scales
+            terms.append([scales, offsets, bias + weight @ centres[layer // 2]])
+    head = kernels.panels_of(weights["head.weight"]), weights["head.bias"]
+    return [
+        *(kernels.aligned(each, np.int8) for each in (table.T, panels_of(np.stack(layers)))),
+        *map(kernels.aligned, (table_scales, np.array(terms), -centres, *head)),
+    ]
 
 
 def _mean_inputs(weights: Mapping[str, Floats]) -> Floats:
@@ -127,14 +128,12 @@ def _forward(
             for row in range(rows):
                 kernels.add_row(scratch, row, shifts, layer // 2)
             _to_bytes(scratch, rows, False, inputs, steps)
-            dense(inputs, steps, rows, layers[layer], terms[layer], scratch)
+            byte_products.dense(inputs, steps, rows, layers[layer], terms[layer], scratch)
             _to_bytes(scratch, rows, True, inputs, steps)
-            dense(inputs, steps, rows, layers[layer + 1], terms[layer + 1], scratch)
+            byte_products.dense(inputs, steps, rows, layers[layer + 1], terms[layer + 1], scratch)
             for row in range(rows):
                 kernels.add_row(stream, row, scratch, row)
         normalise(stream, rows, scratch)
-        kernels.dense(
-            scratch, rows, head, head_bias, heads
-        )  # It is cheap, and rounding would show.
+        kernels.dense(scratch, rows, head, head_bias, heads)  # In bytes, rounding would show.
         read_heads(heads, flipped, boards, start, rows, logits, values)
     return logits, values
