@@ -136,7 +136,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def learner_cores(self) -> int:
         """With no workers it keeps to one, so that a seed repeats the run exactly."""
         shares_machine = self.settings.learner == "search" and not self.settings.address
-        spare = cluster.cores() - self.workers if shares_machine and self.workers else 1
+        wants_more = shares_machine and self.workers and not self.settings.gpus
+        spare = cluster.cores() - self.workers if wants_more else 1
         return self.settings.learner_cores or max(1, spare)
 
     def _setting_or_usual(self, name: str) -> float:

@@ -1,0 +1,65 @@
+"""What a league run chooses for a machine, which the tests stand in for by its two numbers."""
+
+import itertools
+
+import pytest
+
+from c4league.runtime import cluster
+from tests.training.support import league_run
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def choose(cores, gigabytes=128):
+        monkeypatch.setattr(cluster, "cores", lambda: cores)
+        monkeypatch.setattr(cluster, "memory", lambda: gigabytes << 30)
+
+    return choose
+
+
+def choices(run):
+    return run.workers, run.learner_cores, run.batch_size, run.settings.min_games
+
+
+@pytest.mark.parametrize(
+    ("size", "flags", "expected"),
+    [
+        ((1,), {}, (1, 1, 1024, 1000)),
+        ((2,), {}, (2, 1, 1024, 1000)),
+        ((16,), {}, (10, 6, 4096, 5000)),
+        ((16,), {"gpus": 1}, (15, 1, 4096, 7000)),
+        ((16,), {"workers": 0}, (0, 1, 1024, 1000)),
+        ((16,), {"batch_size": 256, "min_games": 9}, (10, 6, 256, 9)),
+        ((16,), {"learner": "ppo", "gpus": 1}, (8, 1, 512, 1000)),
+        ((64, 4), {"gpus": 1}, (4, 1, 2048, 2000)),
+    ],
+)
+def test_a_run_fits_itself_to_the_machine(league, machine, size, flags, expected):
+    machine(*size)
+    assert choices(league_run(league, **flags)) == expected
+
+
+def test_a_run_that_moves_to_another_machine_keeps_its_batch(league, machine):
+    machine(16)
+    first = league_run(league, gpus=1)
+    first.begin()
+    machine(2)
+    assert choices(league_run(league, resume=True, gpus=0, workers=2)) == (2, 1, *choices(first)[2:])
+
+
+@pytest.mark.parametrize(
+    ("flags", "playing", "advice"),
+    [
+        ({"workers": 8}, 0.3, ["70% of the time", "more --learner-cores or --gpus 1"]),
+        ({"workers": 8, "gpus": 1}, 0.3, ["with fewer --workers"]),
+        ({"workers": 8}, 0.6, []),
+        ({"workers": 2}, 0.3, []),  # Their cores aren't idle, since the learner shares them.
+        ({"workers": 8, "learner": "ppo"}, 0.3, []),
+    ],
+)
+def test_it_says_once_that_its_workers_mostly_wait(league, flags, playing, advice):
+    rest = {"playing_seconds": playing, "stalled": False, "exploitability": None}
+    run, lines = league_run(league, **flags), [{"seconds": n} | rest for n in range(60)]
+    said = [w for before, line in itertools.pairwise(lines) for w in run.remarks(line, before)]
+    assert len(said) == bool(advice)
+    assert all(words in said[0] for words in advice)
