@@ -131,7 +131,7 @@ def active_features(mover: int, occupied: int, out: Ints) -> tuple[int, bool]:
     return count, flipped
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True)
 def feature_bags(boards: Boards) -> tuple[Ints, Ints, Flags]:
     """All boards' features end to end, where each board's begin [B + 1], and `flipped` [B]."""
     features = np.empty(len(boards) * MOST_ACTIVE, np.int64)

@@ -63,8 +63,7 @@ class ResidualNetwork(nn.Module):
             hidden = functional.relu(inner(_normalise(stream)), inplace=True)
             # Squaring lets a unit say "this and that". It fits values 7% better than ReLU.
             stream = stream + outer(hidden * hidden)
-        with torch.autocast("cpu", enabled=False):  # It is cheap, and rounding would show here.
-            heads = self.head(_normalise(stream))
+        heads = self.head(_normalise(stream))
         head = torch.where(second_to_move[:, None], heads[:, HEAD:], heads[:, :HEAD])
         logits = torch.where(flipped[:, None], head[:, :COLUMNS].flip(1), head[:, :COLUMNS])
         return logits.masked_fill(~legal, ILLEGAL_LOGIT), head[:, COLUMNS]

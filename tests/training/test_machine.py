@@ -44,7 +44,11 @@ def test_a_run_that_moves_to_another_machine_keeps_its_batch(league, machine):
     first = league_run(league, gpus=1)
     first.begin()
     machine(2)
-    assert choices(league_run(league, resume=True, gpus=0, workers=2)) == (2, 1, *choices(first)[2:])
+    assert choices(league_run(league, resume=True, gpus=0, workers=2)) == (
+        2,
+        1,
+        *choices(first)[2:],
+    )
 
 
 @pytest.mark.parametrize(

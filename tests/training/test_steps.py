@@ -13,13 +13,14 @@ from torch.nn import functional
 from c4league.game.bitboard import legal_mask
 from c4league.game.drawing import softmax
 from c4league.game.samples import sample_boards
+from c4league.league.checkpoint import read_weights
 from c4league.nets.residual import ResidualNetwork
 from c4train.play.model_file import ModelFile
 from c4train.play.own_network import OwnNetwork
 from c4train.search import recipe
-from c4train.search.learning import on_cores
 from c4train.search.learning.learner import Learner
 from c4train.search.learning.objective import Step
+from c4train.search.learning.on_cores import ModuleSteps
 from c4train.search.learning.on_gpu import GpuSteps
 from c4train.search.learning.replay import SAMPLE
 from c4train.search.settings import SearchSettings
@@ -35,15 +36,14 @@ AWKWARD = TINY.replace("y[:, :7],", "y[:, :7] + 0 * y[y > 0].sum(),").replace(
     "        self.unused = torch.nn.Parameter(torch.ones(1))\n    def forward",
 )
 NETWORKS = {
-    "ours": lambda: ResidualNetwork(32, 1),
+    "ours": lambda: ResidualNetwork(80, 2),
     "own": lambda: OwnNetwork(ModelFile(TINY.replace("42, 8", "42, 8, bias=False"), "Net")),
     "awkward": lambda: OwnNetwork(ModelFile(AWKWARD, "Net")),
 }
 
 
 @pytest.fixture(autouse=True)
-def in_float32(monkeypatch):
-    monkeypatch.setattr(on_cores, "_HAS_BFLOAT16", False)
+def seeded():
     torch.manual_seed(0)
 
 
@@ -80,7 +80,7 @@ def assert_answer_alike(network, other):
 
 def test_a_step_is_adamw_on_the_two_losses():
     network = NETWORKS["ours"]()
-    learner, samples = on_cpu(network), samples_of(0)
+    learner, samples = on_cpu(network, batch=len(BOARDS)), samples_of(0)
     table, *rest = network.parameters()
     groups = [{"params": [table], "lr": RATE * recipe.TABLE_RATE_FACTOR}, {"params": rest}]
     optimiser = torch.optim.AdamW(groups, RATE, (0.9, 0.99), weight_decay=SETTINGS.weight_decay)
@@ -94,6 +94,19 @@ def test_a_step_is_adamw_on_the_two_losses():
     learner.buffer.add(samples)
     learner.stepper.take(iter([Step(np.arange(len(samples)), RATE)] * 5))
     assert_answer_alike(learner.network, network)
+
+
+def test_the_compiled_gradient_is_torchs_for_a_trained_network(champion):
+    network = ResidualNetwork(**champion.card.network)
+    network.load_state_dict({name: torch.tensor(w) for name, w in read_weights(champion).items()})
+    compiled, plain = (on_cpu(network, batch=len(BOARDS)) for _ in range(2))
+    plain.stepper, losses = ModuleSteps(plain.objective, plain.buffer, cores=1), []
+    for learner in (compiled, plain):
+        learner.buffer.add(samples_of(0))
+        losses.append(learner.stepper.take(iter([Step(np.arange(len(BOARDS)), RATE)])))
+    np.testing.assert_allclose(*losses, rtol=1e-4)
+    for ours, theirs in zip(compiled.network.parameters(), plain.network.parameters(), strict=True):
+        assert (ours.grad - theirs.grad).norm() < 1e-4 * theirs.grad.norm()
 
 
 @pytest.mark.parametrize("kind", NETWORKS)
@@ -127,7 +140,7 @@ def test_threads_take_the_step_that_one_core_does_and_learn_as_much():
         learner.buffer.add(samples_of(0))
         losses.append(learner.stepper.take(iter([step])))
     np.testing.assert_allclose(*losses, rtol=1e-3)
-    for ours, theirs in zip(one.objective._weights, three.objective._weights, strict=True):
+    for ours, theirs in zip(one.network.parameters(), three.network.parameters(), strict=True):
         np.testing.assert_allclose(ours.grad, theirs.grad, atol=2e-3)
 
     for learner in (one, three):

@@ -56,8 +56,7 @@ class OwnNetwork(nn.Module):
         seen = plain.float()
         seen[::2] = mirrored[::2]
         self.train()
-        with torch.autocast("cpu", enabled=False):  # It was checked in float32 only.
-            logits, values = self.module(seen)
+        logits, values = self.module(seen)
         even = torch.arange(len(seen), device=seen.device)[:, None] % 2 == 0
         return _masked(torch.where(even, logits.flip(1), logits), legal), values.reshape(-1)
 

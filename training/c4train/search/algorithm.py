@@ -36,7 +36,8 @@ class SearchAlgorithm(Algorithm):
         return PPOTorchPolicy
 
     def setup(self, config: Any) -> None:
-        torch.set_flush_denormal(True)  # Before torch starts its threads, which inherit it.
+        # Gradients of near-certain moves would slow every product. torch's threads inherit this.
+        torch.set_flush_denormal(True)
         orders = self.config.env_config
         actor = ray.remote(num_cpus=1, max_restarts=self.config.max_num_env_runner_restarts)(Runner)
         workers = [actor.remote(index + 1) for index in range(orders["workers"])]

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from c4league.nets.residual import ResidualNetwork
 from c4league.search.tree import Records
 from c4train.search import recipe
 from c4train.search.learning.objective import Objective, Step, Trainable
-from c4train.search.learning.on_cores import CoreSteps
+from c4train.search.learning.on_cores import CompiledSteps, ModuleSteps
 from c4train.search.learning.on_gpu import GpuSteps
 from c4train.search.learning.replay import ReplayBuffer
 from c4train.search.settings import SearchSettings
@@ -28,12 +29,14 @@ class Learner:
         self._rate, self._batch_size = rate, batch_size
         self.buffer, self.steps = ReplayBuffer(settings.buffer_positions), 0
         self.objective = Objective(network, settings)
-        self.stepper: CoreSteps | GpuSteps
-        if self.objective.device.type == "cpu":
-            self.stepper = CoreSteps(self.objective, self.buffer, batch_size, cores)
-        else:
+        self.stepper: GpuSteps | CompiledSteps | ModuleSteps
+        if self.objective.device.type == "cuda":
             torch.set_float32_matmul_precision("high")
             self.stepper = GpuSteps(self.objective, self.buffer, batch_size)
+        elif isinstance(network, ResidualNetwork):
+            self.stepper = CompiledSteps(self.objective, self.buffer, batch_size, cores)
+        else:
+            self.stepper = ModuleSteps(self.objective, self.buffer, cores)
 
     def learn(
         self, samples: Records, progress: float, generator: np.random.Generator

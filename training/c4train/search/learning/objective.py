@@ -22,14 +22,10 @@ class Step(NamedTuple):
 
 class Objective:
     def __init__(self, network: Trainable, settings: SearchSettings) -> None:
-        self.network, self._value_weight = network, settings.value_weight
-        self.device = device = next(network.parameters()).device
-        self._trained = [each for each in network.parameters() if each.requires_grad]
-        weights: list[torch.Tensor] = [*network.parameters()]
-        if tables := int(isinstance(network, ResidualNetwork)):  # Its table comes first.
-            # Under other names, or autograd would refuse a thread that a step has overtaken.
-            weights = [each.data for each in weights]
-        self._weights: Sequence[torch.Tensor] = weights if tables else self._trained
+        self.network, self.value_weight = network, settings.value_weight
+        weights = [*network.parameters()]
+        self.device = device = weights[0].device
+        tables = int(isinstance(network, ResidualNetwork))  # Its table comes first.
         groups: list[dict[str, Any]] = [
             {"params": part, "lr": torch.zeros((), device=device)}
             for part in (weights[:tables], weights[tables:])
@@ -42,10 +38,10 @@ class Objective:
             capturable=device.type == "cuda",
         )
 
-    def gradients(
+    def lower(
         self, outputs: tuple[torch.Tensor, ...], policies: torch.Tensor, values: torch.Tensor
-    ) -> tuple[tuple[torch.Tensor, ...], torch.Tensor]:
-        """And the two losses: the policy's and the value's."""
+    ) -> torch.Tensor:
+        """A step by torch's gradient. Returns the two losses: the policy's and the value's."""
         logits, raw_values = (each.float() for each in outputs)
         policy_loss = functional.cross_entropy(logits, policies)
         if isinstance(self.network, OwnNetwork):  # It gives the value itself, bounded or not.
@@ -54,9 +50,10 @@ class Objective:
             # tanh(x) = 2 sigmoid(2x) - 1. Unlike a squared error, it learns when sure and wrong.
             wins = (values + 1) / 2
             value_loss = functional.binary_cross_entropy_with_logits(2 * raw_values, wins)
-        loss = policy_loss + self._value_weight * value_loss
-        gradients = torch.autograd.grad(loss, self._trained, allow_unused=True)
-        return gradients, torch.stack([policy_loss, value_loss]).detach()
+        self._optimiser.zero_grad()
+        (policy_loss + self.value_weight * value_loss).backward()
+        self._optimiser.step()
+        return torch.stack([policy_loss, value_loss]).detach()
 
     def set_rate(self, rate: float) -> None:
         """In place, where a recorded step reads it."""
@@ -64,11 +61,9 @@ class Objective:
         table["lr"].fill_(rate * recipe.TABLE_RATE_FACTOR)
         rest["lr"].fill_(rate)
 
-    def descend(self, gradients: tuple[torch.Tensor, ...]) -> None:
-        for weight, gradient in zip(self._weights, gradients, strict=True):
-            # The fused step wants each laid out as its weight is, as `backward` would leave it.
-            same = gradient is None or gradient.stride() == weight.stride()
-            weight.grad = gradient if same else torch.empty_like(weight).copy_(gradient)
+    def descend(self, gradients: Sequence[torch.Tensor]) -> None:
+        for weight, gradient in zip(self.network.parameters(), gradients, strict=True):
+            weight.grad = gradient.contiguous()
         self._optimiser.step()
 
     def state(self) -> dict[str, Any]:

@@ -1,86 +1,101 @@
-"""Steps on a CPU.
+"""Steps on a CPU."""
 
-torch's own threads gain little on so small a network. So each of ours takes a share of a batch all
-the way through, and starts on the next batch without waiting for the step.
-"""
-
-import functools
 import itertools
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeAlias
 
 import numpy as np
 import torch
 
-from c4league.game.bitboard import Ints
-from c4league.nets.residual import ResidualNetwork
+from c4league.game.bitboard import Floats, Ints
+from c4league.runtime.vectors import aligned_zeros
 from c4train.search import recipe
+from c4train.search.learning.gradients import Arrays, add_gradients
 from c4train.search.learning.objective import Objective, Step
 from c4train.search.learning.replay import ReplayBuffer
 
-# Where the processor has it, a step takes half the time. The weights themselves stay float32.
-_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
-Share: TypeAlias = tuple[tuple[torch.Tensor, ...], torch.Tensor]  # Gradients and losses.
+class ModuleSteps:
+    """For a user's module, by torch and its own threads."""
 
-
-class CoreSteps:
-    def __init__(
-        self, objective: Objective, buffer: ReplayBuffer, batch_size: int, cores: int
-    ) -> None:
-        self._objective, self._buffer = objective, buffer
-        # A user's module may keep state, as batch norm does, so it gets torch's threads.
-        ours = isinstance(objective.network, ResidualNetwork)
-        self._shares = max(1, min(cores, batch_size // recipe.SMALLEST_SHARE)) if ours else 1
-        self._cores = cores
-        threads = min(cores, recipe.MOST_STEPS_AHEAD * self._shares)
-        self._threads = ThreadPoolExecutor(threads, initializer=_use_cores, initargs=(1,))
-        self._in_hand = threads + 1
+    def __init__(self, objective: Objective, buffer: ReplayBuffer, cores: int) -> None:
+        self._objective, self._buffer, self._cores = objective, buffer, cores
 
     def note_added(self, count: int) -> None:
         """It reads the buffer itself."""
 
     def take(self, steps: Iterator[Step]) -> torch.Tensor:
         """Returns the sums of their losses."""
-        _use_cores(1 if self._shares > 1 else self._cores)
-        losses, (steps, coming) = torch.zeros(2), itertools.tee(steps)
-        parts = (part for step in coming for part in np.array_split(step.places, self._shares))
-        shares = self._in_threads(parts) if self._shares > 1 else map(self._share, parts)
+        torch.set_num_threads(self._cores)
+        losses = torch.zeros(2)
         for step in steps:
-            gradients, loss = functools.reduce(_add, itertools.islice(shares, self._shares))
-            if self._shares > 1:
-                torch._foreach_div_([*gradients, loss], self._shares)
+            batch = self._buffer.ring.take(step.places)
+            outputs = self._objective.network(batch["board"].copy())
+            targets = (torch.from_numpy(batch[name].copy()) for name in ("policy", "value"))
             self._objective.set_rate(step.rate)
-            self._objective.descend(gradients)
-            losses += loss
+            losses += self._objective.lower(outputs, *targets)
         return losses
 
-    def _in_threads(self, parts: Iterator[Ints]) -> Iterator[Share]:
-        begun: deque[Future[Share]] = deque()
+
+class CompiledSteps:
+    """For our network. Threads take a share of a batch each, and don't wait for its step."""
+
+    def __init__(
+        self, objective: Objective, buffer: ReplayBuffer, batch_size: int, cores: int
+    ) -> None:
+        self._objective, self._buffer, self._batch_size = objective, buffer, batch_size
+        self._parameters = [each.detach().numpy() for each in objective.network.parameters()]
+        self._shares = max(1, min(cores, batch_size // recipe.SMALLEST_SHARE))
+        threads = min(cores, recipe.MOST_STEPS_AHEAD * self._shares)
+        self._threads = ThreadPoolExecutor(threads, initializer=_flush_denormals)
+        self._ahead = threads if threads > 1 else 0
+        self._rooms = itertools.cycle([self._room() for _ in range(self._ahead + self._shares)])
+
+    def note_added(self, count: int) -> None:
+        """It reads the buffer itself."""
+
+    def take(self, steps: Iterator[Step]) -> torch.Tensor:
+        """Returns the sums of their losses."""
+        torch.set_num_threads(1)
+        losses, (steps, coming) = np.zeros(2), itertools.tee(steps)
+        parts = (part for step in coming for part in np.array_split(step.places, self._shares))
+        shares = self._in_threads(parts)
+        for step in steps:
+            total, loss = next(shares)
+            for gradients, more in itertools.islice(shares, self._shares - 1):
+                loss += more
+                for each, added in zip(total, gradients, strict=True):
+                    each += added
+            self._objective.set_rate(step.rate)
+            self._objective.descend([torch.from_numpy(each) for each in total.as_parameters()])
+            losses += loss
+        return torch.from_numpy(losses)
+
+    def _in_threads(self, parts: Iterator[Ints]) -> Iterator[tuple[Arrays, Floats]]:
+        begun: deque[Future[tuple[Arrays, Floats]]] = deque()
         for part in parts:
-            begun.append(self._threads.submit(self._share, part))
-            if len(begun) > self._in_hand:
+            if not self._ahead:
+                yield self._share(part, next(self._rooms))
+                continue
+            begun.append(self._threads.submit(self._share, part, next(self._rooms)))
+            if len(begun) > self._ahead:
                 yield begun.popleft().result()
         while begun:
             yield begun.popleft().result()
 
-    def _share(self, places: Ints) -> Share:
-        batch = self._buffer.ring.take(places)
-        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-            outputs = self._objective.network(batch["board"].copy())
-        targets = (torch.from_numpy(batch[name].copy()) for name in ("policy", "value"))
-        return self._objective.gradients(outputs, *targets)
+    def _share(self, places: Ints, gradients: Arrays) -> tuple[Arrays, Floats]:
+        for each in gradients:
+            each.fill(0)
+        weights, samples = Arrays.of(self._parameters), self._buffer.ring.take(places)
+        value_weight = self._objective.value_weight
+        return gradients, add_gradients(weights, samples, value_weight, self._batch_size, gradients)
+
+    def _room(self) -> Arrays:
+        """For a share's gradients. Taking new memory each time would be slower."""
+        like = Arrays.of(self._parameters)
+        return Arrays(*(aligned_zeros(each.size, np.float32).reshape(each.shape) for each in like))
 
 
-def _use_cores(count: int) -> None:
-    """For the calling thread, and those that torch starts from it."""
-    torch.get_num_threads()  # A thread's first use of torch would undo the setting.
-    torch.set_num_threads(count)
-    torch.set_flush_denormal(True)  # Gradients of near-certain moves would slow every product.
-
-
-def _add(total: Share, more: Share) -> Share:
-    torch._foreach_add_([*total[0], total[1]], [*more[0], more[1]])
-    return total
+def _flush_denormals() -> None:
+    torch.set_flush_denormal(True)  # Each thread has its own setting.

@@ -47,9 +47,7 @@ class GpuSteps:
     def _plain_step(self) -> None:
         *inputs, policies, values = (column[self._places] for column in self._columns)
         outputs = self._objective.network.from_inputs(*inputs)
-        gradients, losses = self._objective.gradients(outputs, policies, values)
-        self._objective.descend(gradients)
-        self._losses += losses
+        self._losses += self._objective.lower(outputs, policies, values)
 
     def _tensors(self, samples: Records) -> list[torch.Tensor]:
         inputs = self._objective.network.inputs(samples["board"].copy())
