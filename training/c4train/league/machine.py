@@ -8,7 +8,7 @@ from c4train.league.settings import LeagueSettings
 from c4train.runs.progress import Line
 from c4train.search.settings import BATCH_SIZE
 
-PLAYING_SHARE = 0.6  # Of the CPU time of a run.
+PLAYING_SHARE = 0.65  # Of the CPU time of a run.
 MOST_PPO_WORKERS = 8  # They take turns with a learner on one core, so more would gain little.
 BYTES_A_WORKER = 1 << 30  # Of the machine's memory. That is twice what PPO's take.
 WORKERS_A_STEP = 2  # The usual batch and --min-games suit so many.
