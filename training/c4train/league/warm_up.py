@@ -9,7 +9,7 @@ from c4league.agents.member import SearchAgent
 from c4league.arena.statistics import estimate_elo
 from c4league.game import observation
 from c4league.nets.compiled import CompiledNetwork, weight_shapes
-from c4league.nets.features import feature_bags, feature_rows
+from c4league.nets.features import feature_bags
 from c4league.nets.kernels import add_to_rows
 from c4train.league import sparring
 from c4train.search.networks.cache import CachedNetwork
@@ -22,7 +22,6 @@ def warm_up(_runner: Any = None) -> None:
     weights = {name: np.zeros(shape, np.float32) for name, shape in weight_shapes(16, 1).items()}
     network, boards = CompiledNetwork(weights), random_openings(4, 8, np.random.default_rng(0))
     features, offsets, _ = feature_bags(observation.to_boards(observation.to_observations(boards)))
-    feature_rows(boards)
     add_to_rows(weights["table.weight"], features, offsets, np.zeros((len(boards), 16), np.float32))
     SearchAgent(CachedNetwork(NarrowDesign(weights).network()), 2).search(boards)
     estimate_elo(sparring.play(network, 0, NegamaxSpec(3), games=2))

@@ -51,6 +51,7 @@ class CompiledSteps:
         self._threads = ThreadPoolExecutor(threads, initializer=_flush_denormals)
         self._ahead = threads if threads > 1 else 0
         self._rooms = itertools.cycle([self._room() for _ in range(self._ahead + self._shares)])
+        self._share(np.zeros(0, np.int64), next(self._rooms))  # Compiled before the clocks start.
 
     def note_added(self, count: int) -> None:
         """It reads the buffer itself."""
