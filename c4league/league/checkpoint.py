@@ -36,6 +36,7 @@ _JOB_SETTINGS: dict[str, Any] = {
     "num_gpus_per_env_runner": 0,
     "num_env_runners": 0,
     "seed": None,
+    "_disable_initialize_loss_from_dummy_batch": False,
     "callbacks": STOCK_CALLBACKS,
     "sample_collector": "ray.rllib.evaluation.collectors.simple_list_collector.SimpleListCollector",
 }

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 import shutil
+import sys
 
 import numpy as np
 import psutil
@@ -136,6 +137,18 @@ def test_the_search_learners_runners_play_on_while_it_is_busy(league):
         assert line["games"] >= 1024
         assert line["cpu_seconds"] > 0
         wait_for(lambda: group.fetch_ready_async_reqs(timeout_seconds=1))
+
+
+def test_the_search_learners_workers_import_no_framework(league):
+    def frameworks(_runner):
+        return {"torch", "ray.rllib", "ray.tune"} & set(sys.modules)
+
+    with built(league, workers=1) as trainer:
+        trainer.step()
+        group = trainer.algorithm.env_runner_group
+        assert group.foreach_env_runner(frameworks, local_env_runner=False) == [set()]
+        # A CUDA graph couldn't be recorded beside one that RLlib had left on the weights.
+        assert not hasattr(trainer.algorithm.get_policy().model, "_raw_values")
 
 
 def test_a_seed_repeats_a_run_that_has_no_workers(tmp_path):

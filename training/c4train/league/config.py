@@ -42,6 +42,8 @@ def _search_config(run: LeagueRun) -> Any:
         "on_one_machine": run.settings.address is None,
     }
     config = base_config(PPOConfig(SearchAlgorithm), run).environment(env_config=orders)
+    # PPO's trial loss would leave a graph on the weights, which ties their gradients to one stream.
+    config.experimental(_disable_initialize_loss_from_dummy_batch=True)
     return config.env_runners(
         num_env_runners=0,  # The algorithm starts lighter ones.
         max_requests_in_flight_per_env_runner=ROUNDS_IN_FLIGHT,

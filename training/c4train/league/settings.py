@@ -56,7 +56,9 @@ class LeagueSettings(PpoSettings, SearchSettings):
         between(0, 1),
     )
     min_games: int = setting(
-        1000, "That score needs this many games since the last snapshot.", between(1)
+        1000,
+        "That score needs this many games since the last snapshot; more with 4 workers or more.",
+        between(1),
     )
     opponents: Agents = setting(None, "The agents that the pool starts with; random by default.")
     outside: Agents = setting(
@@ -95,7 +97,9 @@ class LeagueSettings(PpoSettings, SearchSettings):
         Range(0, 1, closed=False),
     )
     batch_size: int | None = setting(
-        None, f"Positions in each update: {_by_learner('batch_size')}.", between(16, 65_536)
+        None,
+        f"Positions in each update: {_by_learner('batch_size')}; more with 4 workers or more.",
+        between(16, 65_536),
     )
 
     @model_validator(mode="after")

@@ -1,7 +1,6 @@
 """A user's torch module as a learner's network, and the checks that it passes before Ray starts."""
 
 import contextlib
-import copy
 import sys
 import warnings
 from collections.abc import Iterator
@@ -28,7 +27,7 @@ _NEVER_WAITS: dict[type, bool] = {}
 class OwnNetwork(nn.Module):
     def __init__(self, file: ModelFile) -> None:
         super().__init__()
-        self.module, self._any_batch = file.build(), file.any_batch
+        self.module, self._file = file.build(), file
         self.layout = getattr(self.module, "layout", "open-spiel")
 
     def seen(self, boards: Boards) -> torch.Tensor:
@@ -65,14 +64,20 @@ class OwnNetwork(nn.Module):
         kind = type(self.module)  # Tried once, before another thread uses the GPU.
         if kind not in _NEVER_WAITS:
             seen = self.seen(sample_boards(1))
-            _NEVER_WAITS[kind] = _never_waits(copy.deepcopy(self.module), seen)
+            _NEVER_WAITS[kind] = _never_waits(self.copy_of_module(), seen)
         return _NEVER_WAITS[kind]
+
+    def copy_of_module(self) -> nn.Module:
+        """`deepcopy` would refuse one that keeps a tensor from its last call."""
+        module: nn.Module = self._file.build().to(next(self.parameters()).device)
+        module.load_state_dict(self.module.state_dict())
+        return module
 
     def graph(self) -> bytes:
         """Its present weights, as a member's graph."""
         layout = PUBLIC_LAYOUTS[self.layout]
         places = np.arange(layout.size).reshape(layout.shape)
-        feed = Feed(self.layout, places, (None if self._any_batch else 1,))
+        feed = Feed(self.layout, places, (None if self._file.any_batch else 1,))
         return wrapped(traced(self.module, self.seen(np.zeros((1, 2), np.int64))), feed, Outputs())
 
     def _on_device(self, array: np.ndarray) -> torch.Tensor:

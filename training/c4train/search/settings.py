@@ -38,7 +38,7 @@ class SearchSettings(JobSettings):
     weight_decay: float = setting(0.02, "search: AdamW's.", between(0, 10))
     learner_cores: int | None = setting(
         None,
-        "search: threads for learning; by default the cores that no worker has, or 1 on a cluster.",
+        "search: threads for learning; by default the spare cores, or 1 with --gpus or --address.",
         between(1, 1024),
         Role.RESOURCE,
     )

@@ -1,7 +1,6 @@
 """A user's module on the learner's GPU, which answers all of the machine's runners at once."""
 
 import contextlib
-import copy
 import socket
 import tempfile
 import threading
@@ -27,7 +26,7 @@ class GpuServer:
     """A thread of the learner's process. It runs on a CPU too, which is how it is tested."""
 
     def __init__(self, network: OwnNetwork, runners: int) -> None:
-        self._learners, self._module = network.module, copy.deepcopy(network.module).eval()
+        self._learners, self._module = network.module, network.copy_of_module().eval()
         device, rows = next(network.parameters()).device, max(FEWEST_ROWS, ROWS_A_RUNNER * runners)
         empty = PUBLIC_LAYOUTS[network.layout].in_bytes(np.zeros((rows, 2), np.int64))
         self._seen = torch.from_numpy(empty).to(device)
