@@ -48,10 +48,6 @@ class ResidualNetwork(nn.Module):
         active = table.new_zeros(len(features), len(table)).scatter_(1, features.long(), 1)
         return self._judge(active @ table, *about)
 
-    def never_waits(self) -> bool:
-        """For a result from the GPU, in `from_inputs` or in its gradient."""
-        return True
-
     def _judge(
         self,
         stream: torch.Tensor,

@@ -78,6 +78,13 @@ def test_a_search_run_resumes_with_its_pool_and_its_buffer(tmp_path, release):
     assert torch.load(checkpoint / "learner.pt")["added"] == after["steps"]
 
 
+@each_release
+def test_a_search_run_keeps_its_batch_with_many_workers(tmp_path, release):
+    """With a larger one, it would take no step until it had played its games several times over."""
+    league = League.open(unpack(tmp_path, release) / "checkpoints", bundled=False)
+    assert league_run(league, name="search", resume=True, workers=8).batch_size == 1024
+
+
 @pytest.mark.parametrize("name", ["own", "torch", "exploiter"])
 def test_a_run_of_ones_own_network_of_ppo_or_of_an_exploiter_resumes(tmp_path, name):
     check_a_league_run_resumes(tmp_path, "d78bbaa", name)

@@ -27,7 +27,7 @@ def test_two_runs_share_a_league_and_resume_after_kill_9_and_a_full_disk(
         return [*COMMAND, "train", "league", "--name", name, *EAGER, "--address", ray_address]
 
     def has_checkpoint(name):
-        return folders[name].latest_checkpoint()[1] >= 2
+        return folders[name].latest_checkpoint()[1] >= 4  # So its buffer outlasts an iteration.
 
     with (
         started(command("killed"), cwd=tmp_path) as killed,

@@ -144,12 +144,12 @@ def test_another_member_or_bot_at_the_same_path_is_noticed(cli):
 def test_runs_of_other_code_count_only_when_asked_for_and_are_marked(cli, source):
     finish_with(old := variants_in(ONE)[0].runs[0], "starter-v1")
     assert "Measuring" in cli("experiment", "e.toml").err
-    source("c4train/search/learner.py", "# A comment.\n")
+    source("c4train/search/selfplay.py", "# A comment.\n")
     source("c4league/commands/play.py", "WIDTH = 3\n")
     same = cli("experiment", "e.toml")
     assert (same.status, same.err, "other code" in same.out) == (0, "", False)
 
-    source("c4train/search/learner.py", "LEARNING_RATE = 0.1\n")
+    source("c4train/search/selfplay.py", "LEARNING_RATE = 0.1\n")
     finish_with(new := variants_in(ONE + "[variants.b]")[1].runs[0], "starter-v98")
     refusal = refusal_that_loses_nothing(cli)
     assert "variant a, seed 1: the training code" in refusal

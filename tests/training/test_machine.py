@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from c4league.runtime import cluster
+from tests.support import publish_untrained
 from tests.training.support import league_run
 
 
@@ -39,6 +40,16 @@ def test_a_run_fits_itself_to_the_machine(league, machine, size, flags, expected
     assert choices(league_run(league, **flags)) == expected
 
 
+def test_a_large_machines_batch_reaches_neither_an_exploiter_nor_a_members_heirs(league, machine):
+    machine(16)
+    member = publish_untrained(league, algorithm="search", settings={"batch_size": 4096})
+    assert league_run(league, exploiters=1).exploiter_of(member).batch_size == 1024
+    assert league_run(league, exploiters=1, batch_size=64).exploiter_of(member).batch_size == 64
+    assert league_run(league, exploit=member.id).batch_size == 1024
+    machine(2)
+    assert league_run(league, **{"from": member.id}).batch_size == 1024
+
+
 def test_a_run_that_moves_to_another_machine_keeps_its_batch(league, machine):
     machine(16)
     first = league_run(league, gpus=1)
@@ -54,7 +65,7 @@ def test_a_run_that_moves_to_another_machine_keeps_its_batch(league, machine):
 @pytest.mark.parametrize(
     ("flags", "playing", "advice"),
     [
-        ({"workers": 8}, 0.3, ["70% of the time", "more --learner-cores or --gpus 1"]),
+        ({"workers": 8}, 0.3, ["70% of the time", "with --gpus 1 or fewer --workers"]),
         ({"workers": 8, "gpus": 1}, 0.3, ["with fewer --workers"]),
         ({"workers": 8}, 0.6, []),
         ({"workers": 2}, 0.3, []),  # Their cores aren't idle, since the learner shares them.

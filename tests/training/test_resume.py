@@ -224,7 +224,7 @@ def test_a_run_says_what_it_chose_and_what_it_ignores(league, capsys):
     parent = publish_untrained(league, algorithm="ppo", cpu_seconds=6000)
     run = league_run(league, cpu_minutes=1, gamma=0.5, entropy=0.01, **{"from": parent.id})
     assert capsys.readouterr().err == "--gamma has no effect with --learner search.\n"
-    line = {"stalled": False, "exploitability": None}
+    line = {"stalled": False, "exploitability": None, "seconds": 1, "playing_seconds": 1}
     learner, rate = run.remarks(line, None)
     assert "trained with --learner ppo, and this run goes on with search" in learner
     assert "The learning rate is 0.00015" in rate

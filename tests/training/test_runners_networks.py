@@ -14,7 +14,7 @@ from c4league.nets.compiled import CompiledNetwork, weight_shapes
 from c4train.play.model_file import ModelFile
 from c4train.play.own_network import OwnNetwork
 from c4train.search.networks import byte_products
-from c4train.search.networks.gpu_server import FEWEST_ROWS, GpuServer
+from c4train.search.networks.gpu_server import MOST_ROWS, GpuServer
 from c4train.search.networks.narrow import NarrowDesign
 from tests.support import bundled_league
 from tests.training.support import DEVICE, TINY
@@ -70,7 +70,7 @@ def own():
 
 @pytest.fixture
 def shared(own):
-    network = GpuServer(own, runners=1)
+    network = GpuServer(own)
     yield network
     network.close()
 
@@ -78,7 +78,7 @@ def shared(own):
 def test_runners_that_share_a_network_each_get_their_own_answers_from_the_latest_weights(
     own, shared
 ):
-    batches = [BOARDS[:0], BOARDS[:1], BOARDS[100:300], BOARDS[: 2 * FEWEST_ROWS + 1]] * 4
+    batches = [BOARDS[:0], BOARDS[:1], BOARDS[100:300], np.resize(BOARDS, (MOST_ROWS + 1, 2))] * 4
     for _ in range(2):
         design = shared.refreshed()
         with torch.no_grad():
@@ -96,6 +96,5 @@ def test_a_shared_networks_fault_reaches_the_runner(own, shared):
     with pytest.raises(RunFailed, match="gave NaN"):
         shared.refreshed().network()(BOARDS)
     shared._module.layers[0] = torch.nn.Linear(1, 1)
-    shared._judge = shared._plain
     with pytest.raises(RunFailed, match="failed on the GPU: RuntimeError"):
         shared._design.network()(BOARDS)

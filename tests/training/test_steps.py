@@ -29,7 +29,7 @@ from tests.training.support import DEVICE, TINY
 SETTINGS = SearchSettings(buffer_positions=1000, samples_a_position=1)  # The ring wraps round.
 RATE, BATCH = 1e-2, 256
 BOARDS = sample_boards(40)
-# It waits for the GPU, so it isn't recorded; and it has a frozen weight, and one that is unused.
+# It waits for the GPU; and it has a frozen weight, and one that is unused.
 AWKWARD = TINY.replace("y[:, :7],", "y[:, :7] + 0 * y[y > 0].sum(),").replace(
     "    def forward",
     "        self.layers[0].bias.requires_grad = False\n"

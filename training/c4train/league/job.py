@@ -71,7 +71,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             usual |= card.network | {"learning_rate": self._rate_after(card, settings)}
             if card.algorithm == settings.learner and not self.resume:
                 usual |= {name: value for name, value in card.settings.items() if name in own}
-        usual |= machine.scaled_defaults(settings, usual["batch_size"])
+        if not self.resume:  # Its steps count in its batch, which format 1 doesn't store.
+            usual |= machine.scaled_defaults(settings, usual["batch_size"])
         self._waiting = machine.WaitingWatch(settings)
         given = {*settings.given(), *(("width", "blocks") if self.model_file else ())}
         return settings.changed(
@@ -149,6 +150,10 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         rate = rates.exploiting_rate(member.card, self.settings.learner)
         run.name = self.exploiters_name
         run.settings = self.settings.changed(workers=0, learning_rate=rate)
+        if "batch_size" not in self.record.given:  # It suits all the workers, not this one core.
+            run.settings = run.settings.changed(
+                **machine.scaled_defaults(run.settings, self.batch_size)
+            )
         run.opponents, run.target, run.origin = (target,), target, member
         return run
 

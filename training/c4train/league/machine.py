@@ -29,14 +29,16 @@ def default_workers(settings: LeagueSettings) -> int:
     return max(1, min(workers, cluster.memory() // BYTES_A_WORKER))
 
 
-def scaled_defaults(settings: LeagueSettings, batch_size: int) -> dict[str, int]:
+def scaled_defaults(settings: LeagueSettings, inherited_batch: int) -> dict[str, int]:
     """More workers get larger batches, not more steps; and no more snapshots in a minute."""
     if settings.learner != "search":
         return {}
-    scale = max(1, (settings.workers or 0) // WORKERS_A_STEP)
+    # An exploiter is a measure, which must mean the same on any machine.
+    scale = 1 if settings.exploit else max(1, (settings.workers or 0) // WORKERS_A_STEP)
     fitting = min(BATCH_SIZE << scale.bit_length() - 1, LARGEST_BATCH)
     return {
-        "batch_size": max(batch_size, fitting) if scale > 1 else batch_size,
+        # A small one was somebody's choice, while a large one may be another machine's.
+        "batch_size": inherited_batch if inherited_batch < BATCH_SIZE else fitting,
         "min_games": scale * settings.min_games,
     }
 
@@ -59,7 +61,9 @@ class WaitingWatch:
         self._seconds = self._playing = 0
         if share < 0.5 and (1 - share) * workers >= 2:
             self._said = True
-            ways = "" if self._settings.gpus else "more --learner-cores or --gpus 1, "
+            ways = "" if self._settings.gpus else "--gpus 1 or "
+            if self._settings.address and not self._settings.gpus:
+                ways = f"more --learner-cores, {ways}"
             yield (
                 f"The {workers} workers wait for the learner {1 - share:.0%} of the time. Resume "
                 f"with {ways}fewer --workers, or begin with a larger --batch-size or --simulations."

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -20,8 +19,6 @@ from c4league.nets.graph_wrapping import Feed, Outputs, wrapped
 from c4league.nets.inputs import PUBLIC_LAYOUTS
 from c4league.nets.tracing import traced
 from c4train.play.model_file import ModelFile, failure
-
-_NEVER_WAITS: dict[type, bool] = {}
 
 
 class OwnNetwork(nn.Module):
@@ -59,14 +56,6 @@ class OwnNetwork(nn.Module):
         even = torch.arange(len(seen), device=seen.device)[:, None] % 2 == 0
         return _masked(torch.where(even, logits.flip(1), logits), legal), values.reshape(-1)
 
-    def never_waits(self) -> bool:
-        """For a result from the GPU, as `x[x > 0]` does. Such a module can't be replayed."""
-        kind = type(self.module)  # Tried once, before another thread uses the GPU.
-        if kind not in _NEVER_WAITS:
-            seen = self.seen(sample_boards(1))
-            _NEVER_WAITS[kind] = _never_waits(self.copy_of_module(), seen)
-        return _NEVER_WAITS[kind]
-
     def copy_of_module(self) -> nn.Module:
         """`deepcopy` would refuse one that keeps a tensor from its last call."""
         module: nn.Module = self._file.build().to(next(self.parameters()).device)
@@ -86,22 +75,6 @@ class OwnNetwork(nn.Module):
 
 def _masked(logits: torch.Tensor, legal: torch.Tensor) -> torch.Tensor:
     return logits.clamp(min=ILLEGAL_LOGIT / 10).masked_fill(~legal, ILLEGAL_LOGIT)
-
-
-def _never_waits(module: nn.Module, seen: torch.Tensor) -> bool:
-    if seen.is_cpu:
-        return True
-    with warnings.catch_warnings(action="ignore"):  # torch calls the mode a prototype.
-        torch.cuda.set_sync_debug_mode("error")
-    try:
-        module.eval()(seen)
-        logits, values = module.train()(seen)
-        (logits.sum() + values.sum()).backward()
-    except RuntimeError:
-        return False
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    return True
 
 
 def checked(file: ModelFile) -> tuple[ModelFile, dict[str, tuple[int, ...]]]:

@@ -11,6 +11,7 @@ from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
 
+from c4league.nets.residual import ResidualNetwork
 from c4train.play.played import PLAYED, Played, in_all
 from c4train.play.pool import Opponent
 from c4train.runs.pace import Pace
@@ -43,14 +44,17 @@ class SearchAlgorithm(Algorithm):
         workers = [actor.remote(index + 1) for index in range(orders["workers"])]
         super().setup(config)
         self.env_runner_group.reset(workers)
-        self._weights = WeightSource(self.get_policy(), len(workers), orders["on_one_machine"])
+        self._weights = WeightSource(self.get_policy(), orders["on_one_machine"])
         self.runners = RunnersAhead(self, self._weights)
+        network, cores = self.get_policy().model.network, self.config.num_cpus_for_main_process
+        if not workers and isinstance(network, ResidualNetwork):
+            cores = 1  # Its threads race one another, and here a seed must repeat the run.
         self.learner = Learner(
-            self.get_policy().model.network,
+            network,
             SearchSettings(**orders["search"]),
             orders["learning_rate"],
             orders["batch_size"],
-            self.config.num_cpus_for_main_process,
+            cores,
         )
         self._rounds = recipe.ROUNDS_AN_ITERATION
         if orders["exploiting_games"]:

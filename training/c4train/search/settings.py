@@ -29,7 +29,9 @@ class SearchSettings(JobSettings):
         0.1, "search: in a policy target, a move worse by this is e times less likely.", POSITIVE
     )
     buffer_positions: int = setting(
-        3_000_000, "search: the replay buffer's size, at 48 bytes each.", between(1000, 10**9)
+        3_000_000,
+        "search: the replay buffer's size, at 48 bytes each and 377 on a GPU.",
+        between(1000, 10**9),
     )
     samples_a_position: float = setting(
         2.5, "search: how often each position is trained on.", between(0.01, 1000)

@@ -103,7 +103,7 @@ def _add_gradients(
         for row in range(rows):
             for index in range(counts[row]):
                 add_row(totals.table, features[row, index], stream, row)
-    return losses * share
+    return (losses * share).astype(np.float32)
 
 
 @njit(cache=True)

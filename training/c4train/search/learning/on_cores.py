@@ -50,6 +50,7 @@ class CompiledSteps:
         threads = min(cores, recipe.MOST_STEPS_AHEAD * self._shares)
         self._threads = ThreadPoolExecutor(threads, initializer=_flush_denormals)
         self._ahead = threads if threads > 1 else 0
+        # A room is reused only once its step is taken. With one fewer, it would be too soon.
         self._rooms = itertools.cycle([self._room() for _ in range(self._ahead + self._shares)])
         self._share(np.zeros(0, np.int64), next(self._rooms))  # Compiled before the clocks start.
 

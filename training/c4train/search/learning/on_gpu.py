@@ -1,12 +1,14 @@
 """Steps on a GPU, which keeps a copy of the buffer in the form that the network takes."""
 
+import gc
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 
+from c4league.nets.residual import ResidualNetwork
 from c4league.search.tree import Records
-from c4train.search.cuda_graphs import replayed
+from c4train.search.learning.cuda_graphs import replayed
 from c4train.search.learning.objective import Objective, Step
 from c4train.search.learning.replay import ReplayBuffer
 
@@ -17,6 +19,7 @@ class GpuSteps:
     """It runs on a CPU too, which is how it is tested."""
 
     def __init__(self, objective: Objective, buffer: ReplayBuffer, batch_size: int) -> None:
+        gc.collect()  # A finished exploiter's buffer and graph would stay on the GPU.
         self._objective, self._buffer, device = objective, buffer, objective.device
         self._columns = [
             torch.zeros((len(buffer.ring), *each.shape[1:]), dtype=each.dtype, device=device)
@@ -24,8 +27,9 @@ class GpuSteps:
         ]
         self._places = torch.zeros(batch_size, dtype=torch.int64, device=device)
         self._losses = torch.zeros(2, device=device)
-        can_replay = objective.network.never_waits()
-        self._step = replayed(self._plain_step, device) if can_replay else self._plain_step
+        # A replay would skip the Python in a user's `forward`, and so silently change it.
+        can_replay = device.type == "cuda" and isinstance(objective.network, ResidualNetwork)
+        self._step = replayed(self._plain_step) if can_replay else self._plain_step
 
     def note_added(self, count: int) -> None:
         places = self._buffer.newest(min(count, len(self._buffer.ring)))

@@ -11,10 +11,10 @@ from c4train.search.networks.narrow import NarrowDesign
 
 
 class WeightSource:
-    def __init__(self, policy: Any, runners: int, on_one_machine: bool) -> None:
+    def __init__(self, policy: Any, on_one_machine: bool) -> None:
         self._policy, network = policy, policy.model.network
         shares = on_one_machine and isinstance(network, OwnNetwork) and policy.device.type == "cuda"
-        self._shared = GpuServer(network, runners) if shares else None
+        self._shared = GpuServer(network) if shares else None
 
     def latest(self) -> Playable:
         if self._shared:
