@@ -1,6 +1,5 @@
 """Training an experiment's runs side by side, each as a Tune trial."""
 
-import contextlib
 import os
 import sys
 from pathlib import Path
@@ -13,7 +12,7 @@ from c4league.runtime.printable import printable
 from c4train.experiment.variants import SeedRun
 from c4train.league.job import LeagueRun
 from c4train.runs.failures import cause_of, errors_of_trials
-from c4train.runs.trial import TUNE_ENVIRONMENT, bundles_of, prepare_trial, recording, trainable_for
+from c4train.runs.trial import TUNE_ENVIRONMENT, Recorder, bundles_of, prepare_trial, trainable_for
 
 
 def train_all(runs: list[SeedRun], parallel: int | None) -> dict[SeedRun, str]:
@@ -26,10 +25,8 @@ def train_all(runs: list[SeedRun], parallel: int | None) -> dict[SeedRun, str]:
     # Tune would queue them all, and Ray keeps no order among those that wait.
     room = cluster.total_cpus() // min(kind.learner_cores + kind.workers for kind in kinds.values())
     begun = {run: run.begin() for run in runs}
-    with (
-        errors_of_trials("run the same command again") as errors,
-        contextlib.closing(_Watcher(begun, errors)) as watcher,
-    ):
+    with errors_of_trials("run the same command again") as errors:
+        watcher = _Watcher(begun, errors)
         tune.run(
             [_trial_of(run) for run in begun.values()],
             max_concurrent_trials=parallel or max(1, room),
@@ -51,20 +48,18 @@ class _Watcher(tune.Callback):
         self.causes: dict[SeedRun, str] = {}
         self._runs, self._errors, self._ended = runs, errors, 0
         self._by_name = {begun.name: run for run, begun in runs.items()}
-        self._open: dict[SeedRun, tuple[Any, contextlib.ExitStack]] = {}
+        self._recorders = {run: Recorder(begun) for run, begun in runs.items()}
 
     def on_trial_start(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
-        run, stack = self._run_of(trial), contextlib.ExitStack()
-        self._open[run] = stack.enter_context(recording(self._runs[run])), stack
-        run.note_code()
+        (run := self._run_of(trial)).note_code()
         minutes = self._runs[run].done.cpu_seconds / 60
         _say(f"{run}: " + (f"going on from {minutes:.2f} CPU minutes" if minutes else "started"))
 
     def on_trial_result(self, **news: Any) -> None:
-        self._open[self._run_of(news["trial"])][0].on_trial_result(**news)
+        self._recorders[self._run_of(news["trial"])].on_trial_result(**news)
 
     def on_checkpoint(self, **news: Any) -> None:
-        self._open[self._run_of(news["trial"])][0].on_checkpoint(**news)
+        self._recorders[self._run_of(news["trial"])].on_checkpoint(**news)
 
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
         (run := self._run_of(trial)).note_code()
@@ -79,16 +74,10 @@ class _Watcher(tune.Callback):
         self.causes[run] = cause_of(error, Path(trial.path) / "error.txt")
         self._end(run, f"failed: {self.causes[run]}")
 
-    def close(self) -> None:
-        for _, stack in self._open.values():
-            stack.close()
-
     def _run_of(self, trial: Any) -> SeedRun:
         return self._by_name[trial.config["name"]]
 
     def _end(self, run: SeedRun, outcome: str) -> None:
-        if run in self._open:
-            self._open[run][1].close()
         self._ended += 1
         _say(f"{run}: {outcome} ({self._ended} of {len(self._runs)})")
 

@@ -45,7 +45,7 @@ def _search_config(run: LeagueRun) -> Any:
     # PPO's trial loss would leave a graph on the weights, which ties their gradients to one stream.
     config.experimental(_disable_initialize_loss_from_dummy_batch=True)
     return config.env_runners(
-        num_env_runners=0,  # The algorithm starts lighter ones.
+        num_env_runners=0,  # The run starts lighter ones.
         max_requests_in_flight_per_env_runner=ROUNDS_IN_FLIGHT,
     )
 

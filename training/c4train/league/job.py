@@ -109,6 +109,11 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             write_atomically(self.folder.path / COPY, self.model_file.source)
         super().begin()
 
+    def start_workers(self) -> list[Any]:
+        from c4train.search.runner import start_runners  # It imports Ray.
+
+        return start_runners(self.workers) if self.settings.learner == "search" else []
+
     def _rate_after(self, card: Card, settings: LeagueSettings) -> float:
         if self.target:
             return rates.exploiting_rate(card, settings.learner)

@@ -1,9 +1,7 @@
 """A run's metrics as TensorBoard's event files."""
 
-import contextlib
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +10,14 @@ from c4train.runs.progress import Line
 _LEFT_OUT = ("iteration", "results")  # The step, and six curves for each opponent.
 
 
-@contextlib.contextmanager
-def tensorboard_curves(folder: Path, iterations_kept: int) -> Iterator[Callable[[Line], None]]:
-    with ThreadPoolExecutor(1) as thread:  # tensorboardX imports torch, while the learner starts.
-        curves = thread.submit(_Curves, folder, iterations_kept)
-        try:
-            yield lambda line: curves.result().add(line)
-        finally:
-            with contextlib.suppress(OSError):
-                curves.result().writer.close()
-
-
-class _Curves:
+class Curves:
     """Written at once, not by the usual background thread, which a full disk would hang."""
 
     def __init__(self, folder: Path, iterations_kept: int) -> None:
+        # It imports torch, which only the learner's process has.
         from tensorboardX.event_file_writer import EventsWriter, event_pb2
 
-        self.writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
+        self._writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
         self._event = event_pb2.Event
         # This has TensorBoard forget the iterations that a resumed run does again.
         self._write(iterations_kept + 1, session_log={"status": event_pb2.SessionLog.START})
@@ -40,8 +28,8 @@ class _Curves:
         self._write(line["iteration"], summary={"value": values})
 
     def _write(self, step: int, **content: Any) -> None:
-        self.writer.write_event(self._event(wall_time=time.time(), step=step, **content))
-        self.writer.flush()
+        self._writer.write_event(self._event(wall_time=time.time(), step=step, **content))
+        self._writer.flush()
 
 
 def _numbers(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:

@@ -114,8 +114,13 @@ class Run(Generic[S]):
 
     def trainer(self, config: Any = None) -> Any:
         """Builds its algorithm, in this process."""
+        workers = self.start_workers()  # First, so that they load while RLlib does.
         config = config or self.config()
-        return pkgutil.resolve_name(self.trainer_name)(self, config)
+        return pkgutil.resolve_name(self.trainer_name)(self, config, workers)
+
+    def start_workers(self) -> list[Any]:
+        """Actors to take the place of RLlib's own env runners, if the job has any."""
+        return []
 
     def has_reached_goal(self, line: Line) -> bool:
         return False

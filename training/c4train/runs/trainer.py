@@ -23,9 +23,11 @@ class Iteration(NamedTuple):
 
 
 class Trainer(Generic[R]):
-    def __init__(self, run: R, config: Any) -> None:
+    def __init__(self, run: R, config: Any, workers: list[Any]) -> None:
         self.run, self.totals = run, run.done.model_copy()
         self.algorithm = algorithms.build(config)
+        if workers:
+            self.algorithm.env_runner_group.reset(workers)
         self._watch = WorkerWatch(self.algorithm, run.folder.stop_request.exists)
         self.prepare()
         self._cpu_seen = algorithms.read_clocks(self.algorithm)

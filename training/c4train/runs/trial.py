@@ -1,10 +1,9 @@
 """Running one job under Tune, with our own metrics, progress and stopping."""
 
-import contextlib
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import ray
 from ray import tune
 
 from c4league.runtime import cluster
-from c4train.runs.curves import tensorboard_curves
+from c4train.runs.curves import Curves
 from c4train.runs.failures import cause_of, errors_of_trials, run_failed
 from c4train.runs.progress import Line
 from c4train.runs.records import Totals
@@ -40,10 +39,12 @@ class _Trainable(tune.Trainable):
 
     def setup(self, config: Any) -> None:
         self._trainer = self.run.trainer()
+        self._curves = Curves(self.run.folder.path, self.run.done.iteration)
 
     def step(self) -> dict[str, Any]:
         """As JSON text, because Tune keeps a history of each number, and a line has many."""
         line, is_last, needs_checkpoint = self._trainer.step()
+        self._curves.add(line)
         texts = {"line": json.dumps(line), "totals": self._trainer.totals.model_dump_json()}
         return texts | {"done": is_last, "should_checkpoint": needs_checkpoint}
 
@@ -100,14 +101,13 @@ def _recover(run: Run[Any], error: BaseException | None, details: Path) -> None:
 
 def _run_trial(run: Run[Any], show: Callable[[Line], None]) -> Any:
     arguments = prepare_trial(run)
-    with recording(run, show) as recorder:
-        analysis = tune.run(
-            trainable_for(run),
-            callbacks=[recorder],
-            raise_on_failed_trial=False,
-            verbose=0,
-            **arguments,
-        )
+    analysis = tune.run(
+        trainable_for(run),
+        callbacks=[Recorder(run, show)],
+        raise_on_failed_trial=False,
+        verbose=0,
+        **arguments,
+    )
     return analysis.trials[0]
 
 
@@ -128,24 +128,19 @@ def prepare_trial(run: Run[Any]) -> dict[str, Any]:
     }
 
 
-@contextlib.contextmanager
-def recording(run: Run[Any], *outlets: Callable[[Line], None]) -> Iterator[tune.Callback]:
-    """A callback that stores the run's metrics and notes its checkpoints."""
-    with tensorboard_curves(run.folder.path, run.done.iteration) as plot:
-        yield _Recorder(run, (run.folder.add_metrics, plot, *outlets))
+class Recorder(tune.Callback):
+    """Stores a run's metrics, and notes its checkpoints."""
 
-
-class _Recorder(tune.Callback):
-    def __init__(self, run: Run[Any], outlets: Sequence[Callable[[Line], None]]) -> None:
-        self._run, self._outlets, self._totals = run, outlets, run.done
+    def __init__(self, run: Run[Any], show: Callable[[Line], None] = lambda _: None) -> None:
+        self._run, self._show, self._totals = run, show, run.done
 
     def on_trial_result(
         self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
     ) -> None:
         line = json.loads(result["line"])
         self._totals = Totals.model_validate_json(result["totals"])
-        for outlet in self._outlets:
-            outlet(line)
+        self._run.folder.add_metrics(line)
+        self._show(line)
 
     def on_checkpoint(
         self, iteration: int, trials: Any, trial: Any, checkpoint: Any, **_: Any

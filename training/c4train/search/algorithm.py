@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import ray
 import torch
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
@@ -19,7 +18,6 @@ from c4train.search import recipe
 from c4train.search.dispatch import RunnersAhead
 from c4train.search.learning.learner import Learner
 from c4train.search.networks.source import WeightSource
-from c4train.search.runner import Runner
 from c4train.search.settings import SearchSettings
 
 
@@ -40,14 +38,11 @@ class SearchAlgorithm(Algorithm):
         # Gradients of near-certain moves would slow every product. torch's threads inherit this.
         torch.set_flush_denormal(True)
         orders = self.config.env_config
-        actor = ray.remote(num_cpus=1, max_restarts=self.config.max_num_env_runner_restarts)(Runner)
-        workers = [actor.remote(index + 1) for index in range(orders["workers"])]
         super().setup(config)
-        self.env_runner_group.reset(workers)
         self._weights = WeightSource(self.get_policy(), orders["on_one_machine"])
         self.runners = RunnersAhead(self, self._weights)
         network, cores = self.get_policy().model.network, self.config.num_cpus_for_main_process
-        if not workers and isinstance(network, ResidualNetwork):
+        if not orders["workers"] and isinstance(network, ResidualNetwork):
             cores = 1  # Its threads race one another, and here a seed must repeat the run.
         self.learner = Learner(
             network,

@@ -12,6 +12,7 @@ import numpy as np
 import ray
 
 from c4league.agents.kinds import RandomSpec
+from c4league.game.bitboard import legal_mask
 from c4league.search.tree import Records
 from c4train.play.played import Played, take_played
 from c4train.play.pool import Opponent, Pool
@@ -31,6 +32,7 @@ class Runner:
     def __init__(self, worker_index: int) -> None:
         self.worker_index, self.pool_in_use = worker_index, None
         self.env = SimpleNamespace(pool=Pool({"random": Opponent(RandomSpec())}))
+        legal_mask(np.zeros((1, 2), np.int64))  # A first kernel takes numba most of a second.
 
     def apply(self, func: Callable[["Runner"], T]) -> T:
         return func(self)
@@ -40,6 +42,11 @@ class Runner:
 
     def set_state(self, _state: Any) -> None:
         """Each request brings all that its round needs."""
+
+
+def start_runners(count: int) -> list[Any]:
+    actor = ray.remote(num_cpus=1, max_restarts=-1)(Runner)  # `WorkerWatch` says when to give up.
+    return [actor.remote(index + 1) for index in range(count)]
 
 
 def play_far_round(
