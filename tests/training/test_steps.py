@@ -131,7 +131,7 @@ def test_a_learner_moves_between_a_cpu_and_a_gpu(tmp_path, first, then):
     assert_answer_alike(after.network, before.network)
 
 
-def test_threads_take_the_step_that_one_core_does_and_learn_as_much():
+def test_threads_take_the_steps_that_one_core_does():
     network, batch = NETWORKS["ours"](), 3 * recipe.SMALLEST_SHARE + 1
     torch.nn.init.normal_(network.head.weight, std=0.1)
     one, three = (on_cpu(network, cores, batch) for cores in (1, 3))
@@ -147,4 +147,4 @@ def test_threads_take_the_step_that_one_core_does_and_learn_as_much():
         learner.stepper.take(iter([step] * 20))
     last_one, last_three = (learner.stepper.take(iter([step])) for learner in (one, three))
     assert (last_three < 0.9 * losses[0]).all()
-    np.testing.assert_allclose(last_three, last_one, rtol=0.1)
+    np.testing.assert_allclose(last_three, last_one, rtol=1e-3)

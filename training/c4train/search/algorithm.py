@@ -10,7 +10,6 @@ from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
 
-from c4league.nets.residual import ResidualNetwork
 from c4train.play.played import PLAYED, Played, in_all
 from c4train.play.pool import Opponent
 from c4train.runs.pace import Pace
@@ -41,15 +40,12 @@ class SearchAlgorithm(Algorithm):
         super().setup(config)
         self._weights = WeightSource(self.get_policy(), orders["on_one_machine"])
         self.runners = RunnersAhead(self, self._weights)
-        network, cores = self.get_policy().model.network, self.config.num_cpus_for_main_process
-        if not orders["workers"] and isinstance(network, ResidualNetwork):
-            cores = 1  # Its threads race one another, and here a seed must repeat the run.
         self.learner = Learner(
-            network,
+            self.get_policy().model.network,
             SearchSettings(**orders["search"]),
             orders["learning_rate"],
             orders["batch_size"],
-            cores,
+            self.config.num_cpus_for_main_process,
         )
         self._rounds = recipe.ROUNDS_AN_ITERATION
         if orders["exploiting_games"]:

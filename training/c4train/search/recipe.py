@@ -34,8 +34,7 @@ EXPLOITING_TEMPERATURE = 0.15
 # Learning
 BUFFER_SHARE = 0.25  # Until it is full, only this newest share of all positions is used.
 TABLE_RATE_FACTOR = 20 / 3  # A row of the first layer is seldom in a batch, so it learns faster.
-SMALLEST_SHARE = 1024  # Of a batch, for a thread. With less, adding up the shares is the limit.
-MOST_STEPS_AHEAD = 2  # A thread's gradient is from weights that are about this old at most.
+SMALLEST_SHARE = 512  # Of a batch, for a thread. With less, adding up the shares is the limit.
 WARM_UP_STEPS = 20
 COOL_DOWN_SHARE = 0.7  # The rates fall in a line over this last share of the run ...
 LAST_RATE_SHARE = 0.02  # ... to this share of their peak.

@@ -1,9 +1,8 @@
 """Steps on a CPU."""
 
-import itertools
-from collections import deque
+import functools
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -39,20 +38,21 @@ class ModuleSteps:
 
 
 class CompiledSteps:
-    """For our network. Threads take a share of a batch each, and don't wait for its step."""
+    """For our network. Threads take a share of each batch.
+
+    They wait for its step. With gradients a step or two old, a run learnt clearly less.
+    """
 
     def __init__(
         self, objective: Objective, buffer: ReplayBuffer, batch_size: int, cores: int
     ) -> None:
         self._objective, self._buffer, self._batch_size = objective, buffer, batch_size
         self._parameters = [each.detach().numpy() for each in objective.network.parameters()]
-        self._shares = max(1, min(cores, batch_size // recipe.SMALLEST_SHARE))
-        threads = min(cores, recipe.MOST_STEPS_AHEAD * self._shares)
-        self._threads = ThreadPoolExecutor(threads, initializer=_flush_denormals)
-        self._ahead = threads if threads > 1 else 0
-        # A room is reused only once its step is taken. With one fewer, it would be too soon.
-        self._rooms = itertools.cycle([self._room() for _ in range(self._ahead + self._shares)])
-        self._share(np.zeros(0, np.int64), next(self._rooms))  # Compiled before the clocks start.
+        threads = max(1, min(cores, batch_size // recipe.SMALLEST_SHARE))
+        self._rooms = [self._room() for _ in range(threads)]
+        pool = ThreadPoolExecutor(threads, initializer=_flush_denormals)
+        self._map = pool.map if threads > 1 else map
+        self._gradients(np.zeros(0, np.int64))  # Compiled before the clocks start.
 
     def note_added(self, count: int) -> None:
         """It reads the buffer itself."""
@@ -60,38 +60,29 @@ class CompiledSteps:
     def take(self, steps: Iterator[Step]) -> torch.Tensor:
         """Returns the sums of their losses."""
         torch.set_num_threads(1)
-        losses, (steps, coming) = np.zeros(2), itertools.tee(steps)
-        parts = (part for step in coming for part in np.array_split(step.places, self._shares))
-        shares = self._in_threads(parts)
+        losses = np.zeros(2)
         for step in steps:
-            total, loss = next(shares)
-            for gradients, more in itertools.islice(shares, self._shares - 1):
-                loss += more
-                for each, added in zip(total, gradients, strict=True):
-                    each += added
+            gradients, loss = self._gradients(step.places)
             self._objective.set_rate(step.rate)
-            self._objective.descend([torch.from_numpy(each) for each in total.as_parameters()])
+            self._objective.descend([torch.from_numpy(each) for each in gradients.as_parameters()])
             losses += loss
         return torch.from_numpy(losses)
 
-    def _in_threads(self, parts: Iterator[Ints]) -> Iterator[tuple[Arrays, Floats]]:
-        begun: deque[Future[tuple[Arrays, Floats]]] = deque()
-        for part in parts:
-            if not self._ahead:
-                yield self._share(part, next(self._rooms))
-                continue
-            begun.append(self._threads.submit(self._share, part, next(self._rooms)))
-            if len(begun) > self._ahead:
-                yield begun.popleft().result()
-        while begun:
-            yield begun.popleft().result()
+    def _gradients(self, places: Ints) -> tuple[Arrays, Floats]:
+        """Of a batch, with its two losses."""
+        share = functools.partial(self._share, Arrays.of(self._parameters))
+        losses = [*self._map(share, np.array_split(places, len(self._rooms)), self._rooms)]
+        total, *others = self._rooms
+        for room in others:
+            for each, added in zip(total, room, strict=True):
+                each += added
+        return total, np.sum(losses, axis=0)
 
-    def _share(self, places: Ints, gradients: Arrays) -> tuple[Arrays, Floats]:
-        for each in gradients:
+    def _share(self, weights: Arrays, places: Ints, room: Arrays) -> Floats:
+        for each in room:
             each.fill(0)
-        weights, samples = Arrays.of(self._parameters), self._buffer.ring.take(places)
-        value_weight = self._objective.value_weight
-        return gradients, add_gradients(weights, samples, value_weight, self._batch_size, gradients)
+        samples, value_weight = self._buffer.ring.take(places), self._objective.value_weight
+        return add_gradients(weights, samples, value_weight, self._batch_size, room)
 
     def _room(self) -> Arrays:
         """For a share's gradients. Taking new memory each time would be slower."""
