@@ -43,7 +43,8 @@ def test_a_run_fits_itself_to_the_machine(league, machine, size, flags, expected
 def test_a_large_machines_batch_reaches_neither_an_exploiter_nor_a_members_heirs(league, machine):
     machine(16)
     member = publish_untrained(league, algorithm="search", settings={"batch_size": 4096})
-    assert league_run(league, exploiters=1).exploiter_of(member).batch_size == 1024
+    for flags in ({}, {"batch_size": 4096}):  # As its settings.toml would give it.
+        assert league_run(league, exploiters=1, **flags).exploiter_of(member).batch_size == 1024
     assert league_run(league, exploiters=1, batch_size=64).exploiter_of(member).batch_size == 64
     assert league_run(league, exploit=member.id).batch_size == 1024
     machine(2)

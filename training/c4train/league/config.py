@@ -38,7 +38,6 @@ def _search_config(run: LeagueRun) -> Any:
         "learning_rate": run.learning_rate,
         "batch_size": run.batch_size,
         "exploiting_games": games_against(run.target) if run.target else 0,
-        "workers": run.workers,
         "on_one_machine": run.settings.address is None,
     }
     config = base_config(PPOConfig(SearchAlgorithm), run).environment(env_config=orders)

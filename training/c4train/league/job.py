@@ -155,10 +155,9 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         rate = rates.exploiting_rate(member.card, self.settings.learner)
         run.name = self.exploiters_name
         run.settings = self.settings.changed(workers=0, learning_rate=rate)
-        if "batch_size" not in self.record.given:  # It suits all the workers, not this one core.
-            run.settings = run.settings.changed(
-                **machine.scaled_defaults(run.settings, self.batch_size)
-            )
+        run.settings = run.settings.changed(
+            **machine.scaled_defaults(run.settings, self.batch_size)
+        )
         run.opponents, run.target, run.origin = (target,), target, member
         return run
 

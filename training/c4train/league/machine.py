@@ -33,7 +33,7 @@ def scaled_defaults(settings: LeagueSettings, inherited_batch: int) -> dict[str,
     """More workers get larger batches, not more steps; and no more snapshots in a minute."""
     if settings.learner != "search":
         return {}
-    # An exploiter is a measure, which must mean the same on any machine.
+    # An exploiter is a measure, and so short that a large batch would leave it few steps.
     scale = 1 if settings.exploit else max(1, (settings.workers or 0) // WORKERS_A_STEP)
     fitting = min(BATCH_SIZE << scale.bit_length() - 1, LARGEST_BATCH)
     return {

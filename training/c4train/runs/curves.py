@@ -17,6 +17,7 @@ class Curves:
         # It imports torch, which only the learner's process has.
         from tensorboardX.event_file_writer import EventsWriter, event_pb2
 
+        folder.mkdir(parents=True, exist_ok=True)
         self._writer = EventsWriter(str(folder / "events"), f".{time.time_ns()}")
         self._event = event_pb2.Event
         # This has TensorBoard forget the iterations that a resumed run does again.

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from c4train.runs import algorithms
+from c4train.runs.curves import Curves
 from c4train.runs.pace import Clocks, Pace
 from c4train.runs.progress import Line
 from c4train.runs.run import Run
@@ -29,6 +30,7 @@ class Trainer(Generic[R]):
         if workers:
             self.algorithm.env_runner_group.reset(workers)
         self._watch = WorkerWatch(self.algorithm, run.folder.stop_request.exists)
+        self._curves = Curves(run.folder.path, run.done.iteration)
         self.prepare()
         self._cpu_seen = algorithms.read_clocks(self.algorithm)
         self._started = self._ticked = self._checkpointed = time.monotonic()
@@ -61,6 +63,7 @@ class Trainer(Generic[R]):
             **self.report(result, is_last),
             "losses": algorithms.losses_of(result),
         }
+        self._curves.add(line)
         is_last = is_last or self.run.has_reached_goal(line)
         return Iteration(line, is_last, self.checkpoint_is_due(line))
 

@@ -11,7 +11,6 @@ import ray
 from ray import tune
 
 from c4league.runtime import cluster
-from c4train.runs.curves import Curves
 from c4train.runs.failures import cause_of, errors_of_trials, run_failed
 from c4train.runs.progress import Line
 from c4train.runs.records import Totals
@@ -39,12 +38,10 @@ class _Trainable(tune.Trainable):
 
     def setup(self, config: Any) -> None:
         self._trainer = self.run.trainer()
-        self._curves = Curves(self.run.folder.path, self.run.done.iteration)
 
     def step(self) -> dict[str, Any]:
         """As JSON text, because Tune keeps a history of each number, and a line has many."""
         line, is_last, needs_checkpoint = self._trainer.step()
-        self._curves.add(line)
         texts = {"line": json.dumps(line), "totals": self._trainer.totals.model_dump_json()}
         return texts | {"done": is_last, "should_checkpoint": needs_checkpoint}
 

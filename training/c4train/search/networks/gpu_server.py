@@ -26,6 +26,7 @@ class GpuServer:
     def __init__(self, network: OwnNetwork) -> None:
         self._learners, self._module = network.module, network.copy_of_module().eval()
         self._device = next(network.parameters()).device
+        self._empty = torch.from_numpy(network.inputs(np.zeros((_ROWS_STEP, 2), np.int64))[0])
         # Its own queue, so that a runner doesn't wait for the learner's steps.
         self._stream = torch.cuda.Stream(priority=-1) if self._device.type == "cuda" else None
         self._using_weights, self._closed = threading.Lock(), threading.Event()
@@ -89,6 +90,6 @@ class GpuServer:
     @torch.no_grad()
     def _answer(self, seen: torch.Tensor) -> Floats:
         """A row of logits and the value, for each position."""
-        padding = seen.new_zeros(_ROWS_STEP - len(seen) % _ROWS_STEP, *seen.shape[1:])
+        padding = self._empty[len(seen) % _ROWS_STEP :]
         logits, values = self._module(torch.cat([seen, padding]).to(self._device).float())
         return torch.column_stack([logits.float(), values.float()])[: len(seen)].cpu().numpy()
