@@ -1,9 +1,9 @@
-"""Running one job under Tune, with our own metrics, progress and stopping."""
+"""Running jobs under Tune, with our own metrics, progress and stopping."""
 
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -55,21 +55,15 @@ class _Trainable(tune.Trainable):
         self._trainer.algorithm.stop()
 
 
-def trainable_for(run: Run[Any]) -> type:
-    """The run comes with the class, since Tune writes a trial's config to the disk."""
-    return type(f"learner_{run.name}", (_Trainable,), {"run": run})
-
-
 def train(run: Run[Any], show: Callable[[Line], None]) -> None:
     """Until a limit or Ctrl-C. Each line of metrics is stored and shown."""
-    os.environ.update(TUNE_ENVIRONMENT)
     address, tensorflow = run.settings.address, run.tensorflow
     cpus = run.workers + run.learner_cores
     with cluster.connect(address, cpus=cpus, tensorflow=tensorflow, shielded=True):
         while True:
             cluster.require_room(bundles_of(run), "lower --workers, --learner-cores or --gpus")
             with on_stop_signal(lambda: _request_stop(run)), errors_of_trials() as errors:
-                trial = _run_trial(run, show)
+                [trial] = run_trials([run], [Recorder([run], show)])
             if trial.status != "ERROR":
                 return
             _recover(run, next(iter(errors), None), Path(trial.path) / "error.txt")
@@ -96,57 +90,58 @@ def _recover(run: Run[Any], error: BaseException | None, details: Path) -> None:
     run.carry_on(most_workers=max(0, cluster.total_cpus() - run.learner_cores))
 
 
-def _run_trial(run: Run[Any], show: Callable[[Line], None]) -> Any:
-    arguments = prepare_trial(run)
-    analysis = tune.run(
-        trainable_for(run),
-        callbacks=[Recorder(run, show)],
+def run_trials(runs: Iterable[Run[Any]], callbacks: list[Any], parallel: int = 0) -> list[Any]:
+    """At most `parallel` at once, unless that is 0. Each trial's config has its run's name."""
+    os.environ.update(TUNE_ENVIRONMENT)
+    return tune.run(
+        [_from_last_checkpoint(run) for run in runs],
+        max_concurrent_trials=parallel,
+        callbacks=callbacks,
         raise_on_failed_trial=False,
         verbose=0,
-        **arguments,
-    )
-    return analysis.trials[0]
+    ).trials
 
 
-def prepare_trial(run: Run[Any]) -> dict[str, Any]:
-    """Takes the run's folder back to its last checkpoint. Returns Tune's arguments for it."""
+def _from_last_checkpoint(run: Run[Any]) -> Any:
+    """Takes the run's folder back to there, and tells Tune how to go on."""
     folder = run.folder
     checkpoint, iterations = folder.latest_checkpoint() if run.resume else (None, 0)
     if run.resume and checkpoint is None:
         print("The run stopped before its first checkpoint, so it begins again.", file=sys.stderr)
     folder.remove_leftovers(checkpoint)
     folder.keep_metrics(iterations)
-    return {
-        "name": "tune",
-        "storage_path": str(folder.path),
-        "restore": checkpoint and str(checkpoint),
-        "checkpoint_config": tune.CheckpointConfig(checkpoint_at_end=True),
-        "trial_dirname_creator": lambda trial: str(trial.trial_id),
-    }
+    return tune.Experiment(
+        name="tune",
+        # The run comes with the class, since Tune writes a trial's config to the disk.
+        run=type(f"learner_{run.name}", (_Trainable,), {"run": run}),
+        config={"name": run.name},
+        storage_path=str(folder.path),
+        restore=checkpoint and str(checkpoint),
+        checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=True),
+        trial_dirname_creator=lambda trial: str(trial.trial_id),
+    )
 
 
 class Recorder(tune.Callback):
-    """Stores a run's metrics, and notes its checkpoints."""
+    """Stores each run's metrics, and notes its checkpoints."""
 
-    def __init__(self, run: Run[Any], show: Callable[[Line], None] = lambda _: None) -> None:
-        self._run, self._show, self._totals = run, show, run.done
-
-    def on_trial_result(
-        self, iteration: int, trials: Any, trial: Any, result: Any, **_: Any
+    def __init__(
+        self, runs: Iterable[Run[Any]], show: Callable[[Line], None] = lambda _: None
     ) -> None:
+        self._runs, self._show = {run.name: run for run in runs}, show
+
+    def on_trial_result(self, *, trial: Any, result: Any, **_: Any) -> None:
         line = json.loads(result["line"])
-        self._totals = Totals.model_validate_json(result["totals"])
-        self._run.folder.add_metrics(line)
+        self._runs[trial.config["name"]].folder.add_metrics(line)
         self._show(line)
 
-    def on_checkpoint(
-        self, iteration: int, trials: Any, trial: Any, checkpoint: Any, **_: Any
-    ) -> None:
-        path = Path(checkpoint.path)
+    def on_checkpoint(self, *, trial: Any, checkpoint: Any, **_: Any) -> None:
+        run, path = self._runs[trial.config["name"]], Path(checkpoint.path)
+        totals = Totals.model_validate_json(trial.last_result["totals"])
         try:
-            self._run.folder.note_checkpoint(path, self._totals)
+            run.folder.note_checkpoint(path, totals)
         except OSError as error:  # Tune would swallow it.
             print(f"A checkpoint couldn't be saved: {error}", file=sys.stderr)
             return
         # Only now, so that there is always one to resume from.
-        self._run.folder.keep_checkpoints(self._run.checkpoints_kept, path)
+        run.folder.keep_checkpoints(run.checkpoints_kept, path)
