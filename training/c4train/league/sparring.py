@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,6 @@ from c4league.game.position import Position
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import Network
 from c4train.play.pool import Forfeits, is_deleted
-from c4train.play.weights import design_of
 
 OUTSIDE_GAMES = 100
 EXPLOIT_GAMES = 2000  # A tenth as many against a member with search.
@@ -27,51 +27,37 @@ class _Learner(AgentSpec):
     name = "learner"
 
 
-def outside_scores(
-    policy: Any, opponents: tuple[AgentSpec, ...], forfeits: Forfeits | None = None
-) -> dict[str, float | None]:
-    """At @0, from the same openings every time, so that a change is the learner's."""
-    scores: dict[str, float | None] = {}
-    network = design_of(policy).network()
-    for spec in opponents:
-        games = OUTSIDE_GAMES_WITH_A_BOT if spec.asked_alone else OUTSIDE_GAMES
-        scores[spec.name] = (
-            None if is_deleted(spec) else _score(play(network, 0, spec, games, forfeits))
-        )
-    return scores
+class Sparring:
+    """As in any match, a bot loses the games that it forfeits. `forfeits` counts those."""
 
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self.forfeits: Forfeits = Counter()
 
-def lead_over(
-    policy: Any, target: AgentSpec, forfeits: Forfeits | None = None
-) -> dict[str, Any] | None:
-    """The learner's result against one agent, with as much search as the target has."""
-    if is_deleted(target):
-        return None
-    games = EXPLOIT_GAMES // 10 if target.simulations else EXPLOIT_GAMES
-    simulations = 0 if target.asked_alone else target.simulations
-    counts = play(design_of(policy).network(), simulations, target, games, forfeits)
-    estimate = estimate_elo(counts)
-    elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
-    return {"target": target.name, "games": games, "score": _score(counts)} | {
-        name: round(elo, 1) for name, elo in elos.items()
-    }
+    def score_against(self, opponent: AgentSpec) -> float | None:
+        """At @0, from the same openings every time, so that a change is the learner's."""
+        games = OUTSIDE_GAMES_WITH_A_BOT if opponent.asked_alone else OUTSIDE_GAMES
+        return None if is_deleted(opponent) else _score(self.play(opponent, games))
 
+    def lead_over(self, target: AgentSpec) -> dict[str, Any] | None:
+        """The learner's result against one agent, with as much search as the target has."""
+        if is_deleted(target):
+            return None
+        games = EXPLOIT_GAMES // 10 if target.simulations else EXPLOIT_GAMES
+        counts = self.play(target, games, 0 if target.asked_alone else target.simulations)
+        estimate = estimate_elo(counts)
+        elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
+        return {"target": target.name, "games": games, "score": _score(counts)} | {
+            name: round(elo, 1) for name, elo in elos.items()
+        }
 
-def play(
-    network: Network,
-    simulations: int,
-    opponent: AgentSpec,
-    games: int,
-    forfeits: Forfeits | None = None,
-) -> list[int]:
-    """As in any match, a bot loses the games that it forfeits. They are added to `forfeits`."""
-    learner = player_of(_Learner(simulations), network)
-    other = _bot(opponent) if opponent.asked_alone else load_player(opponent)
-    pairs = play_pairs(learner, other, _openings(games // 2), seed=0)
-    if forfeits is not None:
-        faults = (fault for pair in pairs for fault in pair.faults if fault)
-        forfeits.update((opponent.name, f"{f.message}\n{f.traceback}".rstrip()) for f in faults)
-    return pair_counts(pairs)
+    def play(self, opponent: AgentSpec, games: int, simulations: int = 0) -> list[int]:
+        learner = player_of(_Learner(simulations), self._network)
+        other = _bot(opponent) if opponent.asked_alone else load_player(opponent)
+        pairs = play_pairs(learner, other, _openings(games // 2), seed=0)
+        for fault in (fault for pair in pairs for fault in pair.faults if fault):
+            self.forfeits[opponent.name, f"{fault.message}\n{fault.traceback}".rstrip()] += 1
+        return pair_counts(pairs)
 
 
 _bot = functools.cache(load_player)  # It keeps its process, and its rest after a hang.

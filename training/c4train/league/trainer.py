@@ -5,15 +5,15 @@ from typing import Any
 
 from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.league.card import Member
-from c4train.league import sparring
 from c4train.league.exploiters import Exploiter, turn_of
 from c4train.league.job import LeagueRun
+from c4train.league.sparring import Sparring
 from c4train.league.standing import Standing
 from c4train.league.warm_up import warm_up
 from c4train.play.played import PLAYED
 from c4train.play.pool import Opponent, by_bot, by_opponent_and_seat, is_deleted, win_rate
 from c4train.play.publishing import Published, publish_and_rate, published_fields
-from c4train.play.weights import take_weights
+from c4train.play.weights import design_of, take_weights
 from c4train.runs.pace import Clocks
 from c4train.runs.progress import Line
 from c4train.runs.trainer import Trainer
@@ -56,8 +56,7 @@ class LeagueTrainer(Trainer[LeagueRun]):
         return super().checkpoint_is_due(line) or bool(line["exploitability"])
 
     def report(self, result: dict[str, Any], is_last: bool) -> Line:
-        run, standing, policy = self.run, self.standing, self.algorithm.get_policy()
-        settings = run.settings
+        run, standing, settings = self.run, self.standing, self.run.settings
         games, outcomes, forfeits, seconds, _ = result[PLAYED]
         self.totals.games += games
         standing.add(outcomes, settings.min_games)
@@ -69,8 +68,9 @@ class LeagueTrainer(Trainer[LeagueRun]):
         if published and exploiter_due:
             self._exploiter = Exploiter(run, published.member)
         exploited = self._advance_exploiter(is_last)
+        sparring = Sparring(design_of(self.algorithm.get_policy()).network())
         if run.target and is_last:
-            exploited = sparring.lead_over(policy, run.target, forfeits)
+            exploited = sparring.lead_over(run.target)
         standing.write(run.folder.path)
         self._send_pool()
         return {
@@ -79,12 +79,12 @@ class LeagueTrainer(Trainer[LeagueRun]):
             "win_rate": win_rate(outcomes),
             "league_size": len(self.pool) + 1,
             **published_fields(run, published),
-            "outside": sparring.outside_scores(policy, run.outside, forfeits),
+            "outside": {spec.name: sparring.score_against(spec) for spec in run.outside},
             "stalled": not run.target and standing.has_stalled(settings.min_games),
-            "against_start": self._against_start(policy) if is_last and not run.target else None,
+            "against_start": self._against_start(sparring) if is_last and not run.target else None,
             "exploitability": exploited,
             "results": by_opponent_and_seat(outcomes),
-            "forfeits": by_bot(forfeits),
+            "forfeits": by_bot(forfeits + sparring.forfeits),
         }
 
     def _snapshot_is_due(self) -> bool:
@@ -101,12 +101,11 @@ class LeagueTrainer(Trainer[LeagueRun]):
         passed = self.standing.has_passed(settings.win_rate_threshold or 0, settings.min_games)
         return passed and not self.run.target
 
-    def _against_start(self, policy: Any) -> dict[str, Any] | None:
+    def _against_start(self, sparring: Sparring) -> dict[str, Any] | None:
         """A run that began with no member began with a network that plays at random."""
         if self.run.record.settings.get("from") and not self.run.origin:  # Gone before a resume.
             return None
-        start = MemberSpec(self.run.origin) if self.run.origin else RandomSpec()
-        return sparring.lead_over(policy, start)
+        return sparring.lead_over(MemberSpec(self.run.origin) if self.run.origin else RandomSpec())
 
     def _snapshot(self, last: bool) -> Published:
         run = self.run

@@ -11,7 +11,7 @@ from c4league.game import observation
 from c4league.nets.compiled import CompiledNetwork, weight_shapes
 from c4league.nets.features import feature_bags
 from c4league.nets.kernels import add_to_rows
-from c4train.league import sparring
+from c4train.league.sparring import Sparring
 from c4train.search.networks.cache import CachedNetwork
 from c4train.search.networks.narrow import NarrowDesign
 from c4train.search.openings import random_openings
@@ -24,4 +24,4 @@ def warm_up(_runner: Any = None) -> None:
     features, offsets, _ = feature_bags(observation.to_boards(observation.to_observations(boards)))
     add_to_rows(weights["table.weight"], features, offsets, np.zeros((len(boards), 16), np.float32))
     SearchAgent(CachedNetwork(NarrowDesign(weights).network()), 2).search(boards)
-    estimate_elo(sparring.play(network, 0, NegamaxSpec(3), games=2))
+    estimate_elo(Sparring(network).play(NegamaxSpec(3), games=2))
