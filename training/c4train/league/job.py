@@ -120,6 +120,14 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         limits = {name: limit for name, limit in settings.values(Role.LIMIT).items() if limit}
         return rates.carrying_on_rate(card, settings, limits or self.default_limits)
 
+    def card_fields(self) -> dict[str, Any]:
+        return {
+            "algorithm": self.settings.learner,
+            "network": self.settings.network,
+            "settings": self.card_settings(),
+            "exploits": self.target and self.target.name,
+        }
+
     def card_settings(self) -> dict[str, Any]:
         origin, learner = self.origin, self.settings.learner
         first = rates.first_rate(origin.card, learner) if origin else self.learning_rate

@@ -108,18 +108,8 @@ class LeagueTrainer(Trainer[LeagueRun]):
         return sparring.lead_over(MemberSpec(self.run.origin) if self.run.origin else RandomSpec())
 
     def _snapshot(self, last: bool) -> Published:
-        run = self.run
-        published = publish_and_rate(
-            run,
-            self.totals,
-            self.algorithm.get_policy(),
-            last=last,
-            parent=self._parent and self._parent.id,
-            algorithm=run.settings.learner,
-            network=run.settings.network,
-            settings=run.card_settings(),
-            exploits=run.target and run.target.name,
-        )
+        policy = self.algorithm.get_policy()
+        published = publish_and_rate(self.run, self.totals, policy, self._parent, last)
         self._parent = published.member
         self._add_to_pool(self._parent)
         self.standing.note_snapshot()

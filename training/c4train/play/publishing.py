@@ -17,20 +17,18 @@ class Published(NamedTuple):
 
 
 def publish_and_rate(
-    run: PublishingRun[Any], totals: Totals, policy: Any, *, last: bool = False, **card: Any
+    run: PublishingRun[Any], totals: Totals, policy: Any, parent: Member | None, last: bool = False
 ) -> Published:
-    """`card` holds the fields that the run and its totals don't give.
-
-    `last` is for a run that has reached its limit. One that was told to stop shouldn't linger.
-    """
+    """`last` is for a run that has reached its limit. One told to stop shouldn't linger."""
     training = Training(
         run=run.name,
         run_id=run.record.id,
+        parent=parent.id if parent else None,
         framework=policy.config["framework"],
         games=totals.origin_games + totals.games,
         cpu_seconds=round(totals.origin_cpu_seconds + totals.cpu_seconds, 1),
         seed=run.settings.seed,
-        **card,
+        **run.card_fields(),
     )
     member = run.league.publish(training, functools.partial(write_member, policy))
     new_best = rate_newcomer(run.league, member)

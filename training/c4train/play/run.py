@@ -38,6 +38,10 @@ class PublishingRun(Run[S]):
         if not (self.resume and (note := self.folder.note()) and note.totals):
             self._count_origin(reported)
 
+    def card_fields(self) -> dict[str, Any]:
+        """What its members' cards say of how this job trains."""
+        raise NotImplementedError
+
     def names_taken(self) -> set[str]:
         """Bundled members keep their numbers from a new run even when they are left out."""
         everyone = replace(self.league, bundled=True).members(with_retired=True)

@@ -1,6 +1,6 @@
 """A run of `train restored-opponent`: its opponent, and what it shows."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from c4league.agents.kinds import MemberSpec
 from c4league.errors import BadRequest
@@ -45,6 +45,9 @@ class RestoredRun(PublishingRun[RestoredOpponentSettings]):
     @property
     def tensorflow(self) -> bool:
         return self.opponent.card.framework == "tf2"
+
+    def card_fields(self) -> dict[str, Any]:
+        return {"algorithm": "sac", "network": {}}
 
     def columns(self) -> Columns:
         return {

@@ -39,16 +39,9 @@ class RestoredTrainer(Trainer[RestoredRun]):
         totals, rate, published = self.totals, win_rate(outcomes), None
         totals.games = totals.episodes = totals.episodes + outcomes.total()
         if is_last or totals.iteration % CHECKPOINT_EVERY == 0:
-            earlier = self.run.members()
-            published = publish_and_rate(
-                self.run,
-                totals,
-                self.algorithm.get_policy(MAIN),
-                last=is_last and self.pace.progress() >= 1,
-                parent=earlier[-1].id if earlier else None,
-                algorithm="sac",
-                network={},
-            )
+            parent = [None, *self.run.members()][-1]
+            policy, last = self.algorithm.get_policy(MAIN), is_last and self.pace.progress() >= 1
+            published = publish_and_rate(self.run, totals, policy, parent, last)
         return {
             "episodes": totals.episodes,
             "main_reward": None if rate is None else 2 * rate - 1,
