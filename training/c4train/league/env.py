@@ -9,7 +9,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-import pyspiel
 from ray.rllib.env.vector_env import VectorEnv
 
 from c4league.agents.kinds import RandomSpec
@@ -25,7 +24,6 @@ class LeagueEnv(VectorEnv):
     def __init__(self, config: Any) -> None:
         super().__init__(OBSERVATIONS, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
         self.pool = Pool({"random": Opponent(RandomSpec())})  # Until the learner sends the run's.
-        self._rules = pyspiel.load_game("connect_four")
         self._generator = np.random.default_rng([config["seed"], config.worker_index])
         self._games: dict[int, Game] = {}
         self._started = 0
@@ -36,10 +34,7 @@ class LeagueEnv(VectorEnv):
 
     def reset_at(self, index: Any = None, *, seed: Any = None, options: Any = None) -> Any:
         self._started += 1
-        opponent = self.pool.draw(self._generator)
-        game = self._games[index] = Game(
-            self._rules.new_initial_state(), opponent, self._started % 2
-        )
+        game = self._games[index] = Game(self.pool.draw(self._generator), self._started % 2)
         for _ in range(self._generator.integers(LONGEST_OPENING + 1)):
             game.play(int(self._generator.integers(COLUMNS)))
         self._reply([game])
@@ -55,13 +50,8 @@ class LeagueEnv(VectorEnv):
         for game, reward, over in zip(games, rewards, ended, strict=True):
             if over:
                 self.pool.record(game.opponent, game.seat == 0, int(reward) + 1)
-        return (
-            [g.observe() for g in games],
-            rewards,
-            ended,
-            [False] * len(games),
-            [{} for _ in games],
-        )
+        observations = [game.observe() for game in games]
+        return observations, rewards, ended, [False] * len(games), [{} for _ in games]
 
     def _reply(self, games: list[Game]) -> None:
         waiting = defaultdict(list)

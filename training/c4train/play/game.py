@@ -1,6 +1,6 @@
 """One game on OpenSpiel's `connect_four`, as an RLlib environment holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
 from typing import Any
 
@@ -13,14 +13,15 @@ from c4league.game import observation
 from c4league.game.bitboard import Floats
 from c4league.game.position import Position, as_boards
 
+RULES = pyspiel.load_game("connect_four")
 OBSERVATIONS = gymnasium.spaces.Box(0.0, 1.0, (observation.SIZE,), np.float32)
 
 
 @dataclass
 class Game:
-    state: Any
     opponent: str
     seat: int  # The learner's: 0 moves first.
+    state: Any = field(default_factory=RULES.new_initial_state)
 
     def observe(self) -> Floats:
         return np.array(self.state.observation_tensor(self.seat), np.float32)
@@ -32,12 +33,12 @@ class Game:
         self.state.apply_action(action)
 
 
-def require_known_observation(rules: Any = None) -> None:
+def require_known_observation(rules: Any = RULES) -> None:
     """OpenSpiel has reordered its planes before, and 1.6.10 gave one observation for all games."""
-    actions, rules = [3, 3, 4], rules or pyspiel.load_game("connect_four")
+    actions = [3, 3, 4]
     expected = observation.to_observations(as_boards([Position.from_actions(actions)]))[0]
     for seat in range(2):
-        game = Game(rules.new_initial_state(), "", seat)
+        game = Game("", seat, rules.new_initial_state())
         for action in actions:
             game.play(action)
         if not np.array_equal(game.observe(), expected):

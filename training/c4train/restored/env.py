@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 import gymnasium
-import pyspiel
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from c4league.game.bitboard import COLUMNS
@@ -20,14 +19,13 @@ class DuelEnv(MultiAgentEnv):
         self.agents = self.possible_agents = [MAIN, OPPONENT]
         self.observation_space = OBSERVATIONS
         self.action_space = gymnasium.spaces.Discrete(COLUMNS)
-        self._rules = pyspiel.load_game("connect_four")
         self._opponent = config["opponent"]
         self._started = config.vector_index
         self._outcomes: Outcomes = Counter()
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Any]:
         self._started += 1
-        self._game = Game(self._rules.new_initial_state(), self._opponent, self._started % 2)
+        self._game = Game(self._opponent, self._started % 2)
         return {self._to_move(): self._game.observe()}, {}
 
     def step(self, actions: dict[str, int]) -> tuple[Any, Any, Any, Any, Any]:
