@@ -3,7 +3,7 @@
 from typing import Literal
 
 from c4league.commands.options import Switch
-from c4train.runs.settings import JobSettings, Role, between, setting
+from c4train.runs.settings import JobSettings, Range, Role, setting
 
 
 class CentralCriticSettings(JobSettings):
@@ -14,12 +14,12 @@ class CentralCriticSettings(JobSettings):
     )
     stop_iters: int | None = setting(None, "Another name for --iterations.", role=Role.ONCE)
     stop_timesteps: int | None = setting(
-        None, "Stop after this many steps in all, across resumes.", between(1), Role.LIMIT
+        None, "Stop after this many steps in all, across resumes.", Range(1), Role.LIMIT
     )
     stop_reward: float = setting(
         7.99,
         "Stop when the mean reward of an episode reaches this; 8 is the most.",
-        between(-1000, 1000),
+        Range(-1000, 1000),
         Role.KEPT,
     )
     as_test: Switch = setting(

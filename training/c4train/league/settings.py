@@ -6,7 +6,7 @@ from cyclopts import Parameter
 from pydantic import model_validator
 
 from c4league.errors import BadRequest
-from c4train.runs.settings import POSITIVE, Agents, JobSettings, Range, Role, between, setting
+from c4train.runs.settings import POSITIVE, Agents, JobSettings, Range, Role, setting
 from c4train.search.settings import BATCH_SIZE, LEARNING_RATE, SearchSettings
 
 WIDTH_STEP = 16  # The compiled network works on this many units at once.
@@ -37,13 +37,13 @@ def _by_learner(name: str) -> str:
 class PpoSettings(JobSettings):
     """The usual values for a short game with one reward. None of them was tuned."""
 
-    ppo_steps: int = setting(4096, "ppo: moves in each iteration.", between(64, 10**7))
-    ppo_epochs: int = setting(4, "ppo: passes over them.", between(1, 1000))
-    gamma: float = setting(0.99, "ppo: the discount.", between(0, 1))
-    gae_lambda: float = setting(0.8, "ppo: for its advantages.", between(0, 1))
-    clip: float = setting(0.2, "ppo: how far an update may move a probability.", between(0, 10))
-    entropy: float = setting(0.01, "ppo: the weight of its entropy bonus.", between(0, 10))
-    ppo_value_weight: float = setting(0.5, "ppo: of the value's loss.", between(0, 1000))
+    ppo_steps: int = setting(4096, "ppo: moves in each iteration.", Range(64, 10**7))
+    ppo_epochs: int = setting(4, "ppo: passes over them.", Range(1, 1000))
+    gamma: float = setting(0.99, "ppo: the discount.", Range(0, 1))
+    gae_lambda: float = setting(0.8, "ppo: for its advantages.", Range(0, 1))
+    clip: float = setting(0.2, "ppo: how far an update may move a probability.", Range(0, 10))
+    entropy: float = setting(0.01, "ppo: the weight of its entropy bonus.", Range(0, 10))
+    ppo_value_weight: float = setting(0.5, "ppo: of the value's loss.", Range(0, 1000))
 
 
 class LeagueSettings(PpoSettings, SearchSettings):
@@ -53,12 +53,12 @@ class LeagueSettings(PpoSettings, SearchSettings):
         None,
         "Publish a snapshot when the learner's score against the pool is above this: "
         f"{_by_learner('win_rate_threshold')}.",
-        between(0, 1),
+        Range(0, 1),
     )
     min_games: int = setting(
         1000,
         "That score needs this many games since the last snapshot; more with 4 workers or more.",
-        between(1),
+        Range(1),
     )
     opponents: Agents = setting(None, "The agents that the pool starts with; random by default.")
     outside: Agents = setting(
@@ -72,7 +72,7 @@ class LeagueSettings(PpoSettings, SearchSettings):
         None, "Train against this one frozen member or bot, and report how exploitable it is."
     )
     exploiters: int = setting(
-        0, "Exploiters to train during the run; those that succeed join the pool.", between(0, 1000)
+        0, "Exploiters to train during the run; those that succeed join the pool.", Range(0, 1000)
     )
     start_from: Annotated[str | None, Parameter(name="--from")] = setting(
         None, "Start from this member's weights.", alias="from"
@@ -83,10 +83,10 @@ class LeagueSettings(PpoSettings, SearchSettings):
     width: int | None = setting(
         None,
         f"The network's width, a multiple of {WIDTH_STEP}: {_by_learner('width')}.",
-        between(WIDTH_STEP, 2048),
+        Range(WIDTH_STEP, 2048),
     )
     blocks: int | None = setting(
-        None, f"The network's residual blocks: {_by_learner('blocks')}.", between(1, 32)
+        None, f"The network's residual blocks: {_by_learner('blocks')}.", Range(1, 32)
     )
     snapshot_every: float | None = setting(
         None, "Also publish a snapshot after each so many CPU minutes.", POSITIVE, Role.KEPT
@@ -99,7 +99,7 @@ class LeagueSettings(PpoSettings, SearchSettings):
     batch_size: int | None = setting(
         None,
         f"Positions in each update: {_by_learner('batch_size')}; more with 4 workers or more.",
-        between(16, 65_536),
+        Range(16, 65_536),
     )
 
     @model_validator(mode="after")

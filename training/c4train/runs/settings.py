@@ -57,10 +57,6 @@ class Range:
 POSITIVE = Range(least=0, closed=False)
 
 
-def between(least: float, most: float = float("inf")) -> Range:
-    return Range(least=least, most=most)
-
-
 def setting(
     default: Any, help: str, within: Range | None = None, role: Role = Role.FIXED, **more: Any
 ) -> Any:
@@ -85,7 +81,7 @@ class JobSettings(BaseModel):
         role=Role.KEPT,
     )
     iterations: int | None = setting(
-        None, "Stop after this many in all, across resumes.", between(1), Role.LIMIT
+        None, "Stop after this many in all, across resumes.", Range(1), Role.LIMIT
     )
     minutes: float | None = setting(
         None, "Stop after this long, counted from the end of start-up.", POSITIVE, Role.LIMIT
@@ -93,15 +89,15 @@ class JobSettings(BaseModel):
     cpu_minutes: float | None = setting(
         None, "Stop after this much CPU time, of the learner and its workers.", POSITIVE, Role.LIMIT
     )
-    seed: int = setting(0, "With --workers 0, a seed repeats the games.", between(0, 2**31 - 1))
+    seed: int = setting(0, "With --workers 0, a seed repeats the games.", Range(0, 2**31 - 1))
     workers: int | None = setting(
         None,
         "Processes that play games; with 0, the learner plays them itself.",
-        between(0, 1000),
+        Range(0, 1000),
         Role.RESOURCE,
     )
     gpus: float = setting(
-        0, "1, or a share of one, puts the learner on a GPU.", between(0, 1), Role.RESOURCE
+        0, "1, or a share of one, puts the learner on a GPU.", Range(0, 1), Role.RESOURCE
     )
     runs: Path = setting(
         Path("runs"), "The folder for each run's metrics and working state.", role=Role.ONCE

@@ -3,27 +3,27 @@
 Where a comment compares values, that was by mistakes on positions of our own, at equal CPU time.
 """
 
-from c4train.runs.settings import POSITIVE, JobSettings, Role, between, setting
+from c4train.runs.settings import POSITIVE, JobSettings, Range, Role, setting
 
 LEARNING_RATE, BATCH_SIZE = 3e-3, 1024  # Their flags are shared with PPO.
 
 
 class SearchSettings(JobSettings):
     # More positions seem to teach more than better targets do: see benchmarks/recipe.toml.
-    simulations: int = setting(16, "search: for each move of its games.", between(2, 5000))
-    exploration: float = setting(1.5, "search: the weight of the policy in it.", between(0, 100))
+    simulations: int = setting(16, "search: for each move of its games.", Range(2, 5000))
+    exploration: float = setting(1.5, "search: the weight of the policy in it.", Range(0, 100))
     # With 160, a 30-second run made more mistakes. A 40-minute one from a trained member made
     # fewer, but lost 40 Elo: games that end at a proof leave it few endgames to learn from.
     exact_nodes: int = setting(
-        0, "search: nodes of exact search for each simulation.", between(0, 10_000)
+        0, "search: nodes of exact search for each simulation.", Range(0, 10_000)
     )
-    noise: float = setting(1 / 3, "search: added to the root's priors, in all.", between(0, 100))
+    noise: float = setting(1 / 3, "search: added to the root's priors, in all.", Range(0, 100))
     longest_opening: int = setting(
-        14, "search: games begin with up to this many random moves.", between(4, 36)
+        14, "search: games begin with up to this many random moves.", Range(4, 36)
     )
     # 0.9 beat 0.7.
     trace_decay: float = setting(
-        0.9, "search: how much of a value target comes from the rest of the game.", between(0, 1)
+        0.9, "search: how much of a value target comes from the rest of the game.", Range(0, 1)
     )
     policy_temperature: float = setting(
         0.1, "search: in a policy target, a move worse by this is e times less likely.", POSITIVE
@@ -31,16 +31,16 @@ class SearchSettings(JobSettings):
     buffer_positions: int = setting(
         3_000_000,
         "search: the replay buffer's size, at 48 bytes each and 377 on a GPU.",
-        between(1000, 10**9),
+        Range(1000, 10**9),
     )
     samples_a_position: float = setting(
-        2.5, "search: how often each position is trained on.", between(0.01, 1000)
+        2.5, "search: how often each position is trained on.", Range(0.01, 1000)
     )
-    value_weight: float = setting(4, "search: of the value's loss.", between(0, 1000))
-    weight_decay: float = setting(0.02, "search: AdamW's.", between(0, 10))
+    value_weight: float = setting(4, "search: of the value's loss.", Range(0, 1000))
+    weight_decay: float = setting(0.02, "search: AdamW's.", Range(0, 10))
     learner_cores: int | None = setting(
         None,
         "search: threads for learning; by default the spare cores, or 1 with --gpus or --address.",
-        between(1, 1024),
+        Range(1, 1024),
         Role.RESOURCE,
     )
