@@ -4,7 +4,7 @@ import copy
 import functools
 import sys
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from c4league.agents.kinds import AgentSpec, MemberSpec
 from c4league.bots.files import FileSpec
@@ -140,11 +140,11 @@ class LeagueRun(PublishingRun[LeagueSettings]):
 
     @property
     def learning_rate(self) -> float:
-        return self._setting_or_usual("learning_rate")
+        return cast(float, self.settings.learning_rate)  # `settle` leaves neither of these unset.
 
     @property
     def batch_size(self) -> int:
-        return int(self._setting_or_usual("batch_size"))
+        return cast(int, self.settings.batch_size)
 
     @property
     def learner_cores(self) -> int:
@@ -153,9 +153,6 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         wants_more = shares_machine and self.workers and not self.settings.gpus
         spare = cluster.cores() - self.workers if wants_more else 1
         return self.settings.learner_cores or max(1, spare)
-
-    def _setting_or_usual(self, name: str) -> float:
-        return getattr(self.settings, name) or LEARNER_DEFAULTS[self.settings.learner][name]
 
     def exploiter_of(self, member: Member) -> Self:
         """A run inside this one, which starts from the member's weights and plays it alone."""
@@ -200,9 +197,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
                 )
         if result := line.get("against_start"):
             verdict = "stronger" if result["elo_low"] > 0 else "weaker"
-            verdict = (
-                "not clearly different" if result["elo_low"] <= 0 <= result["elo_high"] else verdict
-            )
+            if result["elo_low"] <= 0 <= result["elo_high"]:
+                verdict = "not clearly different"
             yield (
                 f"Against {result['target']}, where it began, {line['published']} is {verdict}: "
                 f"it {_described(result)}"
@@ -243,30 +239,27 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def _start(self, settings: LeagueSettings, typed: set[str]) -> MemberSpec | None:
         """The member that gives the first weights: `--from`, or else an exploiter's target."""
         if (text := settings.start_from) is None:
-            target = self.target
-            return (
-                target
-                if isinstance(target, MemberSpec) and self._fits(target.member, settings)
-                else None
-            )
+            if isinstance(self.target, MemberSpec) and self._fits(self.target.member, settings):
+                return self.target
+            return None
         if "from" not in typed and self.done.iteration and not self._is_still_there(text):
             return None
         start = self._member(text, "from")
-        if self.model_file or module_weights(start.member):
-            if not self._fits(start.member, settings):
-                raise BadRequest(
-                    f"to start from {start.member.id}, give the --model that it was trained with, "
-                    "or none if it had none"
-                )
-        elif not (network := start.member.card.network):
-            raise BadRequest(
-                f"--from needs a member that `train league` made, not {start.member.id}"
-            )
-        elif not self._fits(start.member, settings):
-            size = " ".join(f"--{flag} {size}" for flag, size in network.items())
-            raise BadRequest(f"to start from {start.member.id}, the network must be {size}")
+        if not self._fits(start.member, settings):
+            raise self._misfit(start.member)
         start.require_ready()
         return start
+
+    def _misfit(self, member: Member) -> BadRequest:
+        if self.model_file or module_weights(member):
+            return BadRequest(
+                f"to start from {member.id}, give the --model that it was trained with, "
+                "or none if it had none"
+            )
+        if not member.card.network:
+            return BadRequest(f"--from needs a member that `train league` made, not {member.id}")
+        size = " ".join(f"--{flag} {size}" for flag, size in member.card.network.items())
+        return BadRequest(f"to start from {member.id}, the network must be {size}")
 
     def _resolved(self, text: str) -> AgentSpec:
         return resolve(text, self.league, allow_folders=True).for_training()
@@ -300,13 +293,10 @@ class LeagueRun(PublishingRun[LeagueSettings]):
 
 
 def _described(result: dict[str, Any]) -> str:
-    elo = f"{result['elo']:+.0f} Elo (95%: {result['elo_low']:.0f} to {result['elo_high']:.0f})"
+    low, high = result["elo_low"], result["elo_high"]
+    elo = f"{result['elo']:+.0f} Elo (95%: {low:.0f} to {high:.0f})"
     if result["score"] in (0, 1):
-        elo = (
-            f"at least {result['elo_low']:+.0f} Elo"
-            if result["score"]
-            else f"at most {result['elo_high']:+.0f} Elo"
-        )
+        elo = f"at least {low:+.0f} Elo" if result["score"] else f"at most {high:+.0f} Elo"
     return f"scores {result['score']:.1%} in {result['games']:,} games, or {elo}."
 
 

@@ -91,11 +91,8 @@ class LeagueTrainer(Trainer[LeagueRun]):
         """By the win rate, or by the clock."""
         settings = self.run.settings
         if every := settings.snapshot_every:
-            last = (
-                self._parent.card.cpu_seconds - self.totals.origin_cpu_seconds
-                if self._parent
-                else 0
-            )
+            origin = self.totals.origin_cpu_seconds
+            last = self._parent.card.cpu_seconds - origin if self._parent else 0
             if self.totals.cpu_seconds // (60 * every) > max(last + 0.1, 0) // (60 * every):
                 return True
         passed = self.standing.has_passed(settings.win_rate_threshold or 0, settings.min_games)
@@ -141,16 +138,13 @@ class LeagueTrainer(Trainer[LeagueRun]):
 
     def _add_to_pool(self, member: Member) -> None:
         """A snapshot plays as the learner does, so that an even score means equal strength."""
-        if not self.run.target:
-            self.pool[member.id] = (
-                SnapshotSpec(
-                    member,
-                    effort=self.run.settings.simulations,
-                    tuning=tuning_of(self.run.settings),
-                )
-                if self.run.settings.learner == "search"
-                else MemberSpec(member, temperature=1.0)
-            )
+        if self.run.target:
+            return
+        if (settings := self.run.settings).learner == "search":
+            tuning = tuning_of(settings)
+            self.pool[member.id] = SnapshotSpec(member, effort=settings.simulations, tuning=tuning)
+        else:
+            self.pool[member.id] = MemberSpec(member, temperature=1.0)
 
     def _send_pool(self) -> None:
         if not self.run.target:

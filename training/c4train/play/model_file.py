@@ -55,12 +55,9 @@ class ModelFile:
                 del sys.modules[key]
                 raise
         if not callable(kind := getattr(sys.modules[key], self.name, None)):
-            own = (
-                n for n, v in vars(sys.modules[key]).items() if getattr(v, "__module__", 0) == key
-            )
-            raise BadRequest(
-                f"--model: the file has no {self.name}; it has: {', '.join(own) or '-'}"
-            )
+            names = vars(sys.modules[key])
+            own = ", ".join(n for n, each in names.items() if getattr(each, "__module__", 0) == key)
+            raise BadRequest(f"--model: the file has no {self.name}; it has: {own or '-'}")
         return kind()
 
     def _require_alone(self, folder: Path) -> None:

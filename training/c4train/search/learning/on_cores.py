@@ -50,7 +50,8 @@ class CompiledSteps:
         self._parameters = [each.detach().numpy() for each in objective.network.parameters()]
         threads = max(1, min(cores, batch_size // recipe.SMALLEST_SHARE))
         self._rooms = [self._room() for _ in range(threads)]
-        pool = ThreadPoolExecutor(threads, initializer=_flush_denormals)
+        # Each thread has its own setting for denormals.
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_flush_denormal, initargs=(True,))
         self._map = pool.map if threads > 1 else map
         self._gradients(np.zeros(0, np.int64))  # Compiled before the clocks start.
 
@@ -88,7 +89,3 @@ class CompiledSteps:
         """For a share's gradients. Taking new memory each time would be slower."""
         like = Arrays.of(self._parameters)
         return Arrays(*(aligned_zeros(each.size, np.float32).reshape(each.shape) for each in like))
-
-
-def _flush_denormals() -> None:
-    torch.set_flush_denormal(True)  # Each thread has its own setting.
