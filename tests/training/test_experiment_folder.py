@@ -145,7 +145,8 @@ def test_runs_of_other_code_count_only_when_asked_for_and_are_marked(cli, source
     finish_with(old := variants_in(ONE)[0].runs[0], "starter-v1")
     assert "Measuring" in cli("experiment", "e.toml").err
     source("c4train/search/selfplay.py", "# A comment.\n")
-    source("c4league/commands/play.py", "WIDTH = 3\n")
+    for idle in ("commands/play.py", "exchange/exporting/kaggle.py", "arena/schemas.py"):
+        source(f"c4league/{idle}", "WIDTH = 3\n")
     same = cli("experiment", "e.toml")
     assert (same.status, same.err, "other code" in same.out) == (0, "", False)
 

@@ -9,9 +9,10 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 _LIBRARIES = ("numba", "numpy", "onnxruntime", "ray", "torch")
-# What has no part in a league run or in a measure. Anything new counts until it is listed.
+# Files and folders, at any depth, that have no part in a league run or in a measure.
+# Anything new counts until it is listed.
 _IDLE = {
-    "c4league": {"cli.py", "coach", "commands", "envs", "library.py"},
+    "c4league": {"cli.py", "coach", "commands", "envs", "exporting", "library.py", "schemas.py"},
     "c4train": {"central_critic", "experiment", "restored", "shared_weights"},
 }
 
@@ -36,7 +37,7 @@ def of_source(source: str | bytes) -> str:
 def _files_of(package: str) -> Iterator[Path]:
     root = Path(str(import_module(package).__file__)).parent
     for path in sorted(root.rglob("[!.]*.py")):
-        if path.relative_to(root).parts[0] not in _IDLE[package]:
+        if _IDLE[package].isdisjoint(path.relative_to(root).parts):
             yield path
 
 
