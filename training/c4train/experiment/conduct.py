@@ -5,10 +5,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4league.errors import BadRequest, NotSaved, RunFailed
+from c4league.errors import BadRequest, RunFailed
 from c4league.league.store import League
 from c4league.runtime import cluster
-from c4league.runtime.files import absolute, file_and_cause, require_writable
+from c4league.runtime.files import absolute, require_writable
 from c4league.runtime.printable import as_json
 from c4train.experiment import digests, findings, stale
 from c4train.experiment.design import Design, errors_at, read_design
@@ -40,7 +40,11 @@ class Request:
 def conduct(request: Request, json: bool) -> None:
     design, variants = _checked(request)
     with RunFolder(request.folder).claim():
-        _deal_with_stale_runs(variants, request)
+        any_code = request.keep or request.report_only
+        found = stale.stale_runs(variants, only_finished=request.report_only, any_code=any_code)
+        if found and not request.redo:
+            raise stale.refusal(found, request.file)
+        stale.delete(found)
         try:
             with contextlib.redirect_stdout(sys.stderr):  # Ray reports a lost process on stdout.
                 measured, failed = _train_and_measure(design, variants, request)
@@ -51,7 +55,11 @@ def conduct(request: Request, json: bool) -> None:
                 file=sys.stderr,
             )
             raise
-        _report(request.folder, design, variants, measured, failed, json)
+        from c4train.experiment.report import print_report, write_files  # It imports matplotlib.
+
+        reply = findings.reply_of(design, measured, failed, request.folder)
+        write_files(reply, measured)
+        print(as_json(reply)) if json else print_report(reply)
     if failed:
         raise _failure(failed)
 
@@ -73,15 +81,6 @@ def _checked(request: Request) -> tuple[Design, list[Variant]]:
     return design, variants
 
 
-def _deal_with_stale_runs(variants: list[Variant], request: Request) -> None:
-    found = stale.stale_runs(
-        variants, only_finished=request.report_only, any_code=request.keep or request.report_only
-    )
-    if found and not request.redo:
-        raise stale.refusal(found, request.file)
-    stale.delete(found)
-
-
 def _train_and_measure(
     design: Design, variants: list[Variant], request: Request
 ) -> tuple[Measurements, dict[SeedRun, str]]:
@@ -89,7 +88,8 @@ def _train_and_measure(
     with contextlib.ExitStack() as stack:  # It keeps the training's Ray for the measuring.
         failed = {} if request.report_only else _train(variants, request, stack)
         if not any(run.finished for run in variants[0].runs):
-            raise _nothing_to_measure_from(variants[0], failed)
+            cause = f"no run of {variants[0].name} is finished, and the others are measured from it"
+            raise _failure(failed) if failed else BadRequest(cause)
         finished = [run for variant in variants for run in variant.runs if run.finished]
         # After an edit, this process has one code and a new one has another.
         kept = request.folder / ".measured" / "-".join(sorted({code, digests.measuring_code()}))
@@ -117,43 +117,6 @@ def _train(
         cluster.connect(request.address, cpus=cpus, tensorflow=tensorflow, shielded=True)
     )
     return train_all(waiting, request.parallel)
-
-
-def _report(
-    folder: Path,
-    design: Design,
-    variants: list[Variant],
-    measured: Measurements,
-    failed: dict[SeedRun, str],
-    json: bool,
-) -> None:
-    from c4train.experiment.report import draw_curves, print_report, write_csv
-
-    code = digests.training_code()
-    runs = {variant.name: findings.runs_of(variant, measured, code) for variant in variants}
-    compared = findings.compare(runs, measured.elo_noise, measured.positions)
-    reply = findings.ExperimentReply(
-        variants=compared,
-        conclusions=list(findings.conclusions(compared, design.budget.seeds)),
-        failed=findings.failures(failed),
-        positions=measured.positions,
-        simulations=design.measure.simulations,
-        elo_simulations=design.measure.elo_simulations,
-        csv=str(folder / "results.csv"),
-        curves=str(folder / "curves.png"),
-    )
-    try:
-        write_csv(Path(reply.csv), variants, measured, code)
-        draw_curves(Path(reply.curves), variants, measured, reply)
-    except OSError as error:
-        raise NotSaved(f"can't write the report: {file_and_cause(error)}") from error
-    print(as_json(reply)) if json else print_report(reply)
-
-
-def _nothing_to_measure_from(first: Variant, failed: dict[SeedRun, str]) -> Exception:
-    if failed:
-        return _failure(failed)
-    return BadRequest(f"no run of {first.name} is finished, and the others are measured from it")
 
 
 def _failure(failed: dict[SeedRun, str]) -> RunFailed:

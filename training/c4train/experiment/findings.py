@@ -1,14 +1,17 @@
 """What the measurements show: a figure for each variant, and sentences on what is clear."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
+from c4train.experiment.design import Design
+from c4train.experiment.digests import training_code
 from c4train.experiment.measuring import Measurements
 from c4train.experiment.statistics import Estimate, clear_among, difference, mean
-from c4train.experiment.variants import SeedRun, Variant
+from c4train.experiment.variants import SeedRun
 
 UNEQUAL_TIME = 1.05
 
@@ -65,19 +68,32 @@ class ExperimentReply(BaseModel):
     curves: str
 
 
-def runs_of(variant: Variant, measured: Measurements, code: str) -> list[RunFinding]:
-    last = {run: measured.curves[run][-1] for run in variant.runs if run in measured.curves}
-    return [
-        RunFinding(
+def reply_of(
+    design: Design, measured: Measurements, failed: Mapping[SeedRun, str], folder: Path
+) -> ExperimentReply:
+    runs: dict[str, list[RunFinding]] = {name: [] for name in design.variants}
+    code = training_code()
+    for run, (*_, last) in measured.curves.items():
+        finding = RunFinding(
             seed=run.seed,
-            member=str(point.snapshot.member.folder),
-            cpu_minutes=point.snapshot.cpu_minutes,
-            elo=point.elo,
-            mistake_rate=point.mistakes / measured.positions,
+            member=str(last.snapshot.member.folder),
+            cpu_minutes=last.snapshot.cpu_minutes,
+            elo=last.elo,
+            mistake_rate=last.mistakes / measured.positions,
             other_code=run.provenance().code != {code},
         )
-        for run, point in last.items()
-    ]
+        runs[run.variant.name].append(finding)
+    compared = compare(runs, measured.elo_noise, measured.positions)
+    return ExperimentReply(
+        variants=compared,
+        conclusions=list(conclusions(compared, design.budget.seeds)),
+        failed=[Failure(variant=r.variant.name, seed=r.seed, cause=c) for r, c in failed.items()],
+        positions=measured.positions,
+        simulations=design.measure.simulations,
+        elo_simulations=design.measure.elo_simulations,
+        csv=str(folder / "results.csv"),
+        curves=str(folder / "curves.png"),
+    )
 
 
 def compare(
@@ -116,10 +132,6 @@ def compare(
         VariantFinding(name=name, runs=len(runs), seeds=runs, **figures(name, runs) if runs else {})
         for name, runs in variants.items()
     ]
-
-
-def failures(causes: Mapping[SeedRun, str]) -> list[Failure]:
-    return [Failure(variant=r.variant.name, seed=r.seed, cause=why) for r, why in causes.items()]
 
 
 def conclusions(variants: list[VariantFinding], seeds: int) -> Iterator[str]:

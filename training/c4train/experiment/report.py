@@ -13,15 +13,23 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from c4league.commands.output import print_table
-from c4league.runtime.files import write_atomically
+from c4league.errors import NotSaved
+from c4league.runtime.files import file_and_cause, write_atomically
 from c4league.runtime.printable import printable
 from c4train.experiment.findings import ExperimentReply
 from c4train.experiment.measuring import Measurements, Point
-from c4train.experiment.variants import Variant
 
 CSV_COLUMNS = (
     "variant seed member last cpu_minutes games elo positions mistakes mistake_rate other_code"
 )
+
+
+def write_files(reply: ExperimentReply, measured: Measurements) -> None:
+    try:
+        _write_csv(reply, measured)
+        _draw_curves(reply, measured)
+    except OSError as error:
+        raise NotSaved(f"can't write the report: {file_and_cause(error)}") from error
 
 
 def print_report(reply: ExperimentReply) -> None:
@@ -51,44 +59,42 @@ def print_report(reply: ExperimentReply) -> None:
     print(printable(f"Wrote {reply.csv} and {reply.curves}"))
 
 
-def write_csv(path: Path, variants: list[Variant], measured: Measurements, code: str) -> None:
+def _write_csv(reply: ExperimentReply, measured: Measurements) -> None:
     """A row for each member that was measured."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(CSV_COLUMNS.split())
-    for run in (run for variant in variants for run in variant.runs if run in measured.curves):
-        other_code = run.provenance().code != {code}
-        for snapshot, elo, mistakes in (curve := measured.curves[run]):
+    other_code = {(v.name, run.seed): run.other_code for v in reply.variants for run in v.seeds}
+    for run, curve in measured.curves.items():
+        for snapshot, elo, mistakes in curve:
             is_last = snapshot is curve[-1].snapshot
             writer.writerow(
                 [
                     *(run.variant.name, run.seed, snapshot.member.id, str(is_last).lower()),
                     *(round(snapshot.cpu_minutes, 3), snapshot.games, f"{elo:z.1f}"),
                     *(measured.positions, mistakes, f"{mistakes / measured.positions:.6f}"),
-                    str(other_code).lower(),
+                    str(other_code[run.variant.name, run.seed]).lower(),
                 ]
             )
-    write_atomically(path, text.getvalue())
+    write_atomically(Path(reply.csv), text.getvalue())
 
 
-def draw_curves(
-    path: Path, variants: list[Variant], measured: Measurements, reply: ExperimentReply
-) -> None:
+def _draw_curves(reply: ExperimentReply, measured: Measurements) -> None:
     panels: dict[str, Callable[[Point], float]] = {
         f"Elo @{reply.elo_simulations}, from the first variant's end": lambda point: point.elo,
         f"Mistakes @{reply.simulations}, %": lambda p: 100 * p.mistakes / measured.positions,
     }
     styles = [
         {"color": f"C{number}", "linestyle": ("-", "--", ":", "-.")[number // 10 % 4]}
-        for number in range(len(variants))
+        for number in range(len(reply.variants))
     ]
     # A dollar sign in a name starts no formula, and a letter that the font lacks is no fault.
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(figsize=(11, 4.5), layout="constrained")
         for axes, (label, value) in zip(figure.subplots(1, 2), panels.items(), strict=True):
-            for variant, style in zip(variants, styles, strict=True):
-                curves = [measured.curves[run] for run in variant.runs if run in measured.curves]
+            for variant, style in zip(reply.variants, styles, strict=True):
+                curves = [c for r, c in measured.curves.items() if r.variant.name == variant.name]
                 lines = [np.array([(p.snapshot.cpu_minutes, value(p)) for p in c]) for c in curves]
                 _draw_variant(axes, lines, style)
             axes.set(xlabel="CPU minutes", ylabel=label, xlim=(0, None))
@@ -99,7 +105,7 @@ def draw_curves(
         labels = [variant.label for variant in reply.variants]
         figure.legend(keys, labels, frameon=False, loc="outside right upper")
         figure.suptitle("Each run, and the mean over seeds", fontsize="medium")
-        figure.savefig(path, dpi=120)
+        figure.savefig(reply.curves, dpi=120)
 
 
 def _draw_variant(axes: Any, lines: list[np.ndarray], style: dict[str, str]) -> None:
