@@ -7,7 +7,6 @@ import functools
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from c4league.errors import LeagueError, RunFailed
@@ -20,11 +19,6 @@ MOST_RESTARTS = 3  # For each worker, while none of them plays anything.
 
 class WorkerFailed(RuntimeError):
     """Its last line is the cause, after the worker's traceback."""
-
-
-@dataclass(frozen=True)
-class _Raised:
-    report: str
 
 
 class WorkerWatch:
@@ -49,8 +43,8 @@ class WorkerWatch:
             self._alive_at = time.monotonic()
         ready, replies = self._fetch(**arguments)
         for reply in replies:
-            if isinstance(answer := reply.get(), _Raised):
-                raise WorkerFailed(answer.report)
+            if isinstance(answer := reply.get(), WorkerFailed):
+                raise answer
             if not reply.ok:
                 if getattr(answer, "actor_init_failed", False):
                     raise WorkerFailed(f"a worker can't start: {cause_of(answer)}") from answer
@@ -75,8 +69,9 @@ class WorkerWatch:
 
 
 def _guarded(function: Callable[..., Any], runner: Any, **named: Any) -> Any:
+    """An error is returned, since RLlib would answer a raised one with a restart."""
     try:
         return function(runner, **named)
     except Exception as error:
         cause = error.message if isinstance(error, LeagueError) else summary_of(error)
-        return _Raised(f"{traceback.format_exc()}in a worker, {cause}")
+        return WorkerFailed(f"{traceback.format_exc()}in a worker, {cause}")
