@@ -1,7 +1,7 @@
 """What an experiment stores about how its runs were trained."""
 
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -11,13 +11,26 @@ from c4train.runs.settings import flag_of
 
 UNRECORDED = "unrecorded"  # The code of a run that was begun with no `provenance.json`.
 
-M = TypeVar("M", bound=BaseModel)
+
+class _Record(BaseModel):
+    format: Literal[1] = 1
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate(read_json(path))
+        except FileNotFoundError:
+            raise BadRequest(f"{path} is missing") from None
+        except ValueError:
+            raise BadRequest(f"{path} is damaged, or from a later release") from None
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, self.model_dump_json(indent=2) + "\n")
 
 
-class VariantRecord(BaseModel):
+class VariantRecord(_Record):
     """`variant.json`: the settings of all the runs beside it."""
 
-    format: Literal[1] = 1
     given: list[str]
     settings: dict[str, Any]  # In force, so that a default that has changed shows too.
 
@@ -37,22 +50,8 @@ class VariantRecord(BaseModel):
         return str(value).rpartition(":")[2] if name == "model" else value
 
 
-class Provenance(BaseModel):
+class Provenance(_Record):
     """`provenance.json`: what trained one run, beyond its settings."""
 
-    format: Literal[1] = 1
     code: set[str]  # A digest of each state of our code that had a part in it.
     inputs: dict[str, str]  # A digest of its model, and of each member and bot that it names.
-
-
-def read_record(kind: type[M], path: Path) -> M:
-    try:
-        return kind.model_validate(read_json(path))
-    except FileNotFoundError:
-        raise BadRequest(f"{path} is missing") from None
-    except ValueError:
-        raise BadRequest(f"{path} is damaged, or from a later release") from None
-
-
-def write_record(record: BaseModel, path: Path) -> None:
-    write_atomically(path, record.model_dump_json(indent=2) + "\n")

@@ -16,13 +16,7 @@ from c4league.runtime.files import write_atomically
 from c4league.runtime.printable import printable
 from c4train.experiment import digests
 from c4train.experiment.design import Budget
-from c4train.experiment.records import (
-    UNRECORDED,
-    Provenance,
-    VariantRecord,
-    read_record,
-    write_record,
-)
+from c4train.experiment.records import UNRECORDED, Provenance, VariantRecord
 from c4train.league.job import LeagueRun
 from c4train.league.settings import LeagueSettings
 from c4train.play.model_file import COPY
@@ -56,12 +50,12 @@ class Variant:
     def change(self) -> str | None:
         """How its settings differ from those of the runs in its folder."""
         try:
-            return read_record(VariantRecord, self.folder / "variant.json").change_to(self._record)
+            return VariantRecord.read(self.folder / "variant.json").change_to(self._record)
         except BadRequest as error:
             return error.message
 
     def store(self) -> None:
-        write_record(self._record, self.folder / "variant.json")
+        self._record.write(self.folder / "variant.json")
 
 
 @dataclass(frozen=True)
@@ -121,7 +115,7 @@ class SeedRun:
     def provenance(self) -> Provenance:
         path, copy = self.folder.path / "provenance.json", self.folder.path / COPY
         unknown = Provenance(code={UNRECORDED}, inputs={})
-        made = read_record(Provenance, path) if path.exists() else unknown
+        made = Provenance.read(path) if path.exists() else unknown
         if copy.exists():  # This is what it goes on with.
             made.inputs[MODEL] = digests.of_source(copy.read_text("utf-8", "replace"))
         return made
@@ -130,7 +124,7 @@ class SeedRun:
         """Whenever its trial starts or ends: the code may change while an experiment goes on."""
         earlier = self.provenance() if self.has_work else Provenance(code=set(), inputs={})
         code, inputs = earlier.code | {digests.training_code()}, self.variant.inputs
-        write_record(Provenance(code=code, inputs=inputs), self.folder.path / "provenance.json")
+        Provenance(code=code, inputs=inputs).write(self.folder.path / "provenance.json")
 
     def finish(self) -> None:
         """Its checkpoint is large, and of no more use."""
