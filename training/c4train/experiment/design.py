@@ -1,7 +1,6 @@
 """An experiment's file, read and checked."""
 
 import contextlib
-import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +26,7 @@ LONGEST_NAME = 60
 SNAPSHOTS_A_RUN = 8
 _DEFAULTS = LeagueSettings()
 _TABLES = ("variants", "shared", "measure")
+_LEAGUE_FLAGS = {flag_name(name) for name in LeagueSettings.named(*Role)}
 _AGENT_FLAGS = ("from", "exploit", "opponents", "outside")
 _REFUSED = {
     **dict.fromkeys(LeagueSettings.named(Role.LIMIT), "every run gets the top-level cpu_minutes"),
@@ -126,7 +126,7 @@ def _without_strays(document: dict[str, Any], path: Path) -> dict[str, Any]:
     """Says where a key belongs that isn't the top level's."""
     known = [*map(flag_name, Budget.model_fields), *_TABLES]
     for key in (key for key in document if flag_name(key) not in known):
-        homes = {"[shared]": _league_flags(), "[measure]": map(flag_name, Measure.model_fields)}
+        homes = {"[shared]": _LEAGUE_FLAGS, "[measure]": map(flag_name, Measure.model_fields)}
         fitting = [home for home, keys in homes.items() if flag_name(key) in keys]
         if fitting and flag_name(key).replace("-", "_") not in _REFUSED:
             raise BadRequest(f"{path}: {key} belongs under {' or '.join(fitting)}")
@@ -157,26 +157,17 @@ def _flags(table: dict[str, Any], place: str) -> dict[str, Any]:
                 f"{place}: {quoted(key)} is a table, not a flag; a name with a dot needs quotes, "
                 'as in [variants."rate-0.01"]'
             )
-    return flags_as_text(table, _league_flags(), place)
+    return flags_as_text(table, _LEAGUE_FLAGS, place)
 
 
-def _parser(flags: dict[str, Any]) -> App:
-    """One with the flags of `train league`, so that a variant means what `--config` would."""
+def _parsed(flags: dict[str, Any]) -> LeagueSettings:
+    """By a command with the flags of `train league`, so that they mean what `--config` would."""
 
     def league(*, flags: Annotated[LeagueSettings, Parameter(name="*")] = _DEFAULTS) -> None: ...
 
     source = Dict(flags, use_commands_as_keys=False, source="the file")
-    return App(default_command=league, config=source)
-
-
-@functools.cache
-def _league_flags() -> set[str]:
-    arguments = _parser({}).assemble_argument_collection()
-    return {name.removeprefix("--") for each in arguments for name in each.names}
-
-
-def _parsed(flags: dict[str, Any]) -> LeagueSettings:
-    _, bound, _ = _parser(flags).parse_args([], print_error=False, exit_on_error=False)
+    app = App(default_command=league, config=source)
+    _, bound, _ = app.parse_args([], print_error=False, exit_on_error=False)
     settings: LeagueSettings = bound.arguments["flags"]
     return settings
 
