@@ -29,15 +29,13 @@ def analyse(
     player: Player, game: Position, seed: int | None = None, *, opening: int = 0
 ) -> AnalysisReply:
     """The first `opening` moves were nobody's choice, so none of them is a fault."""
-    columns, positions = [int(column) for column in moves_of(game)], [Position()]
-    if not 0 <= opening <= len(columns):
-        raise BadRequest(f"opening must be from 0 to the game's {len(columns)} moves", "opening")
-    for column in columns:
-        positions.append(positions[-1].play(column - 1))
+    length = len(moves_of(game))
+    if not 0 <= opening <= length:
+        raise BadRequest(f"opening must be from 0 to the game's {length} moves", "opening")
     if isinstance(player.spec, PerfectSpec):
-        moves, key_moves = review(positions, opening)
+        moves, key_moves = review(game, opening)
     else:
-        moves, key_moves = _judged(player, positions, columns, seed), KeyMoves()
+        moves, key_moves = _judged(player, game, seed), KeyMoves()
         for move in moves[:opening]:
             move.mistake = False
     return AnalysisReply(
@@ -49,18 +47,15 @@ def analyse(
     )
 
 
-def _judged(
-    player: Player, positions: list[Position], columns: list[int], seed: int | None
-) -> list[AnalysedMove]:
-    game = positions[-1]
-    boards = as_boards([position for position in positions if position.status == "playing"])
+def _judged(player: Player, game: Position, seed: int | None) -> list[AnalysedMove]:
+    boards = as_boards([position for position in game.so_far() if position.status == "playing"])
     evaluation, best = player.decide(boards, seeds_for(boards, seed or 0), temperature=0)
     values = evaluation.values.tolist()
     if game.status != "playing":
         values.append(0.0 if game.status == "draw" else -1.0)
 
     moves = []
-    for ply, column in enumerate(columns):
+    for ply, column in enumerate(map(int, moves_of(game))):
         # The next position has had a whole search; the move played may have had one visit.
         before, afterwards = values[ply], -values[ply + 1]
         worse = _outcome(afterwards) < _outcome(before) and before - afterwards >= LEAST_DROP

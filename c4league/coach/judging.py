@@ -38,6 +38,7 @@ class Choice:
     played: Prospect
     best_action: int
     best: Prospect
+    keeping_columns: list[int]  # Those that keep the outcome.
 
     @property
     def severity(self) -> Severity | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from c4league.coach.judging import SHORT_LOSS, Choice, Prospect
 from c4league.coach.schemas import Lesson, LessonKind
 from c4league.game.bitboard import DIRECTIONS, STRIDE, threat_cells, winning_moves
-from c4league.game.position import COLUMN_LETTERS, Position
+from c4league.game.position import Position, squares
 
 PLAYERS = {1: "Red", 2: "Yellow"}
 
@@ -46,8 +46,8 @@ def lesson_for(choice: Choice, best_play: BestPlay) -> Lesson:
         severity=choice.severity or "inaccuracy",
         reason=cause.reason,
         better_column=choice.best_action + 1,
-        cells=_squares({disc for four in cause.fours for disc in four.discs}),
-        threats=_squares({four.threat for four in cause.fours}),
+        cells=squares(sum({1 << disc for four in cause.fours for disc in four.discs})),
+        threats=squares(sum({1 << four.threat for four in cause.fours})),
         line=cause.line,
     )
 
@@ -91,7 +91,7 @@ def _allowed(choice: Choice, line: str) -> _Cause:
     if choice.played.ends_in == 1:
         reason = f"This lets {other} play on top and win, with four {fours[0].place}."
         return _Cause("played_under", f"{reason} {instead}", line, fours)
-    if choice.played.ends_in == 2 and (both := _two_threats(_after(position, line[:2]))):
+    if choice.played.ends_in == 2 and (both := _two_threats(position.after(line[:2]))):
         reason = f"This lets {other} play column {line[1]} and make {_told(both)}."
         line = line[:2] + _finish(both)
         return _Cause("allowed_double_threat", f"{reason} {instead}", line, both)
@@ -158,15 +158,9 @@ def _line(position: Position, action: int, best_play: BestPlay) -> str:
     return f"{action + 1}{best_play(position.play(action))}"
 
 
-def _after(position: Position, line: str) -> Position:
-    for column in line:
-        position = position.play(int(column) - 1)
-    return position
-
-
 def _last_fours(position: Position, line: str) -> tuple[Four, ...]:
     """Those that the line's last move completes."""
-    before, end = _after(position, line[:-1]), _after(position, line)
+    before, end = position.after(line[:-1]), position.after(line)
     return _fours_at(before.mover, end.occupied ^ before.occupied)
 
 
@@ -181,7 +175,3 @@ def _fours_at(discs: int, cells: int) -> tuple[Four, ...]:
         for others in [tuple(bit for bit in range(start, start + 4 * step, step) if bit != threat)]
         if start >= 0 and all(discs >> bit & 1 for bit in others)
     )
-
-
-def _squares(bits: set[int]) -> list[str]:
-    return [f"{COLUMN_LETTERS[bit // STRIDE]}{bit % STRIDE + 1}" for bit in sorted(bits)]

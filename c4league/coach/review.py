@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from c4league.coach.judging import Choice, KeyMoves, Prospect, key_moves, worst_defence
 from c4league.coach.lessons import lesson_for
-from c4league.coach.schemas import AnalysedMove
+from c4league.coach.schemas import AnalysedMove, Lesson
 from c4league.game.bitboard import CELLS
 from c4league.game.position import Position
 from c4league.game.schemas import OUTCOMES
@@ -18,14 +18,13 @@ LONGEST_DEFENCE = -1  # The score of losing to the winner's last disc.
 DEEP_NODES = 50_000_000  # The most to spend on finding a fault that no horizon shows: some seconds.
 
 
-def review(positions: Sequence[Position], opening: int) -> tuple[list[AnalysedMove], KeyMoves]:
-    """From a game's positions, first to last: its moves, and those that its end came from."""
-    game = positions[-1]
+def review(game: Position, opening: int) -> tuple[list[AnalysedMove], KeyMoves]:
+    """Its moves, and those that its end came from."""
     with borrowed_solver() as solver:
         # From the last move back, since each proof then shortens the next.
-        played = list(zip(positions, game.moves or "", strict=False))
+        played = list(zip(game.so_far(), game.moves or "", strict=False))
         proven = [_prove(Question(solver, p), int(column) - 1) for p, column in played[::-1]][::-1]
-        choices = [choice for choice, _ in proven[opening:]]
+        choices = proven[opening:]
         faults = [choice for choice in choices if choice.severity]
         if game.status in ("first_wins", "second_wins"):
             own = [choice for choice in choices if choice.position.to_move == game.to_move]
@@ -36,25 +35,25 @@ def review(positions: Sequence[Position], opening: int) -> tuple[list[AnalysedMo
             for choice in faults
         }
 
-    moves = []
-    for ply, (choice, keeping) in enumerate(proven):
-        lesson = lessons.get(ply)
-        moves.append(
-            AnalysedMove(
-                column=choice.action + 1,
-                value=choice.best.outcome,
-                best_column=lesson.better_column if lesson else choice.best_action + 1,
-                mistake=ply >= opening and choice.severity == "mistake",
-                value_after=choice.played.outcome,
-                outcome_before=OUTCOMES[choice.best.outcome],
-                outcome_after=OUTCOMES[choice.played.outcome],
-                keeping_columns=keeping,
-                ends_in_before=choice.best.ends_in,
-                ends_in_after=choice.played.ends_in,
-                lesson=lesson,
-            )
-        )
+    moves = [_analysed(choice, lessons.get(ply)) for ply, choice in enumerate(proven)]
     return moves, key_moves(faults, game)
+
+
+def _analysed(choice: Choice, lesson: Lesson | None) -> AnalysedMove:
+    """Every mistake has a lesson, unless it was in the opening."""
+    return AnalysedMove(
+        column=choice.action + 1,
+        value=choice.best.outcome,
+        best_column=lesson.better_column if lesson else choice.best_action + 1,
+        mistake=lesson is not None and lesson.severity == "mistake",
+        value_after=choice.played.outcome,
+        outcome_before=OUTCOMES[choice.best.outcome],
+        outcome_after=OUTCOMES[choice.played.outcome],
+        keeping_columns=choice.keeping_columns,
+        ends_in_before=choice.best.ends_in,
+        ends_in_after=choice.played.ends_in,
+        lesson=lesson,
+    )
 
 
 def prospect(question: Question, outcome: int, action: int | None = None) -> Prospect:
@@ -76,13 +75,12 @@ def best_play(solver: Solver, position: Position, horizon: int = HORIZON + 2) ->
     return line
 
 
-def _prove(question: Question, action: int) -> tuple[Choice, list[int]]:
-    """With the columns that keep the outcome."""
+def _prove(question: Question, action: int) -> Choice:
     outcomes = question.column_outcomes()
     outcome = max(outcomes.values())
     best, played = prospect(question, outcome), prospect(question, outcomes[action], action)
     keeping = [each + 1 for each, result in outcomes.items() if result == outcome]
-    return Choice(question.position, action, played, question.best_move(), best), keeping
+    return Choice(question.position, action, played, question.best_move(), best, keeping)
 
 
 def _deep_fault(solver: Solver, defence: Sequence[Choice]) -> Choice | None:

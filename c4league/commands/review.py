@@ -72,7 +72,6 @@ def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord |
 
     from c4league.coach.lessons import PLAYERS
     from c4league.commands.drawing import DISCS, drawn
-    from c4league.game.position import Position
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     for line in _headline(game, reply, record):
@@ -95,8 +94,7 @@ def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord |
         )
         console.print(f"  {reason}")
         if number in roles or number == reply.deciding_move:
-            before = Position.from_actions(m.column - 1 for m in reply.moves[: number - 1])
-            console.print(drawn(before, marked=lesson.cells + lesson.threats))
+            console.print(drawn(game.so_far()[number - 1], marked=lesson.cells + lesson.threats))
             marks = "each four in question" if lesson.cells else "the last disc played"
             console.print(f"  The board before move {number}. Brackets mark {marks}.", style="dim")
     if not any(move.lesson for move in reply.moves):

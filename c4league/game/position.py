@@ -1,5 +1,6 @@
 """One checked position, and the moves that led to it when they are known."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
@@ -47,6 +48,17 @@ class Position:
             mover, occupied, None if self.moves is None else f"{self.moves}{action + 1}"
         )
 
+    def after(self, columns: str) -> Self:
+        """After more moves, given in digits."""
+        position = self
+        for column in columns:
+            position = position.play(int(column) - 1)
+        return position
+
+    def so_far(self) -> list[Self]:
+        """Each position of the game, from the empty board to this one. Its moves must be known."""
+        return list(itertools.accumulate(self.moves or "", type(self).after, initial=type(self)()))
+
     def require_playing(self) -> None:
         if self.status != "playing":
             raise GameOver(f"the game is over: {_ENDINGS[self.status]}")
@@ -75,13 +87,7 @@ class Position:
 
     @property
     def winning_cells(self) -> list[str]:
-        """Squares such as "d1", with row 1 at the bottom."""
-        cells = bitboard.cells_in_fours(self.mover ^ self.occupied)
-        return [
-            f"{COLUMN_LETTERS[bit // STRIDE]}{bit % STRIDE + 1}"
-            for bit in range(cells.bit_length())
-            if cells >> bit & 1
-        ]
+        return squares(bitboard.cells_in_fours(self.mover ^ self.occupied))
 
     @property
     def rows(self) -> list[list[int]]:
@@ -96,6 +102,12 @@ class Position:
             [owner(STRIDE * action + row) for action in range(COLUMNS)]
             for row in reversed(range(ROWS))
         ]
+
+
+def squares(cells: int) -> list[str]:
+    """The names of a bitboard's cells, such as "d1", with row 1 at the bottom."""
+    bits = (bit for bit in range(cells.bit_length()) if cells >> bit & 1)
+    return [f"{COLUMN_LETTERS[bit // STRIDE]}{bit % STRIDE + 1}" for bit in bits]
 
 
 def as_boards(positions: Sequence[Position]) -> Boards:
