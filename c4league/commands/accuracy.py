@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime
+from c4league.commands.output import print_table, progress_bar, say
 from c4league.commands.saving import failures_last
 from c4league.runtime.files import require_not_input, require_writable, write_atomically
 from c4league.runtime.printable import as_json
@@ -41,7 +42,6 @@ def accuracy(
     from c4league.accuracy.measuring import measure_accuracy
     from c4league.accuracy.repeats import without_repeats
     from c4league.agents.player import load_player
-    from c4league.commands.output import progress_bar
 
     spec = options.resolve(agent, move_time)
     spec.require_ready()
@@ -72,8 +72,6 @@ def _files_of(spec: "AgentSpec") -> list[Path]:
 
 
 def _print_accuracy(reply: "AccuracyReply") -> None:
-    from c4league.commands.output import print_table, say
-
     rows: list[tuple[str, MistakeRate]] = [(each.name, each) for each in reply.sets]
     rows += [("all", reply)] if len(rows) > 1 else []
     rows += [(f"  in the {each.name}", each) for each in reply.stages]

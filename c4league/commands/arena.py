@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c4league.commands.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
+from c4league.commands.output import print_table, progress_bar, say, say_new_best
 from c4league.commands.saving import failures_last
 from c4league.runtime.files import require_not_input, require_writable, write_atomically
 from c4league.runtime.printable import as_json
@@ -55,7 +56,6 @@ def match(
     from c4league.arena.ladder import keep_match
     from c4league.arena.spread import runner_for
     from c4league.arena.statistics import Sprt
-    from c4league.commands.output import progress_bar, say_new_best
 
     league = options.open_for_writing()
     test = Sprt(*sprt) if sprt else None
@@ -103,7 +103,6 @@ def tournament(
     """
     from c4league.arena.spread import runner_for
     from c4league.arena.tournament import Tournament
-    from c4league.commands.output import progress_bar, say_new_best
 
     league = options.open_for_writing()
     entrants = [options.resolve(agent, move_time, league) for agent in agents]
@@ -146,7 +145,6 @@ def _mention_rounding(games: int | None) -> None:
 
 
 def _print_match(reply: "MatchReply") -> None:
-    from c4league.commands.output import print_table, say
     from c4league.league.listing import interval
 
     say(f"{reply.a} against {reply.b}: {reply.games:,} games, {reply.distinct_games:,} distinct")
@@ -178,7 +176,6 @@ def _print_match(reply: "MatchReply") -> None:
 
 def _print_tournament(reply: "TournamentReply") -> None:
     from c4league.arena.tournament import lead_in_words
-    from c4league.commands.output import print_table, say
     from c4league.league.listing import interval
 
     for group in sorted({standing.group for standing in reply.ratings}):

@@ -1,21 +1,24 @@
-"""A board in the terminal."""
+"""A board in the terminal, and the solver's verdicts under it."""
 
 from collections.abc import Sequence
 
 from rich.text import Text
 
+from c4league.commands.output import say, say_styled
 from c4league.game.bitboard import COLUMNS, ROWS
 from c4league.game.position import COLUMN_LETTERS, Position
+from c4league.solver.schemas import SolveReply, Verdict
 
 DISCS = [(".", "dim"), ("X", "bold red"), ("O", "bold yellow")]
+_WORDS = {"win": ("wins", "green"), "draw": ("draws", "yellow"), "loss": ("loses", "red")}
 
 
-def drawn(
+def print_board(
     position: Position,
     width: int = 3,
     notes: Sequence[Sequence[Text]] = (),
     marked: Sequence[str] | None = None,
-) -> Text:
+) -> None:
     """Brackets go round `marked`, or the winning line, or the last move. Notes go underneath."""
     marked = marked or position.winning_cells
     if position.moves and not marked:
@@ -34,4 +37,22 @@ def drawn(
         board.append("\n ")
         for note in row_of_notes:
             board.append(note.plain.center(width), note.style)
-    return board
+    say_styled(board)
+
+
+def print_verdicts(game: Position, reply: SolveReply, lengths: SolveReply) -> None:
+    """`lengths` is the same position with the scores that are known."""
+
+    def told(verdict: Verdict, length: Verdict) -> Text:
+        words, colour = _WORDS[verdict.outcome] if verdict.outcome else ("full", "dim")
+        return Text(f"{words} in {length.ends_in}" if length.ends_in else words, colour)
+
+    columns = list(map(told, reply.columns or (), lengths.columns or ()))
+    notes = [columns] if columns else []
+    if reply.columns and reply.score is not None:
+        notes.append([Text("" if c.score is None else f"score {c.score}") for c in reply.columns])
+    width = max([3, *(len(note) + 1 | 1 for row in notes for note in row)])
+    print_board(game, width, notes)
+    score = "" if reply.score is None else f" (score {reply.score})"
+    say_styled(Text.assemble(f"\n{DISCS[game.to_move][0]} to move ", told(reply, lengths), score))
+    say(f"Best play: {lengths.line if lengths.line_is_exact else reply.line}")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, Switch
+from c4league.commands.output import say
 from c4league.commands.saving import failures_last
 from c4league.errors import BadRequest
 from c4league.runtime.files import absolute
@@ -152,7 +153,6 @@ def export(
     force
         Replace whatever file is there.
     """
-    from c4league.commands.output import say
     from c4league.exchange.exporting import exported, is_export
     from c4league.exchange.schemas import ExportReply
     from c4league.runtime.files import is_stream, require_writable, write_atomically

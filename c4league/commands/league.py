@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions
-from c4league.runtime.printable import as_json, printable
+from c4league.commands.output import print_table, say, say_new_best
+from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.league.schemas import MemberReply
@@ -13,7 +14,6 @@ TRAINING_HEADINGS = ("learner", "framework", "games", "CPU min")
 
 def members(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
     """List the league, best first."""
-    from c4league.commands.output import print_table
     from c4league.league.listing import list_members
 
     reply = list_members(options.open())
@@ -57,10 +57,9 @@ def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
         Its id.
     """
     from c4league.arena.ladder import retire_member
-    from c4league.commands.output import say_new_best
     from c4league.league.titles import best_id, record_move
 
     before, member_id = best_id(options.open()), member.strip().lower()
     note = retire_member(league := options.open_for_writing(), member_id)
-    print(printable(f"{member_id} is retired. To bring it back, delete {note}"))
+    say(f"{member_id} is retired. To bring it back, delete {note}")
     say_new_best(record_move(league, before))

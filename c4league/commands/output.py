@@ -1,13 +1,11 @@
-"""Tables and progress bars. Text is shown as it is, never read as markup or as controls."""
+"""Tables and progress bars. Text is shown as it is, never read as markup or as controls.
+
+rich is imported when it is used, so that every command may import this at its top.
+"""
 
 import contextlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-
-from rich import box
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
 
 from c4league.runtime.printable import printable
 
@@ -18,12 +16,23 @@ def say(line: str) -> None:
     print(printable(line))
 
 
+def say_styled(text: object, style: str | None = None) -> None:
+    """Our own words, or rich's `Text`. Lines are not wrapped."""
+    from rich.console import Console
+
+    Console(markup=False, highlight=False, emoji=False, soft_wrap=True).print(text, style=style)
+
+
 def say_new_best(member_id: str | None) -> None:
     if member_id:
         say(f"{member_id} is now best.")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
     headings, *rows = ([printable(cell) for cell in row] for row in (headings, *rows))
     if len(rows) > MOST_RICH_ROWS:
         _print_plainly([headings, *rows])
@@ -45,6 +54,9 @@ def _print_plainly(rows: list[Sequence[str]]) -> None:
 @contextlib.contextmanager
 def progress_bar(unit: str, total: int) -> Iterator[Callable[[int], None]]:
     """On stderr, and only in a terminal. Yields a function that adds finished work."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(

@@ -1,7 +1,8 @@
 """`move`, `play` and `levels`."""
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime, Switch
-from c4league.commands.reading import Actions, Board, Moves, live_position
+from c4league.commands.output import print_table, say
+from c4league.commands.reading import Actions, Board, Moves, typed_position
 from c4league.errors import BadRequest
 from c4league.runtime.printable import as_json
 
@@ -30,9 +31,9 @@ def move(
         Repeats a drawn move.
     """
     from c4league.agents.player import load_player
-    from c4league.commands.output import print_table, say
 
-    game = live_position("move", position, actions, board)
+    game = typed_position("move", position, actions, board)
+    game.require_playing()
     (reply,) = load_player(options.resolve(agent, move_time)).answer([game], temperature, seed)
     if json:
         print(as_json(reply))
@@ -71,7 +72,7 @@ def play(
     level
         A level such as Club, in place of --agent. c4league levels lists them.
     """
-    from c4league.agents.kinds import LEVEL_PREFIX, PerfectSpec
+    from c4league.agents.kinds import LEVEL_PREFIX
     from c4league.agents.player import load_player
     from c4league.commands.terminal_game import TerminalGame
 
@@ -79,12 +80,11 @@ def play(
         raise BadRequest("give --level or --agent, not both")
     spec = options.resolve(agent if level is None else LEVEL_PREFIX + level, move_time)
     with load_player(spec) as opponent:
-        TerminalGame(opponent, lambda: load_player(PerfectSpec()), side=1 + second).play()
+        TerminalGame(opponent, side=1 + second).play()
 
 
 def levels(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
     """List the levels, easiest first. A level's name works as an agent."""
-    from c4league.commands.output import say
     from c4league.names.resolving import list_levels
 
     reply = list_levels(options.open())

@@ -32,31 +32,16 @@ Board = Annotated[
 MOST_BYTES_READ = 1 << 16
 
 
-def live_position(
+def typed_position(
     command: str, words: Sequence[str], actions: list[str] | None, board: list[str] | None
 ) -> "Position":
-    return any_position(command, words, actions, board, live=True)
-
-
-def any_position(
-    command: str,
-    words: Sequence[str],
-    actions: list[str] | None,
-    board: list[str] | None,
-    *,
-    live: bool = False,
-) -> "Position":
-    """The game may be over, unless it must be `live`."""
     from c4league.game.notation import read_unnamed
 
     if flag := next((word for word in words if re.match("--?[a-z]{2}", word)), None):
         raise BadRequest(
             f"{quoted(flag)} is not a flag of {command}; see c4league {command} --help"
         )
-    game = read_unnamed(text_of(words), text_of(actions), text_of(board))
-    if live:
-        game.require_playing()
-    return game
+    return read_unnamed(text_of(words), text_of(actions), text_of(board))
 
 
 def text_of(words: Sequence[str] | None) -> str | None:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions
-from c4league.commands.reading import Actions, any_position, text_of
+from c4league.commands.output import say, say_styled
+from c4league.commands.reading import Actions, text_of, typed_position
 from c4league.errors import BadRequest, quoted
-from c4league.runtime.printable import as_json, printable
+from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.arena.schemas import GameRecord
@@ -39,7 +40,7 @@ def review(
     if (text := text_of(game)) and text.strip().strip("'").startswith("{"):
         record = _record(text.strip().strip("'"))
     words = [record.moves] if record else [text] if list(game) == ["-"] else game
-    position = any_position("review", [word for word in words if word], actions, None)
+    position = typed_position("review", [word for word in words if word], actions, None)
     if not position.ply and position.moves is not None:
         raise BadRequest("there are no moves to review; give a game, as in c4league review 4141414")
     linked = re.search(r"[?&]opening=([0-9]{1,2})\b", text or "")  # In a link from the page.
@@ -68,14 +69,10 @@ def _record(text: str) -> "GameRecord":
 
 def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord | None") -> None:
     """The board is drawn as it was before each move that the end came from."""
-    from rich.console import Console
-
     from c4league.coach.lessons import PLAYERS
-    from c4league.commands.drawing import DISCS, drawn
+    from c4league.commands.drawing import DISCS, print_board
 
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-    for line in _headline(game, reply, record):
-        console.print(printable(line))
+    _print_headline(game, reply, record)
     roles = {
         reply.turning_move: " that decided the game",
         reply.hastening_move: " that made the loss quicker",
@@ -87,39 +84,37 @@ def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord |
         mover, reason = DISCS[2 - number % 2][0], lesson.reason
         for player, name in PLAYERS.items():
             reason = reason.replace(name, DISCS[player][0])
-        console.print(
+        say_styled(
             f"\nMove {number}, {mover} in column {move.column}: {fault}{roles.get(number, '')}. "
             f"Column {lesson.better_column} was better.",
             style="bold",
         )
-        console.print(f"  {reason}")
+        say(f"  {reason}")
         if number in roles or number == reply.deciding_move:
-            console.print(drawn(game.so_far()[number - 1], marked=lesson.cells + lesson.threats))
+            print_board(game.so_far()[number - 1], marked=lesson.cells + lesson.threats)
             marks = "each four in question" if lesson.cells else "the last disc played"
-            console.print(f"  The board before move {number}. Brackets mark {marks}.", style="dim")
+            say_styled(f"  The board before move {number}. Brackets mark {marks}.", style="dim")
     if not any(move.lesson for move in reply.moves):
-        console.print("No move was a mistake or a blunder.")
+        say("No move was a mistake or a blunder.")
 
 
-def _headline(game: "Position", reply: "AnalysisReply", record: "GameRecord | None") -> list[str]:
+def _print_headline(game: "Position", reply: "AnalysisReply", record: "GameRecord | None") -> None:
     endings = {
         "playing": "The game is unfinished",
         "first_wins": "X won",
         "second_wins": "O won",
         "draw": "It was a draw",
     }
-    lines = [f"X is {record.first}, and O is {record.second}."] if record else []
+    if record:
+        say(f"X is {record.first}, and O is {record.second}.")
     ending = endings[game.status]
     if record and record.forfeit:
         ending = f"{endings[record.status]} by forfeit"
-    lines.append(f"{ending} after {game.ply} move{'s' * (game.ply != 1)}.")
+    say(f"{ending} after {game.ply} move{'s' * (game.ply != 1)}.")
     if reply.opening:
-        lines.append(f"The opening, to move {reply.opening}, was given and is nobody's mistake.")
+        say(f"The opening, to move {reply.opening}, was given and is nobody's mistake.")
     if reply.turning_move:
-        lines.append(f"Move {reply.turning_move} was the last to change the result.")
+        say(f"Move {reply.turning_move} was the last to change the result.")
     elif game.status in ("first_wins", "second_wins"):
         since = "after the opening" if reply.opening else "from the start"
-        lines.append(
-            f"No move changed the result: {endings[game.status][0]} had a forced win {since}."
-        )
-    return lines
+        say(f"No move changed the result: {endings[game.status][0]} had a forced win {since}.")

@@ -1,18 +1,15 @@
 """A game against an agent in the terminal."""
 
-import functools
 import io
 import sys
-from collections.abc import Callable
 
-from rich.console import Console
-
-from c4league.agents.player import Player
+from c4league.agents.kinds import PerfectSpec
+from c4league.agents.player import Player, load_player
 from c4league.coach.review import prospect
-from c4league.commands.drawing import DISCS, drawn
+from c4league.commands.drawing import DISCS, print_board
+from c4league.commands.output import say
 from c4league.errors import Forfeit, LeagueError, quoted
 from c4league.game.position import Position
-from c4league.runtime.printable import printable
 from c4league.solver.lending import borrowed_solver
 from c4league.solver.proofs import Question
 
@@ -21,21 +18,18 @@ _COMMANDS = {"u": "undo", "h": "hint", "q": "quit", "exit": "quit"}
 
 
 class TerminalGame:
-    def __init__(self, opponent: Player, load_adviser: Callable[[], Player], side: int) -> None:
+    def __init__(self, opponent: Player, side: int) -> None:
         self._opponent, self._side = opponent, side
-        self._adviser = functools.cache(load_adviser)
         self._history = [Position()]
-        self._console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def play(self) -> None:
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")  # A stray byte is one more wrong entry.
-        say = self._say
         say(f"You are {DISCS[self._side][0]}, against {self._opponent.name}. Type {CHOICES}.")
         try:
             while self._position.status == "playing":
                 if self._position.to_move == self._side:
-                    self._draw()
+                    print_board(self._position)
                     while not self._take_entry():
                         pass
                 else:
@@ -50,7 +44,7 @@ class TerminalGame:
             say("")
             say("The game is unfinished.")
         else:
-            self._draw()
+            print_board(self._position)
             lost = self._position.to_move == self._side
             result = f"{self._opponent.name} wins." if lost else "You win!"
             say("It's a draw." if self._position.status == "draw" else result)
@@ -59,9 +53,6 @@ class TerminalGame:
     @property
     def _position(self) -> Position:
         return self._history[-1]
-
-    def _say(self, line: str) -> None:
-        self._console.print(printable(line))
 
     def _take_entry(self) -> bool:
         """Whether it changed the position."""
@@ -83,12 +74,12 @@ class TerminalGame:
         else:
             self._history.append(self._position.play(int(entry) - 1))
             return True
-        self._say(answer)
+        say(answer)
         return False
 
     def _hint(self) -> str:
         try:
-            (reply,) = self._adviser().answer([self._position])
+            (reply,) = load_player(PerfectSpec()).answer([self._position])
         except LeagueError as error:
             return f"No hint: {error.message}."
         if not reply.proven:
@@ -99,6 +90,3 @@ class TerminalGame:
         soon = f" in {ends_in}" if ends_in else ""
         verdicts = {1: f"It wins{soon}", 0: "It draws", -1: f"With best play you lose{soon}"}
         return f"Hint: column {reply.column}. {verdicts[outcome]}."
-
-    def _draw(self) -> None:
-        self._console.print(drawn(self._position))

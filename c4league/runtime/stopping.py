@@ -14,8 +14,7 @@ _deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 
 
 class Stopped(LeagueError):
-    def __init__(self, message: str = "the work was stopped", field: str | None = None) -> None:
-        super().__init__(message, field)
+    """Nobody wants the work any more."""
 
 
 class OutOfTime(Stopped):
@@ -45,6 +44,6 @@ def within(seconds: float | None) -> Iterator[None]:
 
 def check_stop() -> None:
     if (signal := _signal.get()) is not None and signal.is_set():
-        raise Stopped
+        raise Stopped("the work was stopped")
     if time.monotonic() > _deadline.get():
         raise OutOfTime("the time ran out")

@@ -156,7 +156,7 @@ def test_a_stop_keeps_the_results_so_far(cli, files, monkeypatch, capsys, stop):
         done = itertools.count(1)
         yield lambda _: next(done) == 3 and signal.raise_signal(stop)
 
-    monkeypatch.setattr("c4league.commands.output.progress_bar", interrupting_bar)
+    monkeypatch.setattr("c4league.commands.solving.progress_bar", interrupting_bar)
     with pytest.raises(SystemExit, match="130"):
         cli("solve", "--file", "bare", "--json")
     reply = json.loads(capsys.readouterr().out)
