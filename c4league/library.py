@@ -11,6 +11,7 @@ from c4league.game.public import Game, position_of
 from c4league.league.schemas import Level, MemberReply
 from c4league.league.store import League
 from c4league.names.given import AgentLike, spec_of
+from c4league.names.resolving import list_levels
 from c4league.solver.schemas import SolveReply
 from c4league.solver.verdicts import solve_position
 
@@ -94,8 +95,6 @@ def members(league: str | Path | None = None, *, bundled: bool = True) -> list[M
 
 def levels(league: str | Path | None = None, *, bundled: bool = True) -> list[Level]:
     """Opponents for people, the easiest first. `load_agent` takes a level's `agent`."""
-    from c4league.names.resolving import list_levels
-
     return list_levels(League.existing(league, bundled)).levels
 
 

@@ -9,7 +9,7 @@ import itertools
 import json
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -108,7 +108,7 @@ def read_labelled(path: Path) -> LabelledSet:
             if entry.opening is None:
                 labels = _checked_scores(entry)
             else:
-                new = _new_positions(entry.position.so_far()[max(entry.opening, 0) : -1], in_games)
+                new = list(_new_positions(entry, in_games))
             score = _one_score(entry) if len(entry.scores) == 1 else None
         except LeagueError as error:
             hint = ". If it is a heading, put # before it" * (line is lines[0] and bool(line.cells))
@@ -236,11 +236,12 @@ def _json_entry(line: str) -> _Entry:
     return _Entry(position, written)
 
 
-def _new_positions(played: list[Position], seen: set[tuple[int, int]]) -> list[Position]:
-    """Each position counts only the first time that any game reaches it."""
-    new = [each for each in played if (each.mover, each.occupied) not in seen]
-    seen.update((each.mover, each.occupied) for each in new)
-    return new
+def _new_positions(game: _Entry, seen: set[tuple[int, int]]) -> Iterator[Position]:
+    """Those in which a player had to choose, each only the first time that any game reaches it."""
+    for position in game.position.so_far()[:-1]:
+        if position.ply >= (game.opening or 0) and (position.mover, position.occupied) not in seen:
+            seen.add((position.mover, position.occupied))
+            yield position
 
 
 def _checked_scores(entry: _Entry) -> list[int]:

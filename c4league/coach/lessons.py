@@ -46,8 +46,8 @@ def lesson_for(choice: Choice, best_play: BestPlay) -> Lesson:
         severity=choice.severity or "inaccuracy",
         reason=cause.reason,
         better_column=choice.best_action + 1,
-        cells=squares(sum({1 << disc for four in cause.fours for disc in four.discs})),
-        threats=squares(sum({1 << four.threat for four in cause.fours})),
+        cells=squares({disc for four in cause.fours for disc in four.discs}),
+        threats=squares({four.threat for four in cause.fours}),
         line=cause.line,
     )
 

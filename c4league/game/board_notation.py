@@ -136,12 +136,10 @@ def _wrong_shape(parts: list[Any]) -> str:
         return "this one seems to go column by column"
     if len(parts) != ROWS:
         return f"this has {_count(len(parts), 'row')}"
-    wrong = next((n for n, width in enumerate(widths) if width != COLUMNS), None)
-    return (
-        "its cells are lists"
-        if wrong is None
-        else f"row {wrong + 1} from the top has {widths[wrong]}"
-    )
+    for number, width in enumerate(widths, start=1):
+        if width != COLUMNS:
+            return f"row {number} from the top has {width}"
+    return "its cells are lists"
 
 
 def _count(number: int, thing: str) -> str:

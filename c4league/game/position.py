@@ -87,7 +87,8 @@ class Position:
 
     @property
     def winning_cells(self) -> list[str]:
-        return squares(bitboard.cells_in_fours(self.mover ^ self.occupied))
+        cells = bitboard.cells_in_fours(self.mover ^ self.occupied)
+        return squares(bit for bit in range(cells.bit_length()) if cells >> bit & 1)
 
     @property
     def rows(self) -> list[list[int]]:
@@ -104,10 +105,9 @@ class Position:
         ]
 
 
-def squares(cells: int) -> list[str]:
-    """The names of a bitboard's cells, such as "d1", with row 1 at the bottom."""
-    bits = (bit for bit in range(cells.bit_length()) if cells >> bit & 1)
-    return [f"{COLUMN_LETTERS[bit // STRIDE]}{bit % STRIDE + 1}" for bit in bits]
+def squares(bits: Iterable[int]) -> list[str]:
+    """From bits' numbers to names such as "d1", with row 1 at the bottom."""
+    return [f"{COLUMN_LETTERS[bit // STRIDE]}{bit % STRIDE + 1}" for bit in sorted(bits)]
 
 
 def as_boards(positions: Sequence[Position]) -> Boards:

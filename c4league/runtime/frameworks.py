@@ -45,7 +45,7 @@ def import_rllib(tensorflow: bool = False) -> None:
 def choice_kept_private() -> Iterator[None]:
     """For library calls: the caller's child processes mustn't inherit "no TensorFlow"."""
     was_set = _NO_TENSORFLOW in os.environ
-    if "ray.rllib" in sys.modules and not rllib_has_tensorflow():
+    if "ray.rllib" in sys.modules and _rllib_tensorflow() is None:
         os.environ[_NO_TENSORFLOW] = "1"  # RLlib imports some of its modules late.
     try:
         yield
@@ -65,13 +65,10 @@ def _start_with_tensorflow() -> None:
     import_rllib(tensorflow=True)
 
 
-def rllib_has_tensorflow() -> bool:
-    return _rllib_tensorflow() is not None
-
-
 def rllib_runs_tf2() -> bool:
     legacy_keras = os.environ.get("TF_USE_LEGACY_KERAS") == "1"
-    return legacy_keras and rllib_has_tensorflow() and bool(_rllib_tensorflow().executing_eagerly())
+    tensorflow = _rllib_tensorflow()
+    return legacy_keras and tensorflow is not None and bool(tensorflow.executing_eagerly())
 
 
 def _rllib_tensorflow() -> Any:
