@@ -7,13 +7,12 @@ from cyclopts import Parameter
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime
 from c4league.commands.output import print_table, progress_bar, say
-from c4league.commands.saving import failures_last
-from c4league.runtime.files import require_not_input, require_writable, write_atomically
+from c4league.commands.saving import failures_last, require_output
+from c4league.runtime.files import write_atomically
 from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.accuracy.schemas import AccuracyReply, Mistake, MistakeRate
-    from c4league.agents.kinds import AgentSpec
 
 
 def accuracy(
@@ -45,10 +44,10 @@ def accuracy(
 
     spec = options.resolve(agent, move_time)
     spec.require_ready()
+    files = files or (BUNDLED_SET,)
     if mistakes:
-        require_writable(mistakes, "--mistakes")
-        require_not_input(mistakes, "--mistakes", [*(files or [BUNDLED_SET]), *_files_of(spec)])
-    sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
+        require_output(mistakes, "--mistakes", files, [spec])
+    sets = [read_labelled(path) for path in files]
     distinct, _ = without_repeats(sets)
     found: list[Mistake] = []
     with progress_bar("positions", len(distinct.boards)) as advance:
@@ -61,14 +60,6 @@ def accuracy(
                 write_atomically(mistakes, "".join(as_json(each) + "\n" for each in found))
         with saving():
             print(as_json(reply)) if json else _print_accuracy(reply)
-
-
-def _files_of(spec: "AgentSpec") -> list[Path]:
-    from c4league.bots.files import FileSpec
-
-    if isinstance(spec, FileSpec):
-        return [spec.path]
-    return [spec.member.folder] if spec.member else []
 
 
 def _print_accuracy(reply: "AccuracyReply") -> None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,14 +9,12 @@ from cyclopts import Parameter
 
 from c4league.commands.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
 from c4league.commands.output import print_table, progress_bar, say, say_new_best
-from c4league.commands.saving import failures_last
-from c4league.runtime.files import require_not_input, require_writable, write_atomically
+from c4league.commands.saving import failures_last, require_output
+from c4league.runtime.files import write_atomically
 from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
-    from c4league.agents.kinds import AgentSpec
     from c4league.arena.schemas import MatchReply, TournamentReply
-    from c4league.league.store import League
 
 
 def match(
@@ -59,10 +56,10 @@ def match(
 
     league = options.open_for_writing()
     test = Sprt(*sprt) if sprt else None
-    sides = options.resolve(a, move_time, league), options.resolve(b, move_time, league)
+    sides = options.resolve(a, move_time), options.resolve(b, move_time)
     plan = matches.plan_match(*sides, games, seed, test)
     if records:
-        _require_output(records, "--records", league, sides)
+        require_output(records, "--records", filter(Path.is_dir, league.entries()), sides)
     _mention_rounding(games)
     with runner_for([plan], address) as runner, progress_bar("games", plan.games) as advance:
         played = matches.play_match(plan, runner=runner, advance=advance)
@@ -105,10 +102,10 @@ def tournament(
     from c4league.arena.tournament import Tournament
 
     league = options.open_for_writing()
-    entrants = [options.resolve(agent, move_time, league) for agent in agents]
+    entrants = [options.resolve(agent, move_time) for agent in agents]
     event = Tournament(league, entrants, games, seed)
     if report:
-        _require_output(report, "--report", league, entrants)
+        require_output(report, "--report", filter(Path.is_dir, league.entries()), entrants)
     _mention_rounding(games)
     total = sum(plan.games for plan in event.remaining)
     with failures_last() as saving:
@@ -129,13 +126,6 @@ def tournament(
         else:
             _print_tournament(reply)
             say_new_best(reply.new_best)
-
-
-def _require_output(path: Path, flag: str, league: "League", agents: Sequence["AgentSpec"]) -> None:
-    require_writable(path, flag)
-    stored = [*league.entries(), *(agent.member.folder for agent in agents if agent.member)]
-    bots = [agent.path for agent in agents if hasattr(agent, "path")]
-    require_not_input(path, flag, [*filter(Path.is_dir, stored), *bots])
 
 
 def _mention_rounding(games: int | None) -> None:

@@ -1,11 +1,25 @@
 """Writing a command's results to every place that has room, and naming the others afterwards."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from c4league.errors import NotSaved
-from c4league.runtime.files import file_and_cause
+from c4league.runtime.files import file_and_cause, require_not_input, require_writable
+
+if TYPE_CHECKING:
+    from c4league.agents.kinds import AgentSpec
+
+
+def require_output(
+    path: Path, flag: str, inputs: Iterable[Path], agents: Sequence["AgentSpec"]
+) -> None:
+    """Refuse a file that can't be written, or that would harm an input or an agent's own files."""
+    require_writable(path, flag)
+    members = [agent.member.folder for agent in agents if agent.member]
+    bots = [agent.path for agent in agents if hasattr(agent, "path")]
+    require_not_input(path, flag, [*inputs, *members, *bots])
 
 
 @contextlib.contextmanager

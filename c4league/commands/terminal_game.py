@@ -20,7 +20,7 @@ _COMMANDS = {"u": "undo", "h": "hint", "q": "quit", "exit": "quit"}
 class TerminalGame:
     def __init__(self, opponent: Player, side: int) -> None:
         self._opponent, self._side = opponent, side
-        self._history = [Position()]
+        self._position = Position()
 
     def play(self) -> None:
         if isinstance(sys.stdin, io.TextIOWrapper):
@@ -34,7 +34,7 @@ class TerminalGame:
                         pass
                 else:
                     (reply,) = self._opponent.answer([self._position])
-                    self._history.append(self._position.play(reply.action))
+                    self._position = self._position.play(reply.action)
                     say(f"{self._opponent.name} plays column {reply.column}.")
         except Forfeit as forfeit:
             for line in forfeit.in_full.split("\n"):
@@ -50,18 +50,14 @@ class TerminalGame:
             say("It's a draw." if self._position.status == "draw" else result)
         say(f"Moves: {self._position.moves or 'none'}")
 
-    @property
-    def _position(self) -> Position:
-        return self._history[-1]
-
     def _take_entry(self) -> bool:
         """Whether it changed the position."""
         entry = input("Your move: ").strip().lower()
         command = _COMMANDS.get(entry, entry)
         if command == "quit":
             raise EOFError
-        if command == "undo" and len(self._history) > 2:
-            del self._history[-2:]
+        if command == "undo" and self._position.ply >= 2:
+            self._position = self._position.so_far()[-3]  # Before the reply and the move.
             return True
         if command == "undo":
             answer = "There is nothing to undo."
@@ -72,7 +68,7 @@ class TerminalGame:
         elif int(entry) - 1 not in self._position.legal_actions:
             answer = f"Column {entry} is full."
         else:
-            self._history.append(self._position.play(int(entry) - 1))
+            self._position = self._position.after(entry)
             return True
         say(answer)
         return False
@@ -82,8 +78,6 @@ class TerminalGame:
             (reply,) = load_player(PerfectSpec()).answer([self._position])
         except LeagueError as error:
             return f"No hint: {error.message}."
-        if not reply.proven:
-            return f"Hint: column {reply.column}. That is an estimate, not a proof."
         with borrowed_solver() as solver:
             question = Question(solver, self._position)
             outcome, ends_in = prospect(question, question.outcome())
