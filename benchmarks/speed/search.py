@@ -65,8 +65,8 @@ def main(member: str = "starter-v98", simulations: int = 600, league: Path | Non
     peer = rate(lambda: open_spiel_search(model, next(each_again), simulations), SECONDS)
     print(f"{found.id}@{simulations}; OpenSpiel's MCTS runs {peer:,.0f} simulations a second")
     for label, work, batch in (
-        ("500 positions", lambda: sum(r.simulations for r in agent.search(boards)), 500),
-        ("one position", lambda: agent.search(next(each))[0].simulations, 16),
+        ("500 positions", lambda: agent.search(boards).simulations.sum(), 500),
+        ("one position", lambda: agent.search(next(each)).simulations.sum(), 16),
     ):
         ours = rate(work, SECONDS)
         alone = rate(lambda batch=batch: len(network(boards[:batch])[1]), SECONDS)

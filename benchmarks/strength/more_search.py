@@ -28,7 +28,7 @@ def main(*files: Path, member: str | None = None, league: Path | None = None) ->
         agent, mistakes, seconds = SearchAgent(network, simulations, tuning=tuning), 0, []
         for each in sets:
             started, outcomes = time.process_time(), np.sign(each.scores)
-            best = np.concatenate([part.best for part in agent.search(each.boards)])
+            best = agent.search(each.boards).best
             seconds.append(time.process_time() - started)
             mistakes += (outcomes[np.arange(len(best)), best] < outcomes.max(axis=1)).sum()
         plain = np.array(seconds) if plain is None else plain

@@ -40,26 +40,22 @@ class SearchAgent:
         self._leaves_per_step = leaves_per_step or usual
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
-        parts = self.search(boards)
-
-        def joined(name: str) -> np.ndarray:
-            return np.concatenate([getattr(part, name) for part in parts])
-
-        values, lines = joined("values"), joined("lines")
+        found = self.search(boards)
+        lines = np.asarray(found.lines)
         return Evaluation(
-            probabilities=joined("shares"),
-            values=values,
-            action_values=joined("action_values"),
-            best=joined("best"),
-            proven=joined("proven"),
-            simulations=joined("simulations_each"),
-            visits=joined("visits"),
+            probabilities=found.shares,
+            values=found.values,
+            action_values=found.action_values,
+            best=found.best,
+            proven=found.proven,
+            simulations=found.simulations,
+            visits=found.visits,
             line=lambda row, action: lines[row, action].tobytes().rstrip(b"\0").decode(),
         )
 
-    def search(self, boards: Boards) -> list[SearchResult]:
+    def search(self, boards: Boards) -> SearchResult:
         step = 1 if self._seconds else min(max(1, NODES_AT_ONCE // self.simulations), 512)
-        return [
+        parts = [
             search(
                 self.network,
                 boards[start : start + step],
@@ -71,6 +67,7 @@ class SearchAgent:
             )
             for start in range(0, len(boards), step)
         ]
+        return SearchResult(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def timed_agent(network: Network, seconds: float) -> SearchAgent:

@@ -2,11 +2,11 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from c4league.game.bitboard import Boards, Flags, Floats
+from c4league.game.bitboard import Boards, Flags, Floats, Ints
 from c4league.game.drawing import softmax
 from c4league.game.tactics import UNPROVEN
 from c4league.nets.compiled import Network
@@ -29,8 +29,7 @@ DRAW_MARGIN = 0.05
 MOST_TABLE_WORDS = 1 << 21  # 16 MB.
 
 
-@dataclass(frozen=True)
-class SearchResult:
+class SearchResult(NamedTuple):
     """Values are for the player to move at each root."""
 
     shares: Floats  # [B, 7] of the visits, without moves proven lost; all on a proven best move.
@@ -39,9 +38,8 @@ class SearchResult:
     best: np.ndarray  # [B] actions.
     proven: Flags  # [B]
     priors: Floats  # [B, 7] before noise.
-    simulations: int  # Run in all: a tree stops early once its root is proven.
-    simulations_each: np.ndarray | None = None  # [B]
-    visits: np.ndarray | None = None  # [B, 7]
+    simulations: Ints  # [B] that ran: a tree stops early once its root is proven.
+    visits: Ints  # [B, 7]
     lines: np.ndarray | None = None  # As `expected_lines` gives them, if they were asked for.
 
 
@@ -82,12 +80,8 @@ def search(
         tree.expand_leaves(forest, paths, *network(leaves), tuning)
         if time.monotonic() >= deadline:
             break
-    return replace(
-        _read_roots(forest, softmax(logits), int(trees["simulations"].sum())),
-        simulations_each=trees["simulations"].copy(),
-        visits=forest[:, 0]["visits"].copy(),
-        lines=expected_lines(forest, tables) if with_lines else None,
-    )
+    result = _read_roots(forest, softmax(logits), trees["simulations"].copy())
+    return result._replace(lines=expected_lines(forest, tables)) if with_lines else result
 
 
 def _valuing_at_zero(network: Network) -> Network:
@@ -95,7 +89,7 @@ def _valuing_at_zero(network: Network) -> Network:
     return lambda boards: (network(boards)[0], np.zeros(len(boards), np.float32))
 
 
-def _read_roots(forest: tree.Records, priors: Floats, simulations: int) -> SearchResult:
+def _read_roots(forest: tree.Records, priors: Floats, simulations: Ints) -> SearchResult:
     roots = forest[:, 0]
     action_values = tree.root_action_values(forest)
     proven = roots["score"] != UNPROVEN
@@ -116,4 +110,5 @@ def _read_roots(forest: tree.Records, priors: Floats, simulations: int) -> Searc
     known_values = np.where(np.isnan(action_values), roots["value"][:, None], action_values)
     best = np.lexsort((priors, known_values, shares))[:, -1]
     values = known_values[np.arange(len(best)), best]
-    return SearchResult(shares, action_values, values, best, proven, priors, simulations)
+    counts = roots["visits"].copy()  # A view would keep the whole forest in memory.
+    return SearchResult(shares, action_values, values, best, proven, priors, simulations, counts)
