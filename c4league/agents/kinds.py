@@ -37,7 +37,8 @@ class AgentSpec:
         raise NotImplementedError
 
     def load(self) -> Agent:
-        raise NotImplementedError
+        assert self.member, "a kind that has no member needs a `load` of its own"
+        return self.around(network_of(self.member))
 
     def around(self, network: Network) -> Agent:
         """The agent, for a caller that has loaded the member's network itself."""
@@ -68,6 +69,8 @@ class AgentSpec:
 
     def require_ready(self) -> None:
         """Refuse, before any work is done, an agent that couldn't play."""
+        if self.member:
+            self.member.verify()
 
     def with_move_time(self, seconds: float) -> Self:
         return self
@@ -88,11 +91,7 @@ class MemberSpec(AgentSpec):
 
     @property
     def name(self) -> str:
-        return f"{self.member.name}@{self._amount}{self._drawn}"
-
-    @property
-    def _amount(self) -> str:
-        return str(self.effort)
+        return f"{self.member.name}@{self.effort}{self._drawn}"
 
     @property
     def reference(self) -> str:
@@ -105,12 +104,6 @@ class MemberSpec(AgentSpec):
         search = SEARCH_VERSION if self.simulations else 1
         return Side(name=self.name, fingerprint=self.member.card.fingerprint, search=search)
 
-    def require_ready(self) -> None:
-        self.member.verify()
-
-    def load(self) -> Agent:
-        return self.around(network_of(self.member))
-
 
 @dataclass(frozen=True)
 class TimedSpec(MemberSpec):
@@ -120,9 +113,10 @@ class TimedSpec(MemberSpec):
     storable = False
 
     @property
-    def _amount(self) -> str:
+    def name(self) -> str:
         seconds, rest = divmod(self.milliseconds, 1000)
-        return f"{self.milliseconds}ms" if rest else f"{seconds}s"
+        time = f"{self.milliseconds}ms" if rest else f"{seconds}s"
+        return f"{self.member.name}@{time}{self._drawn}"
 
     @property
     def simulations(self) -> int:
@@ -150,27 +144,18 @@ class LevelSpec(AgentSpec):
         solves = self.style.exact_from < CELLS
         return int(2**self.style.sight) + SIMULATIONS_A_PERFECT_MOVE * solves
 
-    def require_ready(self) -> None:
-        self.member.verify()
-
     def around(self, network: Network) -> Agent:
         return LevelAgent(network, self.style)
-
-    def load(self) -> Agent:
-        return self.around(network_of(self.member))
 
 
 @dataclass(frozen=True)
 class PerfectSpec(AgentSpec):
     temperature: float = 0.0
+    simulations = SIMULATIONS_A_PERFECT_MOVE
 
     @property
     def name(self) -> str:
         return f"perfect{self._drawn}"
-
-    @property
-    def simulations(self) -> int:
-        return SIMULATIONS_A_PERFECT_MOVE
 
     def load(self) -> Agent:
         from c4league.agents.perfect import PerfectAgent  # The solver's kernels load only for it.
@@ -180,9 +165,7 @@ class PerfectSpec(AgentSpec):
 
 @dataclass(frozen=True)
 class RandomSpec(AgentSpec):
-    @property
-    def name(self) -> str:
-        return "random"
+    name = "random"
 
     def load(self) -> Agent:
         return RandomAgent()

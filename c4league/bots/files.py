@@ -40,6 +40,7 @@ class FileSpec(AgentSpec):
     sources: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
     in_league = False
     asked_alone = True
+    simulations = SIMULATIONS_A_BOTS_MOVE
 
     @property
     def name(self) -> str:
@@ -48,10 +49,6 @@ class FileSpec(AgentSpec):
     @property
     def reference(self) -> str:
         return f"{self.path}:{self.function}" if self.function else str(self.path)
-
-    @property
-    def simulations(self) -> int:
-        return SIMULATIONS_A_BOTS_MOVE
 
     def with_move_time(self, seconds: float) -> Self:
         return replace(self, move_time=seconds)
