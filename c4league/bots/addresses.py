@@ -8,7 +8,7 @@ import socket
 import time
 from dataclasses import dataclass, replace
 from typing import Any, Self
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import urlsplit
 
 from c4league.agents.base import Agent, OneAtATime
 from c4league.agents.kinds import MOVE_SECONDS, AgentSpec
@@ -34,15 +34,27 @@ class AddressSpec(AgentSpec):
     in_league = False
     asked_alone = True
 
+    def __post_init__(self) -> None:
+        with contextlib.suppress(ValueError):
+            url = urlsplit(text := self.address)
+            readable = text.isascii() and text.isprintable() and " " not in text
+            if readable and url.hostname and url.port != 0 and url.username is None:
+                return
+        raise BadRequest(
+            f"{quoted(self.address, 80)} is not an address such as http://HOST:PORT/PATH"
+        )
+
     @property
     def name(self) -> str:
         return self.address
 
     def require_ready(self) -> None:
+        url = urlsplit(self.address)
+        port = url.port or (443 if url.scheme == "https" else 80)
         try:
-            connect(parse_address(self.address)).close()
-        except AgentFailed as error:
-            raise BadRequest(error.message) from error
+            socket.create_connection((url.hostname, port), CONNECT_SECONDS).close()
+        except (OSError, UnicodeError) as error:
+            raise BadRequest(f"nothing answers at {url.geturl()}: {error}") from error
 
     def with_move_time(self, seconds: float) -> Self:
         return replace(self, move_time=seconds)
@@ -53,7 +65,6 @@ class AddressSpec(AgentSpec):
 
 class ConnectXAgent(OneAtATime):
     def __init__(self, address: str, move_time: float) -> None:
-        parse_address(address)
         self._address, self._move_time = address, move_time
         self._was_late = False
 
@@ -135,24 +146,6 @@ class ConnectXAgent(OneAtATime):
 
     def _too_slow(self) -> Forfeit:
         return Forfeit(f"{self._address} took over {self._move_time:g} s", cause="timeout")
-
-
-def parse_address(address: str) -> SplitResult:
-    with contextlib.suppress(ValueError):
-        url = urlsplit(address)
-        readable = address.isascii() and address.isprintable() and " " not in address
-        if readable and url.hostname and url.port != 0 and url.username is None:
-            return url
-    raise BadRequest(f"{quoted(address, 80)} is not an address such as http://HOST:PORT/PATH")
-
-
-def connect(url: SplitResult) -> socket.socket:
-    """For checking, before a match, that something listens there."""
-    port = url.port or (443 if url.scheme == "https" else 80)
-    try:
-        return socket.create_connection((url.hostname, port), CONNECT_SECONDS)
-    except (OSError, UnicodeError) as error:
-        raise Forfeit(f"nothing answers at {url.geturl()}: {error}") from error
 
 
 @functools.cache

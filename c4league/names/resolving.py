@@ -19,7 +19,7 @@ from c4league.agents.kinds import (
     RandomSpec,
     TimedSpec,
 )
-from c4league.bots.addresses import AddressSpec, parse_address
+from c4league.bots.addresses import AddressSpec
 from c4league.bots.files import FileSpec
 from c4league.errors import BadRequest, UnknownAgent, quoted
 from c4league.league.card import CARD_FILE, LEVEL_NAMES, MEMBER_PREFIX, Member
@@ -53,7 +53,6 @@ def resolve(
     if text.lower().startswith(("http://", "https://")):
         if not allow_folders:
             raise UnknownAgent("an agent at an address plays on the command line only", field)
-        parse_address(text)
         return AddressSpec(text)
     parts = _NAME.fullmatch(text) if 0 < len(text) <= LONGEST_NAME else None
     if parts is None:
