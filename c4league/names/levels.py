@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from c4league.agents.kinds import AgentSpec, LevelSpec, PerfectSpec
 from c4league.agents.styles import Style
-from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
+from c4league.errors import LeagueError, UnknownAgent, quoted
 from c4league.league.results import stored_results
 from c4league.league.schemas import Level
 from c4league.league.store import BUNDLED_FOLDER, League
@@ -70,11 +70,6 @@ def level_named(text: str, league: League, resolve: Resolve, field: str) -> Agen
         known = ", ".join(rungs) or "none, since no member is rated"
         raise UnknownAgent(f"no level is named {quoted(text)}; this league has {known}", field)
     return rungs[name]
-
-
-def require_plain(effort: str | None, temperature: str | None, field: str) -> None:
-    if effort is not None or temperature is not None:
-        raise BadRequest("a level has a fixed strength, so it takes no @N or ~T", field)
 
 
 def fixed_level(name: str) -> AgentSpec:

@@ -26,7 +26,7 @@ from c4league.league.card import CARD_FILE, LEVEL_NAMES, MEMBER_PREFIX, Member
 from c4league.league.schemas import LevelsReply
 from c4league.league.store import League
 from c4league.league.titles import best_member
-from c4league.names.levels import ladder, level_named, require_plain
+from c4league.names.levels import ladder, level_named
 from c4league.runtime.files import absolute
 
 BEST_SIMULATIONS = 1000
@@ -75,13 +75,14 @@ def resolve(
     if name == "perfect":
         if effort is not None:
             raise BadRequest("perfect needs no search, so it takes ~T but no @", field)
-        return PerfectSpec(0.0 if temperature is None else _temperature(temperature, field))
+        return PerfectSpec(_temperature(temperature, field))
     if name in LEVEL_NAMES or name.startswith(LEVEL_PREFIX):
-        require_plain(effort, temperature, field)
+        if effort is not None or temperature is not None:
+            raise BadRequest("a level has a fixed strength, so it takes no @N or ~T", field)
         return level_named(name.removeprefix(LEVEL_PREFIX), league, resolve, field)
 
     kind = _searching(effort, BEST_SIMULATIONS if name == "best" else 0, field)
-    drawn_at = 0.0 if temperature is None else _temperature(temperature, field)
+    drawn_at = _temperature(temperature, field)
     try:
         if name == "best":
             member = league.member(best) if best else best_member(league)
@@ -144,9 +145,9 @@ def _searching(text: str | None, default: int, field: str) -> Callable[..., Memb
     return functools.partial(TimedSpec, milliseconds=milliseconds)
 
 
-def _temperature(text: str, field: str) -> float:
+def _temperature(text: str | None, field: str) -> float:
     try:
-        return checked_temperature(float(text), field)
+        return 0.0 if text is None else checked_temperature(float(text), field)
     except ValueError:
         raise BadRequest(f"after ~ comes a temperature, not {quoted(text)}", field) from None
 
