@@ -41,19 +41,18 @@ def keep_match(league: League, plan: MatchPlan, match: Match) -> str | None:
 
 
 def store_and_challenge(league: League, plan: MatchPlan, match: Match) -> None:
-    if plan.a.name == plan.b.name or not (plan.a.storable and plan.b.storable):
+    if plan.a.name == plan.b.name or not plan.storable:
         return
     store_match(league, match)
-    if all(spec.member and spec == MemberSpec(spec.member) for spec in (plan.a, plan.b)):
-        for challenger in (plan.a, plan.b):
-            _challenge(league, challenger)
+    a, b = plan.a.member, plan.b.member
+    if a and b and (plan.a, plan.b) == (MemberSpec(a), MemberSpec(b)):
+        _challenge(league, a)
+        _challenge(league, b)
 
 
 def already_played(league: League, plan: MatchPlan) -> list[Pair]:
     """The longest stored start of this match."""
-    if not (plan.a.storable and plan.b.storable):
-        return []
-    matches = matches_between(league, plan.a.side, plan.b.side)
+    matches = matches_between(league, plan.a.side, plan.b.side) if plan.storable else []
     return max((match.pairs for match in matches if match.seed == plan.seed), key=len, default=[])
 
 
@@ -110,7 +109,7 @@ def retire_member(league: League, member_id: str) -> Path:
 def settle_title(league: League, members: list[Member]) -> None:
     """After a tournament, let anyone who has clearly beaten the holder take over, in turn."""
     for _ in members:  # A cycle of clear wins would otherwise never end.
-        if not any(_challenge(league, MemberSpec(member)) for member in members):
+        if not any(_challenge(league, member) for member in members):
             return
 
 
@@ -165,17 +164,14 @@ def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Memb
     return None
 
 
-def _challenge(league: League, challenger: AgentSpec) -> bool:
+def _challenge(league: League, challenger: Member) -> bool:
+    """An exploiter can't win the title: beating one member is all that it was trained for."""
     holder = title_holder(league)
-    if holder is None or challenger.member is None or challenger.member.id in league.retired():
+    if holder is None or challenger.card.exploits or challenger.id in league.retired():
         return False
-    if challenger.member.card.exploits:  # Beating one member is all that it was trained for.
-        return False
-    matches = matches_between(league, challenger.side, MemberSpec(holder).side)
-    pairs = {pair for match in matches for pair in match.pairs}
-    if len(pairs) < FEWEST_TITLE_PAIRS:
-        return False
-    won = estimate_elo(pair_counts(pairs), TITLE_CONFIDENCE).low > 0
+    matches = matches_between(league, MemberSpec(challenger).side, MemberSpec(holder).side)
+    counts = pair_counts({pair for match in matches for pair in match.pairs})
+    won = sum(counts) >= FEWEST_TITLE_PAIRS and estimate_elo(counts, TITLE_CONFIDENCE).low > 0
     if won:
-        award_title(league, challenger.member, won_from=holder)
+        award_title(league, challenger, won_from=holder)
     return won

@@ -39,6 +39,10 @@ class MatchPlan:
         return self.a.asked_alone or self.b.asked_alone
 
     @property
+    def storable(self) -> bool:
+        return self.a.storable and self.b.storable
+
+    @property
     def simulations(self) -> int:
         """At most."""
         return self.games * _simulations_a_game(self.a, self.b)

@@ -15,9 +15,8 @@ WORTH_SPREADING = 5_000_000
 
 
 @contextlib.contextmanager
-def runner_for(plans: Iterable[MatchPlan], address: str | None = None) -> Iterator[Runner]:
+def runner_for(plans: Sequence[MatchPlan], address: str | None = None) -> Iterator[Runner]:
     """With an address, the games are always played on that cluster."""
-    plans = list(plans)
     for agent in {agent for plan in plans for agent in (plan.a, plan.b)}:
         agent.require_ready()
     # A sequential test seldom plays more than a few hundred of the games that it may.

@@ -37,15 +37,15 @@ class Tournament:
         self.new_best: str | None = None  # Set by `play`, even if that is cut short.
         self.agents = [entrants[name] for name in sorted(entrants)]
         plans = (plan_match(a, b, games, seed) for a, b in itertools.combinations(self.agents, 2))
-        self._fixtures = [(plan, already_played(league, plan)) for plan in plans]
+        fixtures = ((plan, already_played(league, plan)) for plan in plans)
+        self._unfinished = [(plan, done) for plan, done in fixtures if plan.games > 2 * len(done)]
 
     @property
     def remaining(self) -> list[MatchPlan]:
         """The work still to do: each plan has only the number of games not yet stored."""
         return [
             dataclasses.replace(plan, games=plan.games - 2 * len(played))
-            for plan, played in self._fixtures
-            if plan.games > 2 * len(played)
+            for plan, played in self._unfinished
         ]
 
     def play(
@@ -62,14 +62,13 @@ class Tournament:
         forfeited = Counter[str]()
         before = best_id(self.league)
         try:
-            for plan, played in self._fixtures:
-                if plan.games > 2 * len(played):
-                    match = play_match(plan, runner=runner, played=played, advance=advance)
-                    fresh[plan.a.name, plan.b.name] = self._counts_with_stored(plan, match)
-                    with saving():
-                        store_and_challenge(self.league, plan, match)
-                    lost = forfeits(match)
-                    forfeited += Counter({plan.a.name: lost.a, plan.b.name: lost.b})
+            for plan, played in self._unfinished:
+                match = play_match(plan, runner=runner, played=played, advance=advance)
+                fresh[plan.a.name, plan.b.name] = self._counts_with_stored(plan, match)
+                with saving():
+                    store_and_challenge(self.league, plan, match)
+                lost = forfeits(match)
+                forfeited += Counter({plan.a.name: lost.a, plan.b.name: lost.b})
         finally:
             with saving():
                 settle_title(
@@ -86,7 +85,7 @@ class Tournament:
         return reply.model_copy(update={"forfeits": dict(forfeited), "new_best": self.new_best})
 
     def _counts_with_stored(self, plan: MatchPlan, match: Match) -> list[int]:
-        if not (plan.a.storable and plan.b.storable):
+        if not plan.storable:
             return pair_counts(match.pairs)
         earlier = matches_between(self.league, plan.a.side, plan.b.side)
         return pair_counts({pair for each in (match, *earlier) for pair in each.pairs})

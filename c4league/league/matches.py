@@ -96,7 +96,7 @@ def matches_between(league: League, a: Side, b: Side) -> list[Match]:
     """With `a` as A in each."""
     found = []
     for path in league.entries(MATCHES, f"{_pairing_key(a, b)}*.json"):
-        match = _read_match(path)
+        match = read_match(path)
         if match and {match.a, match.b} == {a, b}:
             found.append(match if match.a == a else match.for_b())
         elif match:  # Damaged, so that it can't be told whose points are whose.
@@ -104,11 +104,7 @@ def matches_between(league: League, a: Side, b: Side) -> list[Match]:
     return found
 
 
-def read_matches(paths: Iterable[Path]) -> list[Match]:
-    return [match for match in map(_read_match, paths) if match]
-
-
-def _read_match(path: Path) -> Match | None:
+def read_match(path: Path) -> Match | None:
     try:
         return Match.model_validate(read_json(path))
     except (OSError, ValueError):

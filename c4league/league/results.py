@@ -9,13 +9,7 @@ from typing import Literal, TypeAlias
 from pydantic import BaseModel, Field
 
 from c4league.league.card import Member
-from c4league.league.matches import (
-    HalfPoints,
-    Side,
-    pair_counts,
-    read_matches,
-    warn_unreadable,
-)
+from c4league.league.matches import HalfPoints, Side, pair_counts, read_match, warn_unreadable
 from c4league.league.store import MATCHES, League
 from c4league.runtime.files import read_json
 
@@ -66,5 +60,6 @@ def _summary_of(path: Path) -> tuple[Side, Side, list[int]]:
 
 @functools.lru_cache(FILES_REMEMBERED)
 def _counts_without_repeats(*paths: Path) -> list[int]:
-    matches = (each if each.a.name < each.b.name else each.for_b() for each in read_matches(paths))
+    readable = filter(None, map(read_match, paths))
+    matches = (each if each.a.name < each.b.name else each.for_b() for each in readable)
     return pair_counts({pair for match in matches for pair in match.pairs})
