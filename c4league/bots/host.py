@@ -89,12 +89,8 @@ class Sources:
         if path not in self.known:
             self.known[path] = self._fresh[path] = decode_source(Path(path).read_bytes())
         text = self.known[path]
-        linecache.cache[path] = (
-            len(text),
-            None,
-            io.StringIO(text).readlines(),
-            path,
-        )  # Tracebacks.
+        # Tracebacks then quote the text that ran, and not the file as it is now.
+        linecache.cache[path] = (len(text), None, io.StringIO(text).readlines(), path)
         return compile(text, path, "exec", dont_inherit=True)
 
     def take_fresh(self) -> dict[str, str]:

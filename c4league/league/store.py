@@ -46,9 +46,8 @@ GIVEN_IDS = "_ids"  # An empty file for each, which outlasts its member. No id b
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the bundled league inside the package; a clone keeps it beside.
-BUNDLED_FOLDER = next(
-    (place for place in [_PACKAGE / "bundled"] if place.is_dir()), _PACKAGE.parent / "checkpoints"
-)
+_IN_WHEEL, _IN_CLONE = _PACKAGE / "bundled", _PACKAGE.parent / "checkpoints"
+BUNDLED_FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CLONE
 
 logger = logging.getLogger(__name__)
 
