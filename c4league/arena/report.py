@@ -10,7 +10,7 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from c4league.agents.kinds import AgentSpec
+from c4league.agents.kinds import AgentSpec, MemberSpec
 from c4league.arena.schemas import Standing, TournamentReply
 from c4league.arena.tournament import lead_in_words
 from c4league.league.listing import interval
@@ -42,9 +42,9 @@ def _progress_chart(ratings: Sequence[Standing], agents: Sequence[AgentSpec]) ->
     standing_of = {standing.agent: standing for standing in ratings}
     lines = defaultdict(list)
     for agent in agents:
-        if agent.member:
+        if isinstance(agent, MemberSpec):  # A level's strength isn't that of its member.
             card = agent.member.card
-            label = printable(card.run) + agent.name.removeprefix(card.id)
+            label = printable(card.run) + agent.name.removeprefix(agent.member.name)
             lines[label].append((card.cpu_seconds / 60, standing_of[agent.name]))
     if not lines:
         return None

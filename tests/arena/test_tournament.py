@@ -86,6 +86,12 @@ def test_the_report_stands_alone_and_keeps_names_as_text(cli, league, tmp_path):
     assert not re.search(r'(src|href)="(?!#|data:)', page)
 
 
+def test_the_chart_of_training_time_leaves_out_levels(cli, tmp_path):
+    cli("tournament", "beginner", "starter-v1", "--games", 2, "--report", "r.html")
+    page = (tmp_path / "r.html").read_text()
+    assert re.findall(r">(starter[^<]*)</text>", page) == ["starter@0"]
+
+
 def test_a_copy_from_outside_plays_its_own_games(cli, tmp_path, champion):
     copy = shutil.copytree(champion.folder, tmp_path / "copy")
     assert cli("tournament", copy, "random", "--games", 10, "--json").json["games_played"] == 10
