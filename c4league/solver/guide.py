@@ -18,17 +18,10 @@ from numba import njit, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from c4league.game.bitboard import (
-    COLUMNS,
-    Boards,
-    Floats,
-    Ints,
-    column_bits,
-    count_bits,
-    playable_cells,
-)
-from c4league.nets.compiled import HEAD, ILLEGAL_LOGIT, NORM_EPSILON
+from c4league.game.bitboard import COLUMNS, Floats, Ints, count_bits
+from c4league.nets.compiled import HEAD, NORM_EPSILON
 from c4league.nets.features import FEATURES, active_features
+from c4league.nets.kernels import aligned
 from c4league.runtime.vectors import aligned_zeros, call, inlined, operation, pointer, shuffle
 
 Weights: TypeAlias = NDArray[np.int8]
@@ -60,10 +53,7 @@ def write(path: Path, weights: Mapping[str, Floats]) -> None:
 @functools.cache
 def shipped() -> tuple[Weights, Floats]:
     with np.load(PATH) as stored:
-        rows = stored["rows"]
-        aligned = aligned_zeros(rows.size, np.int8).reshape(rows.shape)
-        aligned[...] = rows
-        return aligned, stored["scales"]
+        return aligned(stored["rows"], np.int8), stored["scales"]
 
 
 def workspace() -> tuple[Ints, Floats]:
@@ -142,19 +132,8 @@ def output(network: Any, index: int) -> float:
     return network[3][index]
 
 
-@njit(cache=True, nogil=True)
-def _consult_each(network: Any, boards: Boards, logits: Floats, values: Floats) -> None:
-    for index in range(len(boards)):
-        occupied = boards[index, 1]
-        consult(network, boards[index, 0], occupied)
-        for action in range(COLUMNS):
-            legal = playable_cells(occupied) & column_bits(action)
-            logits[index, action] = output(network, action) if legal else ILLEGAL_LOGIT
-        values[index] = np.tanh(output(network, COLUMNS))
-
-
-def preferences(boards: Boards) -> tuple[Floats, Floats]:
-    """The network's guesses for B live games: masked logits [B, 7], and the mover's values [B]."""
-    logits, values = np.empty((len(boards), COLUMNS), np.float32), np.empty(len(boards), np.float32)
-    _consult_each((*shipped(), *workspace()), boards, logits, values)
-    return logits, values
+def preferences(mover: int, occupied: int) -> Floats:
+    """Each `output` for a live game. A full column's logit means nothing."""
+    rows, floats = workspace()
+    consult((*shipped(), rows, floats), mover, occupied)
+    return floats[:HEAD]

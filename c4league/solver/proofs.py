@@ -7,7 +7,7 @@ what its table holds, so a position always gets the same move.
 from collections.abc import Iterator
 
 from c4league.game.bitboard import CELLS
-from c4league.game.position import Position, as_boards
+from c4league.game.position import Position
 from c4league.runtime.stopping import check_stop
 from c4league.solver import MAX_SCORE, Solver, preferences
 
@@ -53,7 +53,7 @@ class Question:
         low, high = self.range_within(horizon, outcome)
         score = self.clamped(low, high)
         wanted = 1 if outcome > 0 and score == low else score
-        logits = preferences(as_boards([self.position]))[0][0]
+        logits = preferences(*self._board)
         for action in sorted(self.position.legal_actions, key=lambda action: -logits[action]):
             if self.column(action, wanted - 1, wanted) == wanted:
                 yield action

@@ -4,9 +4,10 @@ import pytest
 from benchmarks.support import bitbully_solver as referee
 from c4league.errors import BadPosition, GameOver
 from c4league.game import bitboard
+from c4league.game.bitboard import legal_mask
 from c4league.game.position import as_boards
 from c4league.league.checkpoint import read_weights
-from c4league.nets.compiled import CompiledNetwork
+from c4league.nets.compiled import ILLEGAL_LOGIT, CompiledNetwork
 from c4league.solver import MAX_SCORE, MAX_TABLE_BYTES, Solver, guide, preferences
 from c4league.solver.table import ERAS
 from tests.support import DRAWN_GAME, bundled_league, live_positions, random_weights
@@ -122,7 +123,9 @@ def test_a_wrong_network_costs_time_and_never_truth(solver, labelled, monkeypatc
 def test_the_network_is_the_members_own_to_within_its_rounding():
     boards = as_boards(live_positions(200))
     member = CompiledNetwork(read_weights(bundled_league().member("starter-v98")))
-    (logits, values), (exact_logits, exact_values) = preferences(boards), member(boards)
+    outputs = np.array([preferences(*each) for each in boards.tolist()])
+    logits = np.where(legal_mask(boards), outputs[:, :7], ILLEGAL_LOGIT)
+    values, (exact_logits, exact_values) = np.tanh(outputs[:, 7]), member(boards)
     assert np.abs(logits - exact_logits).mean() < 0.05
     assert np.abs(values - exact_values).mean() < 0.01
 

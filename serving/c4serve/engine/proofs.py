@@ -7,7 +7,7 @@ from typing import TypeVar
 from c4league import limits
 from c4league.errors import OverLimit
 from c4league.game.notation import read_position
-from c4league.game.position import Position, as_boards
+from c4league.game.position import Position
 from c4league.runtime.stopping import OutOfTime, within
 from c4league.solver import Solver, preferences
 from c4league.solver.lending import limit_tables
@@ -32,7 +32,7 @@ class Proofs:
         """Compile now, which nothing can interrupt, and not in a request's time."""
         position = read_position("4444443333")
         Solver(table_bytes=1 << 16).column_outcomes(position.mover, position.occupied)
-        preferences(as_boards([position]))
+        preferences(position.mover, position.occupied)
 
     async def solve(
         self, position: Position, seconds: float, *, columns: bool, scores: bool
