@@ -6,12 +6,13 @@ differences. An unfinished book lacks some positions, and is true of the rest.
 """
 
 import functools
+import io
 from pathlib import Path
 
 import numpy as np
 
 from c4league.game.bitboard import COLUMNS, Ints
-from c4league.runtime import files
+from c4league.runtime.files import write_atomically
 from c4league.runtime.vectors import inlined
 from c4league.solver.lanes import Lanes, actions, lane, larger, where
 from c4league.solver.lines import mirror
@@ -29,11 +30,9 @@ def read(path: Path) -> Ints:
 
 
 def write(path: Path, entries: Ints) -> None:
-    temporary = files.temporary_beside(path)
-    with temporary.open("wb") as file:
-        np.savez_compressed(file, version=VERSION, steps=np.diff(np.sort(entries), prepend=0))
-    files.flush_to_disk(temporary)
-    temporary.replace(path)
+    archive = io.BytesIO()
+    np.savez_compressed(archive, version=VERSION, steps=np.diff(np.sort(entries), prepend=0))
+    write_atomically(path, archive.getvalue())
 
 
 @functools.cache

@@ -9,16 +9,7 @@ from typing import Any
 from numba import njit
 
 from c4league.game import bitboard
-from c4league.game.bitboard import (
-    BOTTOM_ROW,
-    CELLS,
-    COLUMNS,
-    FULL_BOARD,
-    ROWS,
-    STRIDE,
-    Floats,
-    Ints,
-)
+from c4league.game.bitboard import BOTTOM_ROW, CELLS, COLUMNS, FULL_BOARD, Floats, Ints
 from c4league.runtime.vectors import inlined
 from c4league.solver import book, guide, table
 from c4league.solver.lanes import lane, largest, load, spread, where
@@ -129,7 +120,7 @@ def _next_target(state: Ints, network: Any) -> int:
 def _descend(state: Ints, at: int, rank: int) -> int:
     """Sets up the child's frame, and returns its safe moves."""
     action, occupied, child = rank & 7, state[at + OCCUPIED], at + FRAME
-    cell = (occupied + BOTTOM_ROW) & (((1 << ROWS) - 1) << STRIDE * action)
+    cell = (occupied + BOTTOM_ROW) & bitboard.column_bits(action)
     state[at + TRIED] = rank
     state[child + MOVER], state[child + OCCUPIED] = state[at + MOVER] ^ occupied, occupied | cell
     state[child + TARGET] = 1 - state[at + TARGET]
