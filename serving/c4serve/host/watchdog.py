@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
@@ -36,26 +36,16 @@ def _watch(folder: str) -> None:
     while not select.select([sys.stdin], [], [], LOOK_EVERY_SECONDS)[0]:
         with contextlib.suppress(psutil.Error):
             started = {p for p in started if p.is_running()} | set(command.children(recursive=True))
-    _kill(p for p in started - {me} if _is_younger(p, me))
-    # HAProxy may have started since the last look.
-    _kill(
-        process
-        for process in psutil.process_iter(["cmdline"])
-        if any(word.startswith(f"{folder}/") for word in process.info["cmdline"] or ())
-    )
-    shutil.rmtree(folder, ignore_errors=True)
-
-
-def _kill(processes: Iterable[psutil.Process]) -> None:
-    for process in processes:
+    for process in started - {me}:
         with contextlib.suppress(psutil.Error):
-            process.kill()
-
-
-def _is_younger(process: psutil.Process, than: psutil.Process) -> bool:
-    with contextlib.suppress(psutil.Error):
-        return bool(process.create_time() >= than.create_time())
-    return False
+            if process.create_time() >= me.create_time():
+                process.kill()
+    # HAProxy may have started since the last look.
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if any(word.startswith(f"{folder}/") for word in process.cmdline()):
+                process.kill()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
