@@ -1,6 +1,8 @@
 """One replica's Prometheus metrics, and the page that joins those of all replicas."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from types import SimpleNamespace
 
 from prometheus_client import (
     CollectorRegistry,
@@ -44,16 +46,9 @@ class Metrics:
         return families
 
 
-class _Joined:
-    def __init__(self, replicas: Iterable[Sequence[Metric]]) -> None:
-        self._families: dict[str, Metric] = {}
-        for family in (family for families in replicas for family in families):
-            if (first := self._families.setdefault(family.name, family)) is not family:
-                first.samples += family.samples
-
-    def collect(self) -> Iterable[Metric]:
-        return self._families.values()
-
-
 def metrics_page(replicas: Iterable[Sequence[Metric]]) -> bytes:
-    return generate_latest(_Joined(replicas))
+    joined: dict[str, Metric] = {}
+    for family in chain.from_iterable(replicas):
+        if (first := joined.setdefault(family.name, family)) is not family:
+            first.samples += family.samples
+    return generate_latest(SimpleNamespace(collect=joined.values))

@@ -1,15 +1,13 @@
 """Every failure as `{"error": {"code", "message", "field"}}`."""
 
-from collections.abc import Mapping
-
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from c4league.errors import LeagueError, Overloaded, quoted
+from c4league.errors import BadRequest, LeagueError, NotFound, Overloaded, quoted
 from c4serve import RETRY_AFTER_SECONDS
 from c4serve.api.counting import CLIENT_LEFT
-from c4serve.api.error_schema import ErrorDetail, ErrorReply
+from c4serve.api.error_schema import ErrorReply
 from c4serve.errors import KeyNeeded, MethodNotAllowed, TooLarge, TooSlow
 from c4serve.metrics import Metrics
 
@@ -23,7 +21,8 @@ _HEADERS: dict[type[LeagueError], dict[str, str]] = {
 
 def error_response(error: LeagueError, metrics: Metrics) -> Response:
     metrics.errors.labels(error.code).inc()
-    return _response(error.status, ErrorReply.of(error), _HEADERS.get(type(error)))
+    body, headers = ErrorReply.of(error).model_dump_json(), _HEADERS.get(type(error))
+    return Response(body, error.status, headers, media_type="application/json")
 
 
 def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
@@ -34,16 +33,17 @@ def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
     @app.exception_handler(HTTPException)
     async def routing(request: Request, error: HTTPException) -> Response:
         path = quoted(request.scope["path"], 80)
-        code, message = {
-            404: ("not_found", f"there is nothing at {path}; /docs lists the routes"),
-            405: (MethodNotAllowed.code, f"{path} doesn't take {request.method}"),
-        }.get(error.status_code, ("bad_request", str(error.detail)))
-        metrics.errors.labels(code).inc()
+        refusal = {
+            404: NotFound(f"there is nothing at {path}; /docs lists the routes"),
+            405: MethodNotAllowed(f"{path} doesn't take {request.method}"),
+        }.get(error.status_code, BadRequest(str(error.detail)))
+        response = error_response(refusal, metrics)
+        response.status_code = error.status_code
         # Starlette's own `Allow` has the methods of just one of the path's routes.
         methods = app.openapi()["paths"].get(getattr(request.scope.get("route"), "path", None))
         headers = {"Allow": ", ".join(sorted(methods)).upper()} if methods else error.headers
-        detail = ErrorDetail(code=code, message=message, field=None)
-        return _response(error.status_code, ErrorReply(error=detail), headers)
+        response.headers.update(headers or {})
+        return response
 
     @app.exception_handler(ClientDisconnect)
     async def left(_: Request, __: ClientDisconnect) -> Response:
@@ -52,7 +52,3 @@ def add_error_handlers(app: FastAPI, metrics: Metrics) -> None:
     @app.exception_handler(Exception)
     async def unexpected(request: Request, _: Exception) -> Response:
         return await ours(request, LeagueError("an internal error; see the service's log"))
-
-
-def _response(status: int, body: ErrorReply, headers: Mapping[str, str] | None) -> Response:
-    return Response(body.model_dump_json(), status, headers, media_type="application/json")

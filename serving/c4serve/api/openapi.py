@@ -1,13 +1,12 @@
 """The OpenAPI document, written so that a client that is generated from it reads well."""
 
-import copy
+import functools
 import warnings
 from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any, get_args
 
 from fastapi import FastAPI
-from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 
 from c4league.game.schemas import Outcome, Status
@@ -49,20 +48,15 @@ _ENUMS = {
 }
 
 
-def operation_id(route: APIRoute) -> str:
-    return route.name
-
-
 def polish_openapi(app: FastAPI) -> None:
     """The work is done when the document is first asked for."""
-    plain, document = app.openapi, dict[str, Any]()
+    plain = app.openapi
 
+    @functools.cache
     def polished() -> dict[str, Any]:
-        if not document:
-            with warnings.catch_warnings():  # A GET and a POST share an id until they are parted.
-                warnings.filterwarnings("ignore", "Duplicate Operation ID")
-                document.update(_polished(copy.deepcopy(plain())))
-        return document
+        with warnings.catch_warnings():  # A GET and a POST share an id until they are parted.
+            warnings.filterwarnings("ignore", "Duplicate Operation ID")
+            return _polished(plain())
 
     app.openapi = polished  # type: ignore[method-assign]
 

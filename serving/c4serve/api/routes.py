@@ -25,7 +25,7 @@ from c4league.coach.schemas import AnalysisReply, PuzzleReply
 from c4league.game.position import Position
 from c4league.game.public import Game
 from c4league.game.schemas import PositionReply
-from c4league.league.schemas import LevelsReply, MemberReply, MembersReply
+from c4league.league.schemas import MemberReply
 from c4league.solver.schemas import SolveReply
 from c4serve import REQUEST_ID_HEADER
 from c4serve.api.access import require_match_access
@@ -50,7 +50,7 @@ from c4serve.api.counting import CountRequests
 from c4serve.api.draining import Drain, RefuseWhileDraining
 from c4serve.api.error_replies import add_error_handlers
 from c4serve.api.fields import as_body, as_query, read_request, size_of
-from c4serve.api.openapi import operation_id, polish_openapi
+from c4serve.api.openapi import polish_openapi
 from c4serve.api.page import add_page
 from c4serve.engine.listings import Listings
 from c4serve.engine.match_files import MatchList, MatchState
@@ -82,7 +82,7 @@ def create_app(
     app = FastAPIOffline(
         title="connect4-league",
         version=metadata.version("connect4-league"),
-        generate_unique_id_function=operation_id,
+        generate_unique_id_function=lambda route: route.name,
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},  # It would call a site on the internet.
     )
@@ -182,14 +182,8 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
 
 def _member_routes(listings: Listings) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["members"])
-
-    @router.get("/members")
-    async def members() -> MembersReply:
-        return await listings.members()
-
-    @router.get("/levels")
-    async def levels() -> LevelsReply:
-        return await listings.levels()
+    router.add_api_route("/members", listings.members)
+    router.add_api_route("/levels", listings.levels)
 
     @router.get("/members/{member_id}")
     async def member(member_id: Name) -> MemberReply:
