@@ -48,8 +48,12 @@ async def _by_own_agents(moves: Moves, body: BatchBody, size: int) -> list[bytes
     limits.require_within(len(own), limits.AGENTS, "different agents", "positions")
     specs: dict[Any, AgentSpec | LeagueError] = {}
     if body.agent is not None or None in names:
-        specs[None] = await moves.resolve(body.agent)
-    specs |= await moves.resolve_each(own)
+        specs[None] = await moves.loader.resolve(body.agent)
+    for agent in own:
+        try:
+            specs[agent] = await moves.loader.resolve(agent)
+        except LeagueError as error:
+            specs[agent] = error
     rows: dict[AgentSpec | LeagueError, list[int]] = defaultdict(list)
     for row, name in enumerate(names):
         rows[specs[name]].append(row)

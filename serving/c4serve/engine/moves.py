@@ -29,7 +29,7 @@ T = TypeVar("T")
 class Moves:
     def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
-        self._loader = Loader(settings, metrics)
+        self.loader = Loader(settings, metrics)
         self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
         self._graph_lanes = SearchLanes(metrics, "onnx-")
         self.proofs = Proofs(metrics)
@@ -39,7 +39,7 @@ class Moves:
         """Load and compile before the first request. Other members answer even if best can't."""
         positions = [read_position("4"), read_position(board=Position().rows)]
         with contextlib.suppress(LeagueError):
-            self._loader.load(self._settings.resolve("best@2")).answer(positions)
+            self.loader.load(self._settings.resolve("best@2")).answer(positions)
         self.proofs.warm_up()
 
     async def read(self, position: Callable[[], Position], size: int) -> Position:
@@ -54,9 +54,9 @@ class Moves:
         seed: int | None = None,
     ) -> dict[str, Any]:
         position.require_playing()
-        spec = await self._loader.resolve(agent)
+        spec = await self.loader.resolve(agent)
         if isinstance(spec, MemberSpec) and not spec.simulations:
-            player = await self._loader.player(spec)
+            player = await self.loader.player(spec)
             lane = self._graph_lanes.for_work(1) if _runs_a_graph(player) else None
             return await self._batcher.answer(player, position, temperature, seed, lane)
         return await self.in_lane(
@@ -75,26 +75,14 @@ class Moves:
         self, agent: str | None, positions: int, work: Callable[[Player], T], unread: int = 0
     ) -> T:
         """Do work in the lane that fits its size: its positions, and the bytes that it reads."""
-        spec = await self._loader.resolve(agent)
+        spec = await self.loader.resolve(agent)
         if isinstance(spec, PerfectSpec):
             return await self.proofs.perfect(positions, lambda: work(load_player(spec)))
         size = _size_of({spec: positions}, unread)
-        player = await self._loader.player(spec)
+        player = await self.loader.player(spec)
         result = await self._lane_for(size, [player]).run(lambda: work(player))
         self._metrics.batch_size.observe(positions)
         return result
-
-    async def resolve_each(self, names: Iterable[str]) -> dict[str, AgentSpec | LeagueError]:
-        specs: dict[str, AgentSpec | LeagueError] = {}
-        for name in names:
-            try:
-                specs[name] = await self.resolve(name)
-            except LeagueError as error:
-                specs[name] = error
-        return specs
-
-    async def resolve(self, name: str | None) -> AgentSpec:
-        return await self._loader.resolve(name)
 
     async def with_each(
         self,
@@ -116,7 +104,7 @@ class Moves:
         }
         for spec in (spec for spec in positions if spec not in perfect):
             try:
-                players[spec] = await self._loader.player(spec)
+                players[spec] = await self.loader.player(spec)
             except MemberUnloadable as error:
                 players[spec] = error
         lane = self._lane_for(size, players.values())
