@@ -1,6 +1,5 @@
 """A fully connected torch model. Checkpoints name it by this path, so it never moves."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import torch
 from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 from torch import nn
 
-from c4league.game.bitboard import Floats
+from c4league.game.bitboard import Boards, Floats
 from c4league.game.observation import LEGAL_MOVES, to_boards
 from c4league.nets.compiled import ILLEGAL_LOGIT, Network
 from c4league.nets.designs import DenseDesign
@@ -39,17 +38,14 @@ class DenseModel(TorchModelV2, nn.Module):
         nn.Module.__init__(self)
         self._config = own_config(self.model_config)
         size = LAYOUTS[self._config["layout"]].size
-        self.input_mean, self.input_scale = (
-            nn.Buffer(torch.zeros(size)),
-            nn.Buffer(torch.ones(size)),
-        )
-        self.policy, self.value = (
-            _tower(size, self._config.get(n, [])) for n in ("policy", "value")
-        )
+        self.input_mean = nn.Buffer(torch.zeros(size))
+        self.input_scale = nn.Buffer(torch.ones(size))
+        self.policy = _tower(size, self._config.get("policy", []))
+        self.value = _tower(size, self._config.get("value", []))
 
     def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[torch.Tensor, Any]:
         observations = torch.as_tensor(input_dict["obs"], device=self.input_mean.device)
-        inputs = self.encoder()(to_boards(observations.cpu().numpy()))
+        inputs = self.encode(to_boards(observations.cpu().numpy()))
         self._inputs = torch.from_numpy(inputs).to(observations.device)
         outputs = self.policy(self._inputs)
         if self._config.get("mask", True):
@@ -69,11 +65,12 @@ class DenseModel(TorchModelV2, nn.Module):
         weights = {name: each.numpy(force=True) for name, each in self.state_dict().items()}
         return DenseDesign.of(self._config, weights)
 
-    def encoder(self) -> functools.partial[Floats]:
+    def encode(self, boards: Boards) -> Floats:
+        """As its design does, without fetching the layers from a GPU."""
         mean, scale = self.input_mean.numpy(force=True), self.input_scale.numpy(force=True)
         limit = self._config.get("clip") or np.inf
         inputs = DenseDesign(self._config["layout"], mean, scale, limit, policy=(), value=())
-        return functools.partial(DenseDesign.encode, inputs)
+        return inputs.encode(boards)
 
 
 def _tower(inputs: int, layers: Sequence[Sequence[Any]]) -> nn.Sequential:

@@ -145,7 +145,7 @@ def _dense_copy(original: Any, algorithm: str, layout: str, inputs: InputFilter)
     )
 
     boards = sample_boards()
-    seen = policy.model.encoder()(boards).reshape(-1, *original.observation_space.shape)
+    seen = policy.model.encode(boards).reshape(-1, *original.observation_space.shape)
     expected = np.asarray(original.compute_actions(seen, explore=False)[2]["action_dist_inputs"])
     shift = np.ma.array(policy.model.compiled()(boards)[0] - expected, mask=~legal_mask(boards))
     spread = (shift.max(axis=1) - shift.min(axis=1)).max()
