@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from c4league.game.bitboard import CELLS, COLUMNS, ROWS
+from c4league.game.bitboard import CELLS, COLUMNS, ROWS, Boards, Floats
 from c4league.nets.graph_builder import Builder
 from c4league.nets.inputs import LAYOUTS
 
@@ -22,9 +22,9 @@ class Feed(NamedTuple):
     places: np.ndarray  # Shaped as one position's input; each is an index into the layout.
     batch: tuple[int | None, ...]  # The axis before it: (), a fixed size, or None for any.
 
-    def inputs(self, encoded: np.ndarray) -> np.ndarray:
-        """[B, size] -> [B, *places.shape]."""
-        return encoded[:, self.places]
+    def inputs(self, boards: Boards) -> Floats:
+        """B boards -> [B, *places.shape]."""
+        return LAYOUTS[self.layout].encode(boards)[:, self.places]
 
 
 class Outputs(NamedTuple):

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from c4league.errors import BadRequest
 from c4league.exchange.importing.filters import InputFilter, policy_filter
 from c4league.exchange.importing.graphs import Fitted, fit, fit_each
-from c4league.exchange.importing.layers import is_convolutional, towers_of
+from c4league.exchange.importing.layers import kind_of, towers_of
 from c4league.exchange.importing.locate import MODULE_STATES, is_onnx
 from c4league.exchange.importing.onnx_file import read_onnx
 from c4league.exchange.importing.restore import (
@@ -45,8 +45,8 @@ class Converted:
     policy: Any
     algorithm: str
     source: Source
+    other_layouts: Mapping[str, Network]  # As it would play in each.
     seed: int = 0
-    other_layouts: Mapping[str, Network] = field(default_factory=dict)  # As it would play in each.
 
     def publish(self, league: League, member_id: str) -> Member:
         residual = hasattr(self.policy.model, "residual_weights")
@@ -71,7 +71,7 @@ def convert(file: Path, layout: str | None) -> Converted:
         networks: dict[str, Network] = {name: GraphNetwork(x.graph) for name, x in fits.items()}
         layout = likeliest_layout(networks)
         source = Source(framework="onnx", layout=layout)
-        return Converted(graph_policy(fits[layout].graph), "onnx", source, 0, networks)
+        return Converted(graph_policy(fits[layout].graph), "onnx", source, networks)
     layout = layout or DEFAULT_LAYOUT
     if is_onnx(file):
         source = Source(framework="onnx", layout=layout)
@@ -86,7 +86,7 @@ def convert(file: Path, layout: str | None) -> Converted:
 
 
 def _from_graph(fitted: Fitted, algorithm: str, source: Source) -> Converted:
-    return Converted(graph_policy(fitted.graph), algorithm, source, 0, fitted.other_layouts())
+    return Converted(graph_policy(fitted.graph), algorithm, source, fitted.other_layouts())
 
 
 def _from_policy(state: dict[str, Any], layout: str) -> Converted:
@@ -97,9 +97,9 @@ def _from_policy(state: dict[str, Any], layout: str) -> Converted:
     if type(actor).__module__.startswith("c4league.nets."):
         if layout != DEFAULT_LAYOUT:
             raise BadRequest("the policy is one of this project's own, and takes no --layout")
-        return Converted(policy, algorithm, source)
+        return Converted(policy, algorithm, source, other_layouts={})
     inputs = policy_filter(state, size)
-    if is_convolutional(actor):
+    if kind_of(actor) == "VisionNetwork":
         from c4league.exchange.importing.convolutional import fit_convolutional
 
         return _from_graph(fit_convolutional(policy, algorithm, layout, inputs), algorithm, source)
@@ -109,16 +109,15 @@ def _from_policy(state: dict[str, Any], layout: str) -> Converted:
         for name, each in PUBLIC_LAYOUTS.items()
         if each.size == size and name != layout
     }
-    return Converted(policy, algorithm, source, 0, others)
+    return Converted(policy, algorithm, source, others)
 
 
 def _checked_size(spec: dict[str, Any], layout: str) -> int:
     from ray.rllib.utils.serialization import space_from_dict
 
     try:
-        seen, actions = (
-            space_from_dict(spec[f"{kind}_space"]) for kind in ("observation", "action")
-        )
+        seen = space_from_dict(spec["observation_space"])
+        actions = space_from_dict(spec["action_space"])
     except Exception as error:
         raise BadRequest("the policy's spaces can't be read by this version of RLlib") from error
     require_our_game(seen, actions)
@@ -136,13 +135,10 @@ def _dense_copy(original: Any, algorithm: str, layout: str, inputs: InputFilter)
     weights = {"input_mean": inputs.mean, "input_scale": inputs.scale}
     for name, tower in towers.items():
         for index, layer in enumerate(tower):
-            weights |= {
-                f"{name}.{2 * index}.weight": layer.weight,
-                f"{name}.{2 * index}.bias": layer.bias,
-            }
-    policy = new_torch_policy(
-        DENSE_MODEL, shapes | {"layout": layout, "clip": inputs.clip}, weights
-    )
+            weights[f"{name}.{2 * index}.weight"] = layer.weight
+            weights[f"{name}.{2 * index}.bias"] = layer.bias
+    config = shapes | {"layout": layout, "clip": inputs.clip}
+    policy = new_torch_policy(DENSE_MODEL, config, weights)
 
     boards = sample_boards()
     seen = policy.model.encode(boards).reshape(-1, *original.observation_space.shape)

@@ -56,7 +56,7 @@ def fit(model: onnx.ModelProto, layout: str, *, may_be_probabilities: bool = Tru
     """Refuses, with the cause, a network that can't be a member."""
     model = _tidied(model)
     feed, boards = _checked_feed(model, layout), sample_boards()
-    encoded = feed.inputs(LAYOUTS[feed.layout].encode(boards)).astype(_input_type(model))
+    encoded = feed.inputs(boards).astype(_input_type(model))
     scores, values = _tried_alone(model, feed, encoded)
     shares = bool((scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.01))
     outputs = Outputs(probabilities=shares and may_be_probabilities, value=values is not None)
@@ -104,12 +104,10 @@ def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
             model.opset_import.append(helper.make_opsetid("", OPSET))
         elif versions[""] < OLDEST_OPSET:
             model = version_converter.convert_version(model, OLDEST_OPSET)
-        elif versions[""] > OPSET and versions[""] > (newest := _newest_opset()):
-            model = _lowered(model, newest)
-    except BadRequest:
-        raise
     except Exception as error:
         raise BadRequest(f"the network's operators can't be read: {_cause(error)}") from error
+    if versions.get("", OPSET) > OPSET and versions[""] > (newest := _newest_opset()):
+        model = _lowered(model, newest)
     weights = {each.name for each in model.graph.initializer}
     inputs = [each for each in model.graph.input if each.name not in weights]
     del model.graph.input[:]

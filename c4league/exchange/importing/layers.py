@@ -25,27 +25,21 @@ def q_layers(policy: Any) -> list[Layer]:
     return _keras_layers(model.q_value_head.outputs[0], model.q_value_head.inputs[0])
 
 
-def is_convolutional(model: Any) -> bool:
-    return _kind(model) == "VisionNetwork"
-
-
-def _kind(model: Any) -> str:
+def kind_of(model: Any) -> str:
     """RLlib names a wrapped model "Inner_as_Wrapper"."""
     name: str = type(model).__name__
     return name.removesuffix("_as_DQNTorchModel").removesuffix("_as_DistributionalQTFModel")
 
 
 def _towers(model: Any) -> tuple[list[Layer], list[Layer]]:
-    kind, in_torch = _kind(model), model.framework == "torch"
+    kind, in_torch = kind_of(model), model.framework == "torch"
     if kind == "FullyConnectedNetwork" and in_torch:
         trunk = model._value_branch_separate or model._hidden_layers
-        return _torch_layers(model._hidden_layers, model._logits), _torch_layers(
-            trunk, model._value_branch
-        )
+        logits = _torch_layers(model._hidden_layers, model._logits)
+        return logits, _torch_layers(trunk, model._value_branch)
     if kind == "FullyConnectedNetwork":
-        return _keras_layers(model.base_model.outputs[0]), _keras_layers(
-            model.base_model.outputs[1]
-        )
+        outputs = model.base_model.outputs
+        return _keras_layers(outputs[0]), _keras_layers(outputs[1])
     if kind == "ComplexInputNetwork" and len(model.flatten) == 1:  # What a 6 by 7 board gets.
         (flatten,) = model.flatten.values()
         trunk = _towers(flatten)[0] + _towers(model.post_fc_stack)[0]
@@ -66,9 +60,8 @@ def _torch_layers(*parts: Any) -> list[Layer]:
     for module in (module for part in parts if part is not None for module in part.modules()):
         kind = type(module).__name__.lower()
         if kind == "linear":
-            layers.append(
-                Layer(module.weight.numpy(force=True), module.bias.numpy(force=True), kind)
-            )
+            weight, bias = module.weight.numpy(force=True), module.bias.numpy(force=True)
+            layers.append(Layer(weight, bias, "linear"))
         elif kind not in ("sequential", "slimfc"):
             layers[-1] = layers[-1]._replace(activation=known_activation(kind))
     return layers

@@ -139,7 +139,8 @@ def restore_policy(state: dict[str, Any]) -> Any:
             'with the others; train or export it with framework "tf2"'
         )
     for key in _MODEL_KEYS:
-        _require_known_model((config.get(key) or {}).get("custom_model"))
+        if (model := (config.get(key) or {}).get("custom_model")) is not None:
+            _require_known_model(model)
     config |= {
         "num_gpus": 0,
         "num_gpus_per_env_runner": 0,
@@ -155,13 +156,10 @@ def restore_policy(state: dict[str, Any]) -> Any:
 
 
 def _require_known_model(model: object) -> None:
-    if model is None:
-        return
-    name = (
-        model if isinstance(model, str) else f"{model.__module__}.{getattr(model, '__name__', '')}"
-    )
-    if name not in MODELS:
+    if not isinstance(model, str):
+        model = f"{model.__module__}.{getattr(model, '__name__', '')}"
+    if model not in MODELS:
         raise BadRequest(
-            f"the policy needs the custom model {name}, which is missing from what a member may "
+            f"the policy needs the custom model {model}, which is missing from what a member may "
             "use; export it as ONNX and import that"
         )

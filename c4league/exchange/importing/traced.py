@@ -13,7 +13,6 @@ from c4league.game.bitboard import legal_mask
 from c4league.game.samples import sample_boards
 from c4league.league.card import summary_of
 from c4league.nets.graph import GraphNetwork, agree
-from c4league.nets.inputs import LAYOUTS
 from c4league.nets.tracing import traced
 
 Forward = Callable[[torch.Tensor], Sequence[Any]]  # Observations -> logits, and perhaps values.
@@ -44,7 +43,7 @@ def fit_module(
     """`shape` is one observation's. The graph must answer as `original`, or the module, does."""
     boards = sample_boards()
     feed = checked_feed((None, *shape), layout)
-    seen = torch.from_numpy(np.ascontiguousarray(feed.inputs(LAYOUTS[layout].encode(boards))))
+    seen = torch.from_numpy(np.ascontiguousarray(feed.inputs(boards)))
     try:
         with torch.no_grad():
             logits, *values = map(np.asarray, (original or module.eval())(seen))
