@@ -60,12 +60,7 @@ def _run(layers: Sequence[Layer], inputs: Floats) -> Floats:
     values = np.pad(inputs, [(0, -rows % TILE), (0, 0)])
     for panels, bias, activation in layers:
         outputs = np.empty((len(values), len(bias)), np.float32)
-        dense(
-            np.ascontiguousarray(values[:, : panels.shape[1]], np.float32),
-            rows,
-            panels,
-            bias,
-            outputs,
-        )
+        unpadded = np.ascontiguousarray(values[:, : panels.shape[1]], np.float32)
+        dense(unpadded, rows, panels, bias, outputs)
         values = ACTIVATIONS[activation](outputs)
     return values[:rows]

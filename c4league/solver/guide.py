@@ -19,7 +19,7 @@ from numba.core import cgutils
 from numpy.typing import NDArray
 
 from c4league.game.bitboard import COLUMNS, Floats, Ints, count_bits
-from c4league.nets.compiled import HEAD, NORM_EPSILON
+from c4league.nets.compiled import HEAD, NORM_EPSILON, size_of
 from c4league.nets.features import FEATURES, active_features
 from c4league.nets.kernels import aligned
 from c4league.runtime.vectors import aligned_zeros, call, inlined, operation, pointer, shuffle
@@ -35,7 +35,7 @@ def quantised(weights: Mapping[str, Floats]) -> tuple[Weights, Floats]:
     """A residual network's rows [R, 256], and their scales [R]."""
     if weights["table.weight"].shape != (FEATURES, WIDTH):
         raise ValueError(f"the solver's network must be {WIDTH} wide")
-    layers = [f"layers.{layer}" for layer in range((len(weights) - 3) // 2)]
+    layers = [f"layers.{layer}" for layer in range(2 * size_of(weights)[1])]
     parts = [weights["table.weight"]]
     for name in [*layers, "head"]:
         layer = np.vstack([weights[f"{name}.weight"].T, weights[f"{name}.bias"]])

@@ -7,7 +7,7 @@ import onnx
 
 from c4league.exchange.exporting.features import residual_features, tactical_inputs
 from c4league.game.bitboard import COLUMNS
-from c4league.nets.compiled import HEAD, NORM_EPSILON
+from c4league.nets.compiled import HEAD, NORM_EPSILON, size_of
 from c4league.nets.dense import Layer
 from c4league.nets.designs import DenseDesign, Design, GraphDesign, ResidualDesign
 from c4league.nets.graph_builder import Builder
@@ -44,17 +44,17 @@ def _dense(design: DenseDesign) -> onnx.ModelProto:
 def _residual(design: ResidualDesign) -> onnx.ModelProto:
     """As `ResidualNetwork.forward`."""
     build, weights = Builder(), design.weights
-    table = weights["table.weight"]
+    width, blocks = size_of(weights)
 
     def dense(name: str, inputs: str) -> str:
         return build("Gemm", inputs, weights[f"{name}.weight"].T, weights[f"{name}.bias"])
 
     def normalised(inputs: str) -> str:
-        return build("LayerNormalization", inputs, np.ones(table.shape[1]), epsilon=NORM_EPSILON)
+        return build("LayerNormalization", inputs, np.ones(width), epsilon=NORM_EPSILON)
 
     features, flipped = residual_features(build)
-    stream = build("MatMul", features, table)
-    for layer in range(0, sum(name.startswith("layers.") for name in weights) // 2, 2):
+    stream = build("MatMul", features, weights["table.weight"])
+    for layer in range(0, 2 * blocks, 2):
         hidden = build("Relu", dense(f"layers.{layer}", normalised(stream)))
         stream = build("Add", stream, dense(f"layers.{layer + 1}", build("Mul", hidden, hidden)))
     heads, places = dense("head", normalised(stream)), np.arange(HEAD)
