@@ -79,6 +79,9 @@ class SearchAlgorithm(Algorithm):
         self._weights.close()
 
     def save_checkpoint(self, checkpoint_dir: str) -> None:
-        """`LeagueTrainer.restore` reads it. RLlib's own way would take the stored config too."""
         super().save_checkpoint(checkpoint_dir)
         self.learner.save(Path(checkpoint_dir))
+
+    def load_checkpoint(self, checkpoint_dir: str) -> None:
+        super().load_checkpoint(checkpoint_dir)
+        self.learner.load(Path(checkpoint_dir))
