@@ -15,18 +15,18 @@ from c4league.errors import BadPosition, quoted
 from c4league.game.printed import tidy, without_decimals
 from c4league.game.readings import MOVE, refuse_as_ambiguous, require_one_reading, the_game
 
-_GAP = r"(?:[\s,;:|/>→_*·、]|(?<=\w)-++|[-+#]++(?![0-9])|\.(?!\.\.))*+"
-_MOVES = re.compile(rf"{_GAP}(?:(?:{MOVE.pattern}){_GAP})++")
+_GAP = r"(?>(?:[\s,;:|/>→_*·、]|(?<=\w)-++|[-+#]++(?![0-9])|\.(?!\.\.))*)"
+_MOVES = re.compile(rf"{_GAP}(?>(?:(?:{MOVE.pattern}){_GAP})+)")
 _LINK = re.compile(r"<?(https?://|www\.|\S*\?\w+=)")
 _LINK_FIELDS = ("pos", "moves")  # The solver's links, and the board's own.
 _LIST = re.compile(r"[\[({][\[({\s]*+([^][(){}]*+)[])}][])}\s]*+")
-_WHOLE_NUMBERS = re.compile(r"[0-9]++(?:[\s,;]++[0-9]++)++")
+_WHOLE_NUMBERS = re.compile(r"[0-9]++(?>(?:[\s,;]++[0-9]++)+)")
 _TENS = re.compile("[0-9]{2}")
 _LAST_MARKS = re.compile(r"(?<=\w)[\s,;|*#]*+\.?$")
 _RESULT = re.compile(r"\s\(?(1-0|0-1|1/2-1/2|1/2)\)?$")
 _NUMBER = re.compile(r"(?<![\w.(])([0-9]{1,2})[.):]")
-_DOTTED = re.compile(r"[0-9](([.:] ?)[0-9](\2[0-9])++|[.:][0-9])\.?")  # Moves, and no numbers.
-_NUMBERED_OR_FLOATS = re.compile(r"1\.\s[0-9]\.(\s2\.\s[0-9]\.(\s[0-9]++\.\s[0-9]\.)*+)?")
+_DOTTED = re.compile(r"[0-9](([.:] ?)[0-9](?>(\2[0-9])+)|[.:][0-9])\.?")  # Moves, and no numbers.
+_NUMBERED_OR_FLOATS = re.compile(r"1\.\s[0-9]\.(\s2\.\s[0-9]\.(?>(\s[0-9]++\.\s[0-9]\.)*))?")
 _BARE_NUMBER = re.compile(r"\b([0-9]{1,2})\b")
 _BARE_START = re.compile(r"1\W++([a-g][1-6]|[a-g]{1,2}\b\W++([a-g]\b\W++)?2\W++[a-g])")
 _NAME = r"\b(p(?:layer)? ?[12]|[^\W\d_]++) ?: *+(?=\w[0-9]?\b)"
@@ -123,7 +123,7 @@ def _without_players(text: str) -> str:
     moves = re.findall("[a-g]", bare) or MOVE.findall(_NUMBER.sub("", bare))
     if len(names) != len(moves) or names[:1] == names[1:2] or names[2:] != names[:-2]:
         return text
-    if not re.fullmatch(r"(?:[a-g]\b\W*+)++|[a-g][ -]?[a-g][1-6]", text):
+    if not re.fullmatch(r"(?>(?:[a-g]\b\W*+)+)|[a-g][ -]?[a-g][1-6]", text):
         return bare
     if len(set(MOVE.split(text)[1:-1])) > 1:
         refuse_as_ambiguous(text, f"{the_game(bare)} and players' initials")

@@ -9,12 +9,12 @@ from c4league.game.bitboard import CELLS, ROWS
 MOVE = re.compile(r"[a-g][0-9]*+|[0-9]")
 _SCORE = r"(?:[-+#]?[0-9]{1,4}(?:\.0)?|-)"
 _SCORED = re.compile(
-    r"(?P<game>\w\w++|\w(?P<gap>[^\w\n]++)(?:\w(?P=gap))++\w)(?!(?P=gap)\w)(?:[ \t,;:|=(/]++|-)"
+    r"(?P<game>\w\w++|\w(?P<gap>[^\w\n]++)(?>(?:\w(?P=gap))+)\w)(?!(?P=gap)\w)(?:[ \t,;:|=(/]++|-)"
     rf"(?P<scores>{_SCORE}(?:(?:[ \t,;|]++{_SCORE}){{6}})?)\)?"
 )
-_PAIRS = re.compile(r"[0-9]([^\w\n]++)[0-9](?:(?!\1\w)\W++[0-9]\1[0-9])++")
-_TURNS = re.compile(r"(?:[0-9] [0-9][-,/]?[0-9]\W++)++[0-9] [0-9](?:[-,/]?[0-9])?")
-_TURNS_OR_THOUSANDS = re.compile(r"(?:\w\w[,;|/])++\w\w?|[0-9]{1,3}(?:,[0-9]{3})++")
+_PAIRS = re.compile(r"[0-9]([^\w\n]++)[0-9](?>(?:(?!\1\w)\W++[0-9]\1[0-9])+)")
+_TURNS = re.compile(r"(?>(?:[0-9] [0-9][-,/]?[0-9]\W++)+)[0-9] [0-9](?:[-,/]?[0-9])?")
+_TURNS_OR_THOUSANDS = re.compile(r"(?>(?:\w\w[,;|/])+)\w\w?|[0-9]{1,3}(?>(?:,[0-9]{3})+)")
 
 
 def require_one_reading(text: str) -> None:

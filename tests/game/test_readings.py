@@ -1,5 +1,6 @@
 import io
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from c4league.accuracy.labelled import BUNDLED_SET
 from c4league.errors import BadPosition, BadRequest
 from c4league.game.notation import read_position, read_unnamed
 from tests.notations import LINES, ROWS
-from tests.support import live_positions
+from tests.support import ROOT, live_positions
 
 CASES = [
     case
@@ -138,3 +139,14 @@ def test_an_empty_stdin_is_not_taken_for_the_empty_board(cli, monkeypatch):
 def test_the_command_refuses_two_readings_and_replies_keep_their_warnings(cli):
     assert "two readings" in cli("move", "13712", "3", "--agent", "random").refusal
     assert cli("move", "137123", "--agent", "random", "--json").json["warnings"] == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5 matches that wrongly. An atomic group does the same job."""
+    sources = [
+        path
+        for package in ("c4league", "training", "serving")
+        for path in (ROOT / package).rglob("*.py")
+    ]
+    assert sources
+    assert [path for path in sources if re.search(r"\)[*+?]\+", path.read_text())] == []

@@ -24,7 +24,8 @@ def answers(release):
 
 def unpack(folder, release="9ceb072"):
     with _archive(release) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4 on.
+        archive.extractall(folder)
     return folder
 
 
