@@ -35,8 +35,8 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
     frameworks.import_rllib()
     from ray.rllib.env.env_runner_group import EnvRunnerGroup
 
-    from c4train.play.weights import design_of
-    from c4train.search.runners import play_round
+    from c4train.search.networks.source import WeightSource
+    from c4train.search.runner import play_round
 
     settings = LeagueSettings(learner=learner, workers=0, runs=league.folder.parent)
     config = LeagueRun(settings, league).config()
@@ -45,7 +45,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
         env_creator=config.env, default_policy_class=policy_class, config=config
     )
     runner, seeds = runner.local_env_runner, iter(range(10**9))
-    weights = design_of(runner.get_policy())
+    weights = WeightSource(runner.get_policy(), on_one_machine=True).latest()
     how = {"effort": settings.simulations} if learner == "search" else {"temperature": 1.0}
 
     def steps_a_second(size: int) -> float:
@@ -54,7 +54,7 @@ def sampling(learner: str, league: League, members: list[Member]) -> None:
         def sample() -> int:
             runner.env.pool.update(pool)
             return len(
-                play_round(runner, [next(seeds)], weights)[0]
+                play_round(config.env_config, [next(seeds)], weights, runner)[0]
                 if learner == "search"
                 else runner.sample()
             )
