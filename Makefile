@@ -9,7 +9,8 @@ serve: install
 	$(BIN)/c4league serve $(FLAGS)
 
 test: check
-	command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
+	command -v chromium-headless-shell || command -v chromium || command -v chromium-browser \
+		|| $(BIN)/playwright install chromium
 	@command -v firefox-esr || echo "There is no firefox-esr on the path, so the test in Firefox is skipped."
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(FLAGS)
 

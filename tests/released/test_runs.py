@@ -27,13 +27,14 @@ def by_the_command(league, name, resume, iterations):
     assert main([str(word) for word in command]) == 0
 
 
-def here(run_of):
+def here(run_of, shorter=lambda config: config):
     """Without Tune, whose new process would spend most of a test on its imports."""
 
     def start(league, **flags):
         run = run_of(league, **flags)
         run.begin()
-        trainer, checkpoint = run.trainer(), run.folder.path / "tune" / "new" / "checkpoint_000000"
+        trainer = run.trainer(shorter(run.config()))
+        checkpoint = run.folder.path / "tune" / "new" / "checkpoint_000000"
         trainer.restore(run.folder.latest_checkpoint()[0])
         run.folder.add_metrics(trainer.step().line)
         trainer.algorithm.save(str(checkpoint))
@@ -92,7 +93,8 @@ def test_a_run_of_ones_own_network_of_ppo_or_of_an_exploiter_resumes(tmp_path, n
 
 @each_release
 def test_a_restored_opponent_run_resumes(tmp_path, release):
-    _, after = resume(tmp_path, release, "sac", here(restored_run))
+    start = here(restored_run, lambda c: c.reporting(min_sample_timesteps_per_iteration=1200))
+    _, after = resume(tmp_path, release, "sac", start)
     card = League.open(tmp_path / "checkpoints").member("sac-v2").card
     assert (card.parent, card.games) == ("sac-v1", after["episodes"])
     assert list(after["results"]) == ["torch-v1"]

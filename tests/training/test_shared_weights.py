@@ -65,7 +65,7 @@ def test_the_layer_stays_shared_in_the_copy_that_each_gpu_gets(tmp_path):
 
 def test_the_reward_triples_and_the_checkpoint_restores_with_one_layer(cli, tmp_path):
     last = cli(
-        "train", "shared-weights", "--name", "poles", "--num-iters", 6, "--simple", "--json"
+        "train", "shared-weights", "--name", "poles", "--num-iters", 4, "--simple", "--json"
     ).json
     first = json.loads((tmp_path / "runs/poles/metrics.jsonl").read_text().splitlines()[0])
     assert last["episode_reward_mean"] > 3 * first["episode_reward_mean"]

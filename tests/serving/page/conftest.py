@@ -23,7 +23,8 @@ def playwright():
 @pytest.fixture(scope="package")
 def browser(playwright):
     """The system's Chromium, or else the one that Playwright installs."""
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")  # The lightest first.
+    path = next(filter(None, map(shutil.which, names)), None)
     with playwright.chromium.launch(executable_path=path) as browser:
         yield browser
 
