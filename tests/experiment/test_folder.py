@@ -9,8 +9,7 @@ import c4league
 import c4train
 from c4league.league.store import League
 from c4train.experiment import digests
-from tests.support import ROOT, bundled_league, publish_copy
-from tests.training.experiments import (
+from tests.experiment.support import (
     FOLDER,
     contents,
     finish_with,
@@ -18,6 +17,7 @@ from tests.training.experiments import (
     variants_in,
     write,
 )
+from tests.support import ROOT, bundled_league, publish_copy
 
 ONE = "seeds = 1\ncpu_minutes = 1\n[measure]\ngames = 16\n[variants.a]\n"
 MEMBERS = ("starter-v1", "starter-v98")

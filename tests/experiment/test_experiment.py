@@ -12,8 +12,8 @@ from c4league.league.store import League
 from c4train.experiment.findings import RunFinding, compare, conclusions
 from c4train.experiment.statistics import Estimate, clear_among, difference, mean
 from c4train.experiment.variants import in_turn
+from tests.experiment.support import FOLDER, HEAD, finish_with, variants_in, write
 from tests.support import named, publish_copy, wait_for
-from tests.training.experiments import FOLDER, HEAD, finish_with, variants_in, write
 
 
 def runs_with(elos, rates=None):
