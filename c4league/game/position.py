@@ -57,7 +57,8 @@ class Position:
 
     def so_far(self) -> list[Self]:
         """Each position of the game, from the empty board to this one. Its moves must be known."""
-        return list(itertools.accumulate(self.moves or "", type(self).after, initial=type(self)()))
+        assert self.moves is not None
+        return list(itertools.accumulate(self.moves, type(self).after, initial=type(self)()))
 
     def require_playing(self) -> None:
         if self.status != "playing":
