@@ -2,20 +2,23 @@ PYTHON ?= python3
 # Where the CPU build of torch comes from, on Linux without a GPU. Empty: pip's usual index.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: serve test quick check format install
+.PHONY: serve test pytest quick check format install
 
 serve: install
 	$(BIN)/c4league serve $(FLAGS)
 
-test: check
+test: check pytest
+
+pytest: .venv/.dev
 	command -v chromium-headless-shell || command -v chromium || command -v chromium-browser \
 		|| $(BIN)/playwright install chromium
 	@command -v firefox-esr || echo "There is no firefox-esr on the path, so the test in Firefox is skipped."
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(FLAGS)
+	$(PYTEST) $(FLAGS)
 
 quick: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not slow" $(FLAGS)
+	$(PYTEST) -m "not slow" $(FLAGS)
 
 check: .venv/.dev
 	$(BIN)/ruff format --check .

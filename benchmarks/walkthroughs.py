@@ -15,6 +15,7 @@ from pathlib import Path
 from cyclopts import run
 from playwright.sync_api import sync_playwright
 
+from tests.serving.page.support import launch_chromium
 from tests.support import COMMAND, ROOT, press_ctrl_c, served
 
 PAGES = ("for-kaggle", "for-students")
@@ -29,8 +30,7 @@ def commands_in(page: str) -> list[str]:
 def play_in_browser(page: str, folder: str) -> None:
     (link,) = re.findall(r"<http://127\.0\.0\.1:8000(/\?.+?)>", page)
     with served(COMMAND, cwd=folder) as (process, client), sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        tab = playwright.chromium.launch(executable_path=path).new_page(reduced_motion="reduce")
+        tab = launch_chromium(playwright).new_page(reduced_motion="reduce")
         tab.set_default_timeout(PATIENCE_MS)
         tab.goto(f"{client.base_url}{link}")
         # The player stacks one column. Whether or not it is blocked, three moves get replies.

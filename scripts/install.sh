@@ -26,4 +26,5 @@ fi
 set -- --quiet --constraint constraints.txt --editable ".${EXTRAS:-}"
 .venv/bin/uv pip install --python .venv/bin/python "$@" || .venv/bin/pip install --no-compile "$@"
 # Or the first command would compile them, on one core. Some files aren't meant to compile.
-.venv/bin/python -m compileall -qq -j 0 -x /tests/ .venv/lib c4league training serving >/dev/null 2>&1 || true
+[ -n "${COMPILE_ON_IMPORT:-}" ] ||
+    .venv/bin/python -m compileall -qq -j 0 -x /tests/ .venv/lib c4league training serving >/dev/null 2>&1 || true

@@ -34,6 +34,9 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("serve" if on_serve else item.path.stem))
         if on_serve or {"ray_address", "browser", "firefox"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+    # Quick files come last, so that the processes end together.
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 def pytest_sessionstart(session):
@@ -67,7 +70,7 @@ def _exact_floats():
 
 @pytest.fixture(scope="session")
 def ray_address():
-    with cluster.connect(cpus=6) as address:
+    with cluster.connect(cpus=4) as address:
         yield address
 
 

@@ -1,13 +1,8 @@
-"""RLlib's own policies, as somebody else would have saved them.
-
-Run as a script, it saves TF2 ones and imports them, in a process that has TensorFlow.
-"""
-
-import sys
-from pathlib import Path
+"""RLlib's own policies, as somebody else would have saved them."""
 
 import numpy as np
 
+from c4league.cli import main
 from c4league.game.bitboard import legal_mask
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
@@ -47,15 +42,12 @@ def best_legal_moves(policy, observations=OBSERVATIONS):
     return np.where(legal_mask(as_boards(POSITIONS)), logits, -np.inf).argmax(axis=1).tolist()
 
 
-if __name__ == "__main__":
-    from c4league.cli import main
-    from c4league.runtime.startup import collect_garbage_seldom
-
-    collect_garbage_seldom()
+def import_tf2_policies(parent):
+    """In a process that has TensorFlow. Beside each folder, its best moves are saved."""
     for name in TF2_NAMES:
         shape, layout = ((6, 7), "kaggle") if "grid" in name else ((126,), "open-spiel")
         seen = np.array([p.rows for p in POSITIONS], np.float32) if "grid" in name else OBSERVATIONS
-        folder, settings = Path(sys.argv[1]) / name, {"lr": 1e-3}
+        folder, settings = parent / name, {"lr": 1e-3}
         if "conv" in name:
             shape, seen, settings["model"] = (6, 7, 3), PLANES_LAST, {"conv_filters": FILTERS}
         saved = stock_policy(name.partition("-")[0], "tf2", shape, **settings)

@@ -1,5 +1,4 @@
 import pickle
-import subprocess
 import sys
 import types
 
@@ -18,7 +17,6 @@ from tests.league.stock_policies import (
     OBSERVATIONS,
     PLANES_LAST,
     POSITIONS,
-    TF2_NAMES,
     best_legal_moves,
     stock_config,
     stock_policy,
@@ -80,16 +78,6 @@ def test_a_torch_policy_from_a_gpu_keeps_its_legal_moves(bring_in, tmp_path, alg
 
 
 @pytest.mark.slow
-def test_tf2_policies_keep_their_legal_moves(tmp_path, monkeypatch):
-    subprocess.run(
-        [sys.executable, "-m", "tests.league.stock_policies", tmp_path], cwd=ROOT, check=True
-    )
-    monkeypatch.chdir(tmp_path)
-    for name in TF2_NAMES:
-        assert moves_of(name) == np.load(f"{name}.npy").tolist()
-        assert c4league.load_agent(name).spec.member.card.imported.framework == "tf2"
-
-
 def old_planes(position):
     cells = np.array(position.rows[::-1]).ravel()
     return np.concatenate([cells == 3 - position.to_move, cells == position.to_move, cells == 0])

@@ -1,13 +1,16 @@
-"""The jobs' checks again in TF2, in a process of their own: the tests' RLlib has no TensorFlow."""
+"""The checks that need TF2, in a process of their own: the tests' RLlib has no TensorFlow."""
 
 import contextlib
 import multiprocessing
 import pkgutil
 from concurrent.futures import ProcessPoolExecutor
 
+import numpy as np
 import pytest
 
+import c4league
 from c4league.runtime import cluster, frameworks, startup
+from tests.league.stock_policies import POSITIONS, TF2_NAMES
 from tests.released.support import each_release
 
 pytestmark = pytest.mark.slow
@@ -65,3 +68,12 @@ def test_keras_keeps_its_moments(check, tmp_path):
 
 def test_only_the_first_layer_is_shared(check, tmp_path):
     check("training.test_shared_weights:check_only_the_first_layer_is_shared", tmp_path, "tf2")
+
+
+def test_imported_tf2_policies_keep_their_legal_moves(check, tmp_path):
+    check("league.stock_policies:import_tf2_policies", tmp_path)
+    for name in TF2_NAMES:
+        player = c4league.load_agent(name, tmp_path / "checkpoints")
+        moves = [reply.action for reply in player.answer(POSITIONS)]
+        assert moves == np.load(tmp_path / f"{name}.npy").tolist()
+        assert player.spec.member.card.imported.framework == "tf2"

@@ -1,7 +1,7 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.serving.page.support import launch_chromium
 
 PATIENCE_MS = 90_000  # Other tests may be keeping every core busy.
 # What Safari 15.4, the oldest that the page supports, lacks and other browsers have.
@@ -22,10 +22,7 @@ def playwright():
 
 @pytest.fixture(scope="package")
 def browser(playwright):
-    """The system's Chromium, or else the one that Playwright installs."""
-    names = ("chromium-headless-shell", "chromium", "chromium-browser")  # The lightest first.
-    path = next(filter(None, map(shutil.which, names)), None)
-    with playwright.chromium.launch(executable_path=path) as browser:
+    with launch_chromium(playwright) as browser:
         yield browser
 
 

@@ -1,6 +1,7 @@
 """What a person does on the page, and what they see there."""
 
 import re
+import shutil
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
@@ -8,6 +9,13 @@ from playwright.sync_api import expect
 from c4league.game.notation import read_position
 
 SETTLED = re.compile("Your move|win|draw|to move|Paused")
+
+
+def launch_chromium(playwright):
+    """The system's, or else the one that Playwright installs."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")  # The lightest first.
+    path = next(filter(None, map(shutil.which, names)), None)
+    return playwright.chromium.launch(executable_path=path)
 
 
 def button(page, name):
