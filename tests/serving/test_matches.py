@@ -68,16 +68,18 @@ def test_the_same_key_and_body_start_one_match(client):
 def test_with_no_room_a_match_keeps_its_result_and_is_saved_when_there_is_some(
     client, service_settings
 ):
-    endless, short = start(client, ENDLESS), start(client, {"a": "random", "b": "random"})
+    running = start(client, ENDLESS)  # It keeps the others queued, so nothing writes their files.
+    queued, short = start(client, ENDLESS), start(client, {"a": "random", "b": "random"})
     state, records, other = files = [
         service_settings.state / f"{Path(path).name}.{suffix}"
-        for path, suffix in ((short, "json"), (short, "jsonl"), (endless, "json"))
+        for path, suffix in ((short, "json"), (short, "jsonl"), (queued, "json"))
     ]
     for file in files:
         file.unlink(missing_ok=True)
         file.symlink_to("/dev/full")
     try:
-        cancelled = client.delete(endless).json()
+        cancelled = client.delete(queued).json()
+        client.delete(running)
         done, games = reach(client, short, "done"), client.get(f"{short}/records").text
     finally:
         for file in files:
