@@ -13,6 +13,7 @@ from typing import Any
 from c4league.accuracy.labelled import read_labelled
 from c4league.commands.output import progress_bar
 from c4league.game.position import Position
+from c4league.game.schemas import OUTCOMES
 from c4league.runtime import cluster
 from c4league.runtime.fan_out import on_ray
 from c4league.runtime.printable import as_json
@@ -23,7 +24,7 @@ from c4league.solver.verdicts import solve_position
 
 POSITIONS_A_TASK = 16  # A Ray task costs about as much as one easy position.
 POSITIONS_QUEUED = 4096  # So that one hard position leaves no thread idle.
-_NUMBERS = {"win": 1, "draw": 0, "loss": -1}
+_NUMBERS = {outcome: number for number, outcome in OUTCOMES.items()}
 
 Solve = Callable[[Position], SolveReply]
 

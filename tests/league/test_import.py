@@ -77,7 +77,6 @@ def test_a_torch_policy_from_a_gpu_keeps_its_legal_moves(bring_in, tmp_path, alg
     assert c4league.load_agent("guest@50").move("445").column in (3, 6)
 
 
-@pytest.mark.slow
 def old_planes(position):
     cells = np.array(position.rows[::-1]).ravel()
     return np.concatenate([cells == 3 - position.to_move, cells == position.to_move, cells == 0])
