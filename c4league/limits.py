@@ -13,7 +13,6 @@ SOLVE_SECONDS = 60  # Likewise, for a solve and for `perfect`.
 DEPTH = 10
 GAMES = 100_000
 SIMULATIONS_A_MATCH = 1_000_000_000
-MOVES_A_SIDE = 21
 NETWORK_BYTES = 256 * 1024 * 1024  # Of an ONNX file and its data.
 TRIAL_SECONDS = 60  # For each run of a network that is being imported.
 BOT_MOVE_SECONDS = 3600

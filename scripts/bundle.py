@@ -13,7 +13,7 @@ from pathlib import Path
 from cyclopts import run
 
 from c4league.agents.kinds import MemberSpec
-from c4league.arena.ladder import BASELINES, rate_newcomer
+from c4league.arena.ladder import baselines, rate_newcomer
 from c4league.arena.tournament import Tournament
 from c4league.league.card import Member
 from c4league.league.store import BUNDLED_FOLDER, MANIFEST, League
@@ -29,9 +29,12 @@ def rate(folders: list[Path], league: League) -> None:
         league.require_unused(source.id)
         shutil.copytree(source.folder, league.folder / source.id)
         rate_newcomer(league, member := league.member(source.id))
-        if (holder := best_member(league)) != member:
-            Tournament(league, [MemberSpec(member), MemberSpec(holder)], TITLE_GAMES).play()
-    Tournament(league, [*map(MemberSpec, league.members()), *BASELINES]).play()
+        if (holder := best_member(league, member.rules)) != member:
+            rivals = [MemberSpec(member), MemberSpec(holder)]
+            Tournament(league, member.rules, rivals, TITLE_GAMES).play()
+    for rules in {Member.read(folder).rules for folder in folders}:
+        everyone = [*map(MemberSpec, league.members(rules)), *baselines(rules)]
+        Tournament(league, rules, everyone).play()
 
 
 def main(*folders: Path) -> None:

@@ -13,6 +13,7 @@ import pytest
 from hypothesis import settings
 
 from c4league.cli import main
+from c4league.game.rules import USUAL
 from c4league.league.store import League
 from c4league.league.titles import best_member
 from c4league.runtime import cluster
@@ -82,7 +83,7 @@ def league(tmp_path):
 
 @pytest.fixture(scope="session")
 def champion():
-    return best_member(bundled_league())
+    return best_member(bundled_league(), USUAL)
 
 
 @dataclass

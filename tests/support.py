@@ -17,41 +17,32 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from c4league.game.position import Position
+from c4league.game.rules import USUAL, Rules
 from c4league.league.card import Training
-from c4league.league.checkpoint import write_checkpoint
+from c4league.league.checkpoint import new_torch_policy, write_checkpoint
 from c4league.league.store import League
 from c4league.nets.compiled import weight_shapes
-from c4league.runtime import frameworks
 from c4serve.host.proxy import free_port
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "c4league"]
 API_KEY = "open-sesame"
 SMALL = ("--width", 16, "--blocks", 1, "--workers", 0, "--no-bundled")
+# Each line length, one word and two, and 8 lanes and 16. Every further kind means compiling.
+SAMPLE_RULES = [USUAL, Rules(8, 7), Rules(4, 4, 3), Rules(9, 6, 5), Rules(9, 9, 6)]
 DRAWN_GAME = "547125662261271266215743771576315353334444"
 
 
-def random_weights(seed, width=16, blocks=1):
+def random_weights(seed, width=16, blocks=1, rules=USUAL):
     generator = np.random.default_rng(seed)
-    shapes = weight_shapes(width, blocks).items()
+    shapes = weight_shapes(rules, width, blocks).items()
     return {name: generator.normal(0, 0.2, shape).astype(np.float32) for name, shape in shapes}
 
 
-def new_policy(seed):
-    frameworks.import_rllib()
-    import gymnasium
-    from ray.rllib.algorithms.ppo import PPOConfig
-    from ray.rllib.algorithms.ppo.ppo_torch_policy import PPOTorchPolicy
-
-    config = PPOConfig().api_stack(
-        enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
-    )
-    config.model["custom_model"] = "c4league.nets.torch_model.ResidualModel"
-    config.model["custom_model_config"] = {"width": 16, "blocks": 1}
-    spaces = gymnasium.spaces.Box(0, 1, (126,)), gymnasium.spaces.Discrete(7)
-    policy = PPOTorchPolicy(*spaces, config.to_dict())
-    policy.model.set_residual_weights(random_weights(seed))
-    return policy
+def new_policy(seed, rules=USUAL):
+    weights = {f"network.{name}": w for name, w in random_weights(seed, rules=rules).items()}
+    model = "c4league.nets.torch_model.ResidualModel"
+    return new_torch_policy(rules, model, {"width": 16, "blocks": 1}, weights)
 
 
 def training_of(run, **changes):
@@ -59,9 +50,9 @@ def training_of(run, **changes):
     return Training(**{"run": run, "games": 0, "cpu_seconds": 0, "seed": 0} | fields | changes)
 
 
-def publish_untrained(league, run="toy", seed=0, **card):
-    write = functools.partial(write_checkpoint, new_policy(seed))
-    return league.publish(training_of(run, seed=seed, **card), write)
+def publish_untrained(league, run="toy", seed=0, rules=USUAL, **card):
+    write = functools.partial(write_checkpoint, new_policy(seed, rules))
+    return league.publish(training_of(run, seed=seed, rules=rules, **card), write)
 
 
 def publish_copy(league, run, source, **card):
@@ -71,17 +62,18 @@ def publish_copy(league, run, source, **card):
         for name in source.card.files:
             (folder / name).write_bytes((source.folder / name).read_bytes())
 
-    return league.publish(training_of(run, network=source.card.network, **card), copy)
+    training = training_of(run, rules=source.rules, network=source.card.network, **card)
+    return league.publish(training, copy)
 
 
 def bundled_league():
     return League.open(ROOT / "no-such-league")
 
 
-def live_positions(count, seed=0, plies=range(36)):
+def live_positions(count, seed=0, plies=range(36), rules=USUAL):
     generator, positions = random.Random(seed), []
     while len(positions) < count:
-        position = Position()
+        position = Position(rules)
         for _ in range(generator.choice(plies)):
             if position.legal_actions:
                 position = position.play(generator.choice(position.legal_actions))

@@ -25,9 +25,9 @@ HELPER = """
 from numba import njit
 
 from c4league import numbers
-from c4league.runtime.kernel_cache import recompile_when_helpers_change
+from c4league.runtime.kernel_cache import keep_cache_right
 
-recompile_when_helpers_change()
+keep_cache_right()
 
 
 @njit(cache=True)

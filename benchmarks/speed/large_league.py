@@ -17,6 +17,7 @@ from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.arena.ladder import TITLE_GAMES
 from c4league.arena.match import MatchPlan, play_match
 from c4league.arena.placing import MATCHES
+from c4league.game.rules import USUAL
 from c4league.league.card import Member
 from c4league.league.matches import store_match
 from c4league.league.store import League
@@ -79,7 +80,7 @@ def store_rating_matches(league: League, members: list[Member]) -> None:
     sizes = [TITLE_GAMES, *(games for _, games in MATCHES)]
     for number, side in enumerate(sides):
         earlier = [sides[n] for n in generator.permutation(number)]  # Any may be the nearest.
-        for other, games in zip([RandomSpec().side, *earlier], sizes, strict=False):
+        for other, games in zip([RandomSpec(USUAL).side, *earlier], sizes, strict=False):
             pairs = played.pairs[: games // 2]
             store_match(league, played.model_copy(update={"a": side, "b": other, "pairs": pairs}))
 
@@ -98,7 +99,7 @@ def waits(folder: Path) -> tuple[float, float]:
 def main(folder: Path) -> None:
     league = League.open(folder / "checkpoints")
     before = waits(folder)
-    members = copies_of(best_member(league), league.folder, FOLDER)
+    members = copies_of(best_member(league, USUAL), league.folder, FOLDER)
     store_rating_matches(league, members)
     for name, small, large in zip(("members", "start-up"), before, waits(folder), strict=True):
         print(f"{name}: {small:.1f} s, and {large:.1f} s with {FOLDER:,} more members")

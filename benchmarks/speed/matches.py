@@ -11,6 +11,7 @@ from benchmarks.support.timing import rate
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.match import plan_match, play_match, records
 from c4league.arena.openings import openings
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import load_policy
 from c4league.league.store import League
 from c4league.names.resolving import resolve
@@ -25,7 +26,7 @@ def main(
     others = (m for m in reversed(members.members()) if m.card.framework == "torch")
     second = resolve(b, members) if b else MemberSpec(next(m for m in others if m != first.member))
     policies = [load_policy(spec.member) for spec in (first, second)]
-    starts = list(itertools.islice(openings(0), games // 2))
+    starts = list(itertools.islice(openings(USUAL, 0), games // 2))
     rules = pyspiel.load_game("connect_four")
     play_match(plan_match(first, second, 2))
     ours, plain = [], []

@@ -15,6 +15,7 @@ from benchmarks.support.timing import rate
 from c4league.agents.member import SearchAgent
 from c4league.arena.openings import openings
 from c4league.game.position import Position, as_boards
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import load_network, load_policy
 from c4league.league.store import League
 from c4league.names.resolving import resolve
@@ -57,16 +58,16 @@ def open_spiel_search(model: torch.nn.Module, position: Position, simulations: i
 def main(member: str = "starter-v98", simulations: int = 600, league: Path | None = None) -> None:
     found = resolve(member, League.open(league)).member
     network, model = load_network(found), load_policy(found).model
-    positions = list(itertools.islice(openings(0), 500))
-    boards, agent = as_boards(positions), SearchAgent(network, simulations, tuning=PLAIN)
-    agent.search(boards[:1])
+    positions = list(itertools.islice(openings(USUAL, 0), 500))
+    boards, agent = as_boards(positions), SearchAgent(USUAL, network, simulations, tuning=PLAIN)
+    agent.search(USUAL, boards[:1])
     each, each_again = itertools.cycle(np.split(boards, 500)), itertools.cycle(positions)
 
     peer = rate(lambda: open_spiel_search(model, next(each_again), simulations), SECONDS)
     print(f"{found.id}@{simulations}; OpenSpiel's MCTS runs {peer:,.0f} simulations a second")
     for label, work, batch in (
-        ("500 positions", lambda: agent.search(boards).simulations.sum(), 500),
-        ("one position", lambda: agent.search(next(each)).simulations.sum(), 16),
+        ("500 positions", lambda: agent.search(USUAL, boards).simulations.sum(), 500),
+        ("one position", lambda: agent.search(USUAL, next(each)).simulations.sum(), 16),
     ):
         ours = rate(work, SECONDS)
         alone = rate(lambda batch=batch: len(network(boards[:batch])[1]), SECONDS)

@@ -17,6 +17,7 @@ import c4league
 from c4league.agents.player import Player
 from c4league.arena.games import play_pairs
 from c4league.game.position import Position
+from c4league.game.rules import USUAL
 
 GAMES = 400
 SAMPLE_EVERY_SECONDS = 10
@@ -27,7 +28,7 @@ def score(a: Player, b: Player) -> float:
     generator = random.Random(0)
     points = []
     for seed in range(GAMES // 2):
-        opening = Position.from_actions([generator.randrange(7), generator.randrange(7)])
+        opening = Position.from_actions(USUAL, [generator.randrange(7), generator.randrange(7)])
         points.append(play_pairs(a, b, [opening], seed)[0].points)
     return float(np.mean(points)) / 4
 

@@ -11,6 +11,7 @@ from cyclopts import run
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.match import MatchPlan, play_match
 from c4league.arena.statistics import estimate_elo
+from c4league.game.rules import USUAL
 from c4league.league.matches import pair_counts
 from c4league.league.ratings import fit_groups
 from c4league.league.results import stored_results
@@ -27,7 +28,7 @@ FRESH_GAMES, FRESH_SEED = 2000, 10**9
 
 def check(league: League) -> str:
     specs = [MemberSpec(member) for member in league.members_of("run")]
-    (group,) = fit_groups(stored_results(league))
+    (group,) = fit_groups(stored_results(league, USUAL))
     gaps = {spec: group.ratings(zero=spec.name) for spec in specs}
     top = max(specs, key=lambda spec: gaps[specs[0]][spec.name].elo)
     held, margins, errors, losses = [], [], [], []

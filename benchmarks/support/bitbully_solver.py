@@ -4,9 +4,9 @@ from pathlib import Path
 
 import bitbully
 
-from c4league.game.bitboard import CELLS, COLUMNS
 from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.game.rules import USUAL
 
 
 class Solver:
@@ -20,14 +20,14 @@ class Solver:
     def scores(self, position: Position) -> list[int | None]:
         """The same for each column; None for a full one."""
         scores = self._solver.score_all_moves(_board(position))
-        return [scores.get(action) for action in range(COLUMNS)]
+        return [scores.get(action) for action in range(USUAL.columns)]
 
     def moves_left(self, position: Position) -> int:
         score = self.score(position)
         if score == 0:
-            return CELLS - position.ply
+            return USUAL.cells - position.ply
         winner_began = (score > 0) == (position.to_move == 1)
-        return 2 * (CELLS // 2 + 1 - abs(score)) - winner_began - position.ply
+        return 2 * (USUAL.cells // 2 + 1 - abs(score)) - winner_began - position.ply
 
 
 def _board(position: Position) -> bitbully.Board:
@@ -42,7 +42,7 @@ def labelled(file: Path) -> list[tuple[Position, list[int | None]]]:
         if not line.startswith("#")
     ]
     return [
-        (read_position(moves), [None if score == "-" else int(score) for score in scores])
+        (read_position(USUAL, moves), [None if score == "-" else int(score) for score in scores])
         for moves, *scores in filter(None, rows)
     ]
 

@@ -7,28 +7,31 @@ from typing import Protocol
 import numpy as np
 
 from c4league.errors import BadRequest
-from c4league.game.bitboard import COLUMNS, Boards, Flags, Floats, Ints
+from c4league.game.bitboard import Boards, Flags, Floats, Ints
 from c4league.game.drawing import draw
-from c4league.game.position import Position
+from c4league.game.position import Position, as_positions
+from c4league.game.rules import Rules
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """An agent's view of B live games. Values are -1 to 1, for the player about to move."""
 
-    probabilities: Floats  # [B, 7]; 0 on full columns, and each row sums to 1.
+    probabilities: Floats  # [B, columns]; 0 on full ones, and each row sums to 1.
     values: Floats  # [B]; NaN where the agent has none.
-    action_values: Floats  # [B, 7]; NaN where no search went.
+    action_values: Floats  # [B, columns]; NaN where no search went.
     best: Ints  # [B]; the move at temperature 0. No other has a higher probability.
     # The rest are None for an agent that has no such thing.
     proven: Flags | None = None  # [B]; where the value is the position's true outcome.
     simulations: Ints | None = None  # [B] that ran.
-    visits: Ints | None = None  # [B, 7]
+    visits: Ints | None = None  # [B, columns]
     # From a row and an action, the play that is expected from there, in digits, with that move.
     line: Callable[[int, int], str] | None = None
 
 
 class Agent(Protocol):
+    """It is made for one set of rules."""
+
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
         """Row i depends on `boards[i]` and `seeds[i]` alone; a member's on the board alone.
 
@@ -40,21 +43,25 @@ class Agent(Protocol):
 class OneAtATime:
     """An agent that gives only a move, for one position at a time: somebody else's bot."""
 
+    rules: Rules
+
     def move(self, position: Position, seed: int) -> int:
         """A legal action, or `Forfeit`."""
         raise NotImplementedError
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
-        positions = (Position(mover, occupied, None) for mover, occupied in boards.tolist())
-        return only_moves(np.array(list(map(self.move, positions, seeds.tolist()))))
+        positions = as_positions(self.rules, boards)
+        return only_moves(self.rules, np.array(list(map(self.move, positions, seeds.tolist()))))
 
     def close(self) -> None:
         """End whatever it started. Asking it again starts that again."""
 
 
-def only_moves(actions: Ints) -> Evaluation:
-    unknown = np.full((len(actions), COLUMNS), np.nan, np.float32)
-    return Evaluation(np.eye(COLUMNS, dtype=np.float32)[actions], unknown[:, 0], unknown, actions)
+def only_moves(rules: Rules, actions: Ints) -> Evaluation:
+    unknown = np.full((len(actions), rules.columns), np.nan, np.float32)
+    return Evaluation(
+        np.eye(rules.columns, dtype=np.float32)[actions], unknown[:, 0], unknown, actions
+    )
 
 
 def choose(evaluation: Evaluation, temperature: float, seeds: Ints) -> Ints:

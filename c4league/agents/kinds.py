@@ -9,7 +9,7 @@ from c4league.agents.member import PolicyAgent, SearchAgent, timed_agent
 from c4league.agents.negamax import NegamaxAgent
 from c4league.agents.networks import network_of
 from c4league.agents.styles import LevelAgent, Style
-from c4league.game.bitboard import CELLS
+from c4league.game.rules import Rules
 from c4league.league.card import Member
 from c4league.league.matches import SEARCH_VERSION, Side
 from c4league.nets.compiled import Network
@@ -20,9 +20,15 @@ SIMULATIONS_A_PERFECT_MOVE = 500  # Over a whole game; one early move may take f
 LEVEL_PREFIX = "level:"
 
 
+def negamax_cost(rules: Rules, depth: float) -> int:
+    """In simulations. Each ply doubles it with seven columns, and adds more with more."""
+    return int((2 * rules.columns / 7) ** depth)
+
+
 class AgentSpec:
     """An agent that has been found and checked, but not loaded. Each kind is a subclass."""
 
+    rules: Rules
     member: Member | None = None
     address: str | None = None
     effort: int = 0  # Simulations, or negamax's depth.
@@ -42,7 +48,9 @@ class AgentSpec:
 
     def around(self, network: Network) -> Agent:
         """The agent, for a caller that has loaded the member's network itself."""
-        return SearchAgent(network, self.effort) if self.effort else PolicyAgent(network)
+        if not self.effort:
+            return PolicyAgent(network)
+        return SearchAgent(self.rules, network, self.effort)
 
     @property
     def simulations(self) -> int:
@@ -80,8 +88,16 @@ class AgentSpec:
         return self
 
 
+class _OfMember(AgentSpec):
+    member: Member
+
+    @property
+    def rules(self) -> Rules:  # type: ignore[override]
+        return self.member.rules
+
+
 @dataclass(frozen=True)
-class MemberSpec(AgentSpec):
+class MemberSpec(_OfMember):
     """A member's policy, with `effort` simulations of search around it."""
 
     member: Member
@@ -123,11 +139,11 @@ class TimedSpec(MemberSpec):
         return self.milliseconds * SIMULATIONS_A_MILLISECOND
 
     def around(self, network: Network) -> Agent:
-        return timed_agent(network, self.milliseconds / 1000)
+        return timed_agent(self.rules, network, self.milliseconds / 1000)
 
 
 @dataclass(frozen=True)
-class LevelSpec(AgentSpec):
+class LevelSpec(_OfMember):
     """A level of fixed strength. Its games are stored as a baseline's are, under its name alone."""
 
     level: str
@@ -141,15 +157,16 @@ class LevelSpec(AgentSpec):
 
     @property
     def simulations(self) -> int:
-        solves = self.style.exact_from < CELLS
-        return int(2**self.style.sight) + SIMULATIONS_A_PERFECT_MOVE * solves
+        solves = self.style.exact_from < self.rules.cells
+        return negamax_cost(self.rules, self.style.sight) + SIMULATIONS_A_PERFECT_MOVE * solves
 
     def around(self, network: Network) -> Agent:
-        return LevelAgent(network, self.style)
+        return LevelAgent(self.rules, network, self.style)
 
 
 @dataclass(frozen=True)
 class PerfectSpec(AgentSpec):
+    rules: Rules
     temperature: float = 0.0
     simulations = SIMULATIONS_A_PERFECT_MOVE
 
@@ -160,19 +177,21 @@ class PerfectSpec(AgentSpec):
     def load(self) -> Agent:
         from c4league.agents.perfect import PerfectAgent  # The solver's kernels load only for it.
 
-        return PerfectAgent()
+        return PerfectAgent(self.rules)
 
 
 @dataclass(frozen=True)
 class RandomSpec(AgentSpec):
+    rules: Rules
     name = "random"
 
     def load(self) -> Agent:
-        return RandomAgent()
+        return RandomAgent(self.rules)
 
 
 @dataclass(frozen=True)
 class NegamaxSpec(AgentSpec):
+    rules: Rules
     effort: int
 
     @property
@@ -181,14 +200,15 @@ class NegamaxSpec(AgentSpec):
 
     @property
     def simulations(self) -> int:
-        return int(2**self.effort)
+        return negamax_cost(self.rules, self.effort)
 
     def load(self) -> Agent:
-        return NegamaxAgent(self.effort)
+        return NegamaxAgent(self.rules, self.effort)
 
 
 @dataclass(frozen=True)
 class MctsSpec(AgentSpec):
+    rules: Rules
     effort: int
 
     @property
@@ -196,4 +216,4 @@ class MctsSpec(AgentSpec):
         return f"mcts-{self.effort}"
 
     def load(self) -> Agent:
-        return OpenSpielMctsAgent(self.effort)
+        return OpenSpielMctsAgent(self.rules, self.effort)

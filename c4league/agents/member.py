@@ -3,8 +3,9 @@
 import numpy as np
 
 from c4league.agents.base import Evaluation
-from c4league.game.bitboard import Boards, Ints
+from c4league.game.bitboard import Boards, Ints, empty_boards
 from c4league.game.drawing import softmax
+from c4league.game.rules import Rules
 from c4league.nets.compiled import Network
 from c4league.search.lockstep import PLAY, SearchResult, search
 from c4league.search.tree import Tuning
@@ -25,6 +26,7 @@ class PolicyAgent:
 class SearchAgent:
     def __init__(
         self,
+        rules: Rules,
         network: Network,
         simulations: int,
         *,
@@ -32,7 +34,7 @@ class SearchAgent:
         leaves_per_step: int | None = None,
         seconds: float | None = None,
     ) -> None:
-        self.network, self.simulations = network, simulations
+        self.rules, self.network, self.simulations = rules, network, simulations
         self._tuning, self._seconds = tuning, seconds
         # Several leaves a step keep the network busy on one position. The number follows from
         # the simulations alone, so that a position's answer doesn't depend on its batch.
@@ -57,6 +59,7 @@ class SearchAgent:
         step = 1 if self._seconds else min(max(1, NODES_AT_ONCE // self.simulations), 512)
         parts = [
             search(
+                self.rules,
                 self.network,
                 boards[start : start + step],
                 self.simulations,
@@ -70,8 +73,10 @@ class SearchAgent:
         return SearchResult(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def timed_agent(network: Network, seconds: float) -> SearchAgent:
+def timed_agent(rules: Rules, network: Network, seconds: float) -> SearchAgent:
     """Each position gets this long. The kernels load now, and not in the first move's time."""
-    SearchAgent(network, 2).search(np.zeros((1, 2), np.int64))
+    SearchAgent(rules, network, 2).search(empty_boards(rules, 1))
     leaves = 4 if seconds < 0.05 else 16
-    return SearchAgent(network, MOST_TIMED_SIMULATIONS, leaves_per_step=leaves, seconds=seconds)
+    return SearchAgent(
+        rules, network, MOST_TIMED_SIMULATIONS, leaves_per_step=leaves, seconds=seconds
+    )

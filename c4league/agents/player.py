@@ -20,11 +20,12 @@ from c4league.agents.kinds import AgentSpec
 from c4league.agents.replies import reply_fields
 from c4league.agents.schemas import MoveReply
 from c4league.errors import AgentFailed, BadRequest, Forfeit, LeagueError
-from c4league.game.bitboard import Boards, Ints, legal_mask
+from c4league.game.bitboard import Boards, Ints, legal_mask, unpacked
 from c4league.game.drawing import mix
 from c4league.game.games import Games
 from c4league.game.position import Position, as_boards
 from c4league.game.public import position_of
+from c4league.game.rules import Rules, one_set
 from c4league.nets.compiled import Network
 from c4league.runtime.stopping import check_stop
 
@@ -52,6 +53,10 @@ class Player:
     def name(self) -> str:
         return self.spec.name
 
+    @property
+    def rules(self) -> Rules:
+        return self.spec.rules
+
     def move(
         self,
         moves: object = None,
@@ -62,7 +67,7 @@ class Player:
         seed: int | None = None,
     ) -> MoveReply:
         """Answer one position, given in any one of the three forms."""
-        return self.answer([position_of(moves, actions, board)], temperature, seed)[0]
+        return self.answer([position_of(self.rules, moves, actions, board)], temperature, seed)[0]
 
     def move_many(
         self, games: Iterable[object], *, temperature: float | None = None, seed: int | None = None
@@ -73,7 +78,7 @@ class Player:
         positions = []
         for index, game in enumerate(games):
             try:
-                positions.append(position := position_of(game))
+                positions.append(position := position_of(self.rules, game))
                 position.require_playing()
             except LeagueError as error:
                 raise type(error)(f"games[{index}]: {error.message}", error.field) from None
@@ -87,6 +92,7 @@ class Player:
     ) -> list[MoveReply]:
         """With a seed, each position gets the reply that it would get alone."""
         for position in positions:
+            one_set({self.name: self.rules, "the position": position.rules})
             position.require_playing()
         if temperature is not None:
             temperature = checked_temperature(temperature, "temperature")
@@ -103,7 +109,7 @@ class Player:
         mixed = seeds_for(boards, seeds)
         if isinstance(self.agent, OneAtATime):  # A function is told the moves too.
             actions = np.array(list(map(self.agent.move, positions, mixed.tolist())))
-            evaluation = only_moves(actions)
+            evaluation = only_moves(self.rules, actions)
         else:
             evaluation, actions = self.decide(boards, mixed, temperature)
         return reply_fields(self.name, positions, boards, evaluation, actions)
@@ -122,7 +128,9 @@ class Player:
             if not np.isfinite(evaluation.probabilities).all():
                 raise ValueError("its probabilities are not numbers")
             actions = choose(evaluation, temperature, mix(seeds, 2))
-            if (actions < 0).any() or not legal_mask(boards)[np.arange(len(boards)), actions].all():
+            if (actions < 0).any() or not legal_mask(self.rules, boards)[
+                np.arange(len(boards)), actions
+            ].all():
                 raise ValueError("it chose an illegal move")
         except LeagueError:
             raise
@@ -149,9 +157,9 @@ class Player:
         if not isinstance(self.agent, OneAtATime):
             return self.decide(boards, seeds)[1], {}
         actions, forfeits = np.full(len(boards), -1), {}
-        for row, (mover, occupied) in enumerate(boards.tolist()):
+        for row, board in enumerate(unpacked(self.rules, boards)):
             check_stop()
-            position = Position(mover, occupied, moves[row] if moves else None)
+            position = Position(self.rules, *board, moves[row] if moves else None)
             try:
                 actions[row] = self.agent.move(position, int(seeds[row]))
             except Forfeit as forfeit:

@@ -7,28 +7,28 @@ import numpy as np
 
 from c4league.agents.base import Evaluation
 from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS, DRAW, PLAYING, Boards, Ints
+from c4league.game.bitboard import DRAW, PLAYING, Boards, Ints
 from c4league.game.position import STATUSES, Position
 from c4league.game.schemas import OUTCOMES
 
 DECIMALS = 7  # All that a float32 holds.
-_COLUMN_NUMBERS = range(1, COLUMNS + 1)
 
 
 def reply_fields(
     agent: str, positions: Sequence[Position], boards: Boards, evaluation: Evaluation, actions: Ints
 ) -> list[dict[str, Any]]:
-    size, line = len(boards), evaluation.line
+    rules, size, line = positions[0].rules, len(boards), evaluation.line
+    numbers = range(1, rules.columns + 1)
     rows = zip(
         range(size),
         positions,
         actions.tolist(),
-        bitboard.statuses(bitboard.after(boards, actions)).tolist(),
-        bitboard.legal_mask(boards).tolist(),
+        bitboard.statuses(rules, bitboard.after(rules, boards, actions)).tolist(),
+        bitboard.legal_mask(rules, boards).tolist(),
         known(evaluation.values),
         known(evaluation.probabilities),
         known(evaluation.action_values),
-        _listed(evaluation.visits, [0] * COLUMNS, size),
+        _listed(evaluation.visits, [0] * rules.columns, size),
         strict=True,
     )
     simulations, proven = (
@@ -38,13 +38,14 @@ def reply_fields(
     return [
         {
             "agent": agent,
+            "rules": rules.name,
             "column": action + 1,
             "action": action,
             "value": value,
             "columns": [
                 {"column": column, "legal": room, "probability": share, "value": worth, "visits": n}
                 for column, room, share, worth, n in zip(
-                    _COLUMN_NUMBERS, legal, shares, worths, visits, strict=True
+                    numbers, legal, shares, worths, visits, strict=True
                 )
             ],
             "moves": None if position.moves is None else f"{position.moves}{action + 1}",

@@ -15,8 +15,9 @@ class ColumnReply(BaseModel):
 
 class MoveReply(BaseModel):
     agent: str = Field(description="The agent that answered, resolved.")
-    column: int = Field(description="1 to 7, from the left.")
-    action: int = Field(description="The same move, 0 to 6.")
+    rules: str = Field("7x6", description="The board that it answered for.")
+    column: int = Field(description="From 1, at the left.")
+    action: int = Field(description="The same move, counted from 0.")
     value: float | None = Field(description="-1 to 1, for the player to move in the position sent.")
     columns: list[ColumnReply]
     moves: str | None = Field(description="The game after this move; null if a board was sent.")

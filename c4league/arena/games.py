@@ -41,7 +41,7 @@ def _play(a: Player, b: Player, games: Games, a_is_first: Flags, seed: int) -> l
     faults: list[Fault | None] = [None] * len(seeds)
 
     def take_turn(player: Player, rows: Ints) -> None:
-        turn_seeds = mix(seeds[rows], bitboard.plies(games.boards[rows]))
+        turn_seeds = mix(seeds[rows], bitboard.plies(games.rules, games.boards[rows]))
         for row, forfeit in player.take_turn(games, rows, turn_seeds).items():
             faults[row] = Fault(forfeit.cause, forfeit.message, forfeit.traceback)
 

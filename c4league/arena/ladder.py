@@ -13,6 +13,7 @@ from c4league.arena.match import MatchPlan, play_match
 from c4league.arena.placing import place
 from c4league.arena.statistics import estimate_elo
 from c4league.errors import AgentFailed, MemberUnloadable
+from c4league.game.rules import Rules
 from c4league.league.card import Member
 from c4league.league.matches import Match, Pair, matches_between, pair_counts, store_match
 from c4league.league.ratings import fit_groups, fit_ratings
@@ -20,8 +21,6 @@ from c4league.league.results import stored_results
 from c4league.league.store import League, warn_once
 from c4league.league.titles import award_title, best_id, record_move, title_holder, top_rated
 
-# They lead from `random` to a first member, whose sweep of it would give no rating.
-BASELINES = (RandomSpec(), NegamaxSpec(1), NegamaxSpec(2), NegamaxSpec(4))
 RATING_GAMES = 400
 TITLE_GAMES = 600
 TITLE_REACH = 100  # In Elo. A member that is further behind the holder has no chance.
@@ -33,11 +32,16 @@ PLAY_OFF_ROUNDS, RIVALS_A_ROUND = 3, 3
 LEVEL_TEMPERATURE = 0.5
 
 
+def baselines(rules: Rules) -> list[AgentSpec]:
+    """They lead from `random` to a first member, whose sweep of it would give no rating."""
+    return [RandomSpec(rules), *(NegamaxSpec(rules, depth) for depth in (1, 2, 4))]
+
+
 def keep_match(league: League, plan: MatchPlan, match: Match) -> str | None:
     """Store a match between two different named agents. Returns `best`, if it has moved."""
-    before = best_id(league)
+    before = best_id(league, plan.rules)
     store_and_challenge(league, plan, match)
-    return record_move(league, before)
+    return record_move(league, plan.rules, before)
 
 
 def store_and_challenge(league: League, plan: MatchPlan, match: Match) -> None:
@@ -52,18 +56,19 @@ def store_and_challenge(league: League, plan: MatchPlan, match: Match) -> None:
 
 def already_played(league: League, plan: MatchPlan) -> list[Pair]:
     """The longest stored start of this match."""
-    matches = matches_between(league, plan.a.side, plan.b.side) if plan.storable else []
+    matches = matches_between(league, plan.rules, plan.a.side, plan.b.side) if plan.storable else []
     return max((match.pairs for match in matches if match.seed == plan.seed), key=len, default=[])
 
 
 def rate_newcomer(league: League, member: Member) -> str | None:
     """A bounded number of games, most of them near its strength. Returns `best`, if it moved."""
-    others = [other for other in league.members() if other != member]
-    before, newcomer = best_id(league, others), MemberSpec(member)
-    holder = title_holder(league) or _crown_first(league, member, others)
+    rules = member.rules
+    others = [other for other in league.members(rules) if other != member]
+    before, newcomer = best_id(league, rules, others), MemberSpec(member)
+    holder = title_holder(league, rules) or _crown_first(league, member, others)
 
     # An exploiter is strong against one member, and so a poor measure of any other.
-    rated = _rated(league, [other for other in others if not other.card.exploits])
+    rated = _rated(league, rules, [other for other in others if not other.card.exploits])
     members = {spec.member: spec for spec in rated if spec.member}
     kin = {spec for other, spec in members.items() if other.card.run == member.card.run}
     parents = [rated[spec] for other, spec in members.items() if other.id == member.card.parent]
@@ -74,35 +79,40 @@ def rate_newcomer(league: League, member: Member) -> str | None:
     in_reach = holder and elo > rated.get(MemberSpec(holder), elo) - TITLE_REACH
     if holder and in_reach and holder != member and not member.card.exploits:
         _play(league, newcomer, MemberSpec(holder), TITLE_GAMES)
-    if title_holder(league) == member:  # The board's levels are rated agents whose games vary.
+    if (
+        title_holder(league, rules) == member
+    ):  # The board's levels are rated agents whose games vary.
         _play(league, MemberSpec(member, temperature=LEVEL_TEMPERATURE), newcomer, RATING_GAMES)
-    return record_move(league, before)
+    return record_move(league, rules, before)
 
 
-def play_off(league: League, members: list[Member]) -> str | None:
+def play_off(league: League, rules: Rules, members: list[Member]) -> str | None:
     """Long matches between the top-rated of these members and those that may be stronger.
 
     A run's last members are too close for their rating games to put them in order. Returns `best`,
     if it moved.
     """
-    before, met = best_id(league), set[frozenset[AgentSpec]]()
+    before, met = best_id(league, rules), set[frozenset[AgentSpec]]()
     for _ in range(PLAY_OFF_ROUNDS):
-        pairings = [pair for pair in _open_questions(league, members) if set(pair) not in met]
+        pairings = [
+            pair for pair in _open_questions(league, rules, members) if set(pair) not in met
+        ]
         if not pairings:
             break
         for leader, rival in pairings[:RIVALS_A_ROUND]:
             met.add(frozenset((leader, rival)))
             _play(league, leader, rival, PLAY_OFF_GAMES)
-    return record_move(league, before)
+    return record_move(league, rules, before)
 
 
 def retire_member(league: League, member_id: str) -> Path:
     """If it held `best`, the top-rated member gets a match against the earlier holder."""
-    before = title_holder(league)
+    holders = {rules: title_holder(league, rules) for rules in {m.rules for m in league.members()}}
     note = league.retire(member_id)
-    holder = title_holder(league)
-    if holder and holder != before and (contender := top_rated(league)) != holder:
-        _play(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
+    for rules, before in holders.items():
+        holder = title_holder(league, rules)
+        if holder and holder != before and (contender := top_rated(league, rules)) != holder:
+            _play(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
     return note
 
 
@@ -113,32 +123,34 @@ def settle_title(league: League, members: list[Member]) -> None:
             return
 
 
-def _open_questions(league: League, members: list[Member]) -> list[tuple[AgentSpec, AgentSpec]]:
+def _open_questions(
+    league: League, rules: Rules, members: list[Member]
+) -> list[tuple[AgentSpec, AgentSpec]]:
     """Their leader, with the holder of `best` if it leads that, and with each that is close."""
     specs = {spec.name: spec for spec in map(MemberSpec, members)}
-    groups = fit_groups(stored_results(league))
+    groups = fit_groups(stored_results(league, rules))
     if not (group := next((each for each in groups if specs.keys() & each.names), None)):
         return []
     ratings = group.ratings()
     leader, *rest = sorted(specs.keys() & ratings, key=lambda name: (-ratings[name].elo, name))
     behind = group.ratings(zero=leader)
     rivals = [specs[name] for name in rest if behind[name].high > 0]
-    holder = MemberSpec(title_holder(league) or specs[leader].member)
+    holder = MemberSpec(title_holder(league, rules) or specs[leader].member)
     if holder.name in behind and behind[holder.name].elo < 0:
         rivals = [holder, *(rival for rival in rivals if rival != holder)]
     return [(specs[leader], rival) for rival in rivals]
 
 
-def _rated(league: League, members: list[Member]) -> dict[AgentSpec, float]:
+def _rated(league: League, rules: Rules, members: list[Member]) -> dict[AgentSpec, float]:
     """The baselines, and those of these members that games link to them."""
-    results = stored_results(league)
-    pairings = itertools.combinations(sorted(BASELINES, key=lambda spec: spec.name), 2)
+    results = stored_results(league, rules)
+    pairings = itertools.combinations(sorted(baselines(rules), key=lambda spec: spec.name), 2)
     if unplayed := [(a, b) for a, b in pairings if (a.name, b.name) not in results]:
         for a, b in unplayed:
             _play(league, a, b, RATING_GAMES)
-        results = stored_results(league)
+        results = stored_results(league, rules)
     ratings = {name: each.elo for name, each in fit_ratings(results).items() if each.group == 0}
-    specs = (*BASELINES, *map(MemberSpec, members))
+    specs = (*baselines(rules), *map(MemberSpec, members))
     return {spec: ratings[spec.name] for spec in specs if spec.name in ratings}
 
 
@@ -158,7 +170,7 @@ def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Memb
     """With only exploiters, the title stays vacant."""
     for candidates in (others, [newcomer]):
         if any(not member.card.exploits for member in candidates):
-            holder = top_rated(league, candidates)
+            holder = top_rated(league, newcomer.rules, candidates)
             award_title(league, holder, won_from=None)
             return holder
     return None
@@ -166,10 +178,11 @@ def _crown_first(league: League, newcomer: Member, others: list[Member]) -> Memb
 
 def _challenge(league: League, challenger: Member) -> bool:
     """An exploiter can't win the title: beating one member is all that it was trained for."""
-    holder = title_holder(league)
+    rules = challenger.rules
+    holder = title_holder(league, rules)
     if holder is None or challenger.card.exploits or challenger.id in league.retired():
         return False
-    matches = matches_between(league, MemberSpec(challenger).side, MemberSpec(holder).side)
+    matches = matches_between(league, rules, MemberSpec(challenger).side, MemberSpec(holder).side)
     counts = pair_counts({pair for match in matches for pair in match.pairs})
     won = sum(counts) >= FEWEST_TITLE_PAIRS and estimate_elo(counts, TITLE_CONFIDENCE).low > 0
     if won:

@@ -15,7 +15,9 @@ from c4league.arena.schemas import Forfeits, GameRecord, MatchReply, SprtReply, 
 from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game.position import Position, Status
+from c4league.game.rules import Rules, one_set
 from c4league.league.matches import Match, Pair, pair_counts
+from c4league.league.store import warn_once
 from c4league.runtime.printable import printable
 
 DEFAULT_GAMES = 200
@@ -32,6 +34,10 @@ class MatchPlan:
     games: int  # Even. With a sequential test, the most to play.
     seed: int = 0
     sprt: Sprt | None = None
+
+    @property
+    def rules(self) -> Rules:
+        return self.a.rules
 
     @property
     def has_bot(self) -> bool:
@@ -58,6 +64,7 @@ def plan_match(
     a: AgentSpec, b: AgentSpec, games: int | None = None, seed: int = 0, sprt: Sprt | None = None
 ) -> MatchPlan:
     """Checks the limits, and rounds an odd number of games up."""
+    rules = one_set({a.name: a.rules, f"its opponent, {b.name},": b.rules})
     if games is None:
         affordable = limits.SIMULATIONS_A_MATCH // max(1, _simulations_a_game(a, b)) // 2 * 2
         games = min(limits.GAMES, affordable) if sprt else DEFAULT_GAMES
@@ -65,7 +72,7 @@ def plan_match(
         raise BadRequest(f"games must be 1 or more, not {games}", "games")
     limits.require_within(games, limits.GAMES, "games", "games")
     plan = MatchPlan(a, b, games + games % 2, seed, sprt)
-    unit = f"simulations, at {limits.MOVES_A_SIDE} moves a side,"
+    unit = f"simulations, at {_moves_a_side(rules)} moves a side,"
     limits.require_within(plan.simulations, limits.SIMULATIONS_A_MATCH, unit, "games")
     return plan
 
@@ -91,7 +98,7 @@ def play_match(
     that decides it, whatever else that pair's batch holds.
     """
     pairs: list[Pair] = []
-    counts = [0] * 5
+    counts, ran_out = [0] * 5, False
     with contextlib.closing(runner(plan, _batches(plan, len(played)))) as results:
         wanted = itertools.chain(played, itertools.chain.from_iterable(results))
         for pair in itertools.islice(wanted, plan.games // 2):
@@ -102,13 +109,17 @@ def play_match(
                 break
             if len(pairs) == PAIRS_TO_MAKE_A_MOVE:
                 _require_moves(plan, pairs)
+        else:
+            ran_out = 2 * len(pairs) < plan.games
+    if ran_out:
+        warn_once(f"the board {plan.rules} has run out of openings, so a match has fewer games")
     _require_moves(plan, pairs)
     a, b = plan.a.side, plan.b.side
     if a.name == b.name:  # Two folders may hold different members with one id.
         a, b = (
             s.side.model_copy(update={"name": printable(s.reference)}) for s in (plan.a, plan.b)
         )
-    return Match(a=a, b=b, seed=plan.seed, pairs=pairs)
+    return Match(rules=plan.rules, a=a, b=b, seed=plan.seed, pairs=pairs, out_of_openings=ran_out)
 
 
 def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
@@ -117,10 +128,12 @@ def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
     as_first = [pair.points_first for pair in match.pairs]
     as_second = [pair.points_second for pair in match.pairs]
     return MatchReply(
+        rules=match.rules.name,
         a=match.a.name,
         b=match.b.name,
         seed=match.seed,
         games=2 * len(match.pairs),
+        out_of_openings=match.out_of_openings,
         **_tally(as_first + as_second).model_dump(),
         as_first=_tally(as_first),
         as_second=_tally(as_second),
@@ -137,12 +150,13 @@ def summarise(match: Match, sprt: Sprt | None = None) -> MatchReply:
 
 
 def records(match: Match) -> Iterator[GameRecord]:
-    for pair, opening in zip(match.pairs, openings(match.seed), strict=False):
+    for pair, opening in zip(match.pairs, openings(match.rules, match.seed), strict=False):
         for first, second, seat in ((match.a, match.b, pair), (match.b, match.a, pair.for_b())):
             status = _STATUS_BY_FIRST_PLAYERS_POINTS[seat.points_first]
             moves = seat.moves_a_first
             cause, message, traceback = seat.faults[0] or ("", "", "")
             yield GameRecord(
+                rules=match.rules.name,
                 first=first.name,
                 second=second.name,
                 moves=moves,
@@ -167,7 +181,7 @@ def _require_moves(plan: MatchPlan, pairs: Sequence[Pair]) -> None:
         if agent.address is None:
             continue
         moved, message = False, None
-        for opening, pair in zip(openings(plan.seed), seen, strict=False):
+        for opening, pair in zip(openings(plan.rules, plan.seed), seen, strict=False):
             for seat, (moves, fault) in enumerate(zip(pair[:2], pair.faults, strict=True)):
                 moved |= any(ply % 2 == seat for ply in range(opening.ply, len(moves)))
                 if fault and len(moves) % 2 == seat:
@@ -177,14 +191,18 @@ def _require_moves(plan: MatchPlan, pairs: Sequence[Pair]) -> None:
 
 
 def _simulations_a_game(a: AgentSpec, b: AgentSpec) -> int:
-    return limits.MOVES_A_SIDE * (a.simulations + b.simulations)
+    return _moves_a_side(a.rules) * (a.simulations + b.simulations)
+
+
+def _moves_a_side(rules: Rules) -> int:
+    return (rules.cells + 1) // 2
 
 
 def _batches(plan: MatchPlan, skip: int) -> Iterator[list[Position]]:
     size = SIMULATIONS_A_BATCH // max(1, 2 * _simulations_a_game(plan.a, plan.b))
     size = max(1, min(size, 32 if plan.sprt else LARGEST_BATCH))
     size = 1 if plan.has_bot else size
-    remaining = itertools.islice(openings(plan.seed), skip, plan.games // 2)
+    remaining = itertools.islice(openings(plan.rules, plan.seed), skip, plan.games // 2)
     while batch := list(itertools.islice(remaining, size)):
         yield batch
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from c4league.game.rules import USUAL
 from c4league.game.schemas import Status
 from c4league.league.schemas import EloBound, NewBest
 
@@ -31,10 +32,14 @@ class SprtReply(BaseModel):
 class MatchReply(BaseModel):
     """Every count and rating is A's."""
 
+    rules: str = USUAL.name
     a: str
     b: str
     seed: int
     games: int
+    out_of_openings: bool = Field(
+        False, description="Whether a small board had too few for all the games asked for."
+    )
     wins: int
     draws: int
     losses: int
@@ -61,6 +66,7 @@ class GameRecord(BaseModel):
     forfeit_message: str | None = None
     forfeit_traceback: str | None = None
     opening: int | None = None  # How many of the moves were random, and nobody's choice.
+    rules: str = USUAL.name
 
 
 class Standing(BaseModel):
@@ -93,6 +99,7 @@ class Lead(BaseModel):
 
 
 class TournamentReply(BaseModel):
+    rules: str
     ratings: list[Standing]
     lead: Lead | None = None
     pairings: list[Pairing]

@@ -14,9 +14,9 @@ from numba import njit
 from scipy.special import stdtrit
 
 from c4league.errors import BadRequest
-from c4league.runtime.kernel_cache import recompile_when_helpers_change
+from c4league.runtime.kernel_cache import keep_cache_right
 
-recompile_when_helpers_change()
+keep_cache_right()
 
 PAIR_SCORES = np.linspace(0, 1, 5)
 # The least sum of squares that a match is credited with, so that a few equal results don't pass

@@ -13,6 +13,7 @@ from c4league.arena.match import MatchPlan, Runner, forfeits, plan_match, play_m
 from c4league.arena.schemas import Lead, Pairing, Standing, TournamentReply
 from c4league.arena.statistics import PAIR_SCORES
 from c4league.errors import BadRequest
+from c4league.game.rules import Rules, one_set
 from c4league.league.listing import interval, rating_fields
 from c4league.league.matches import Match, matches_between, pair_counts
 from c4league.league.ratings import Group, fit_groups
@@ -23,17 +24,23 @@ from c4league.league.titles import best_id, record_move
 
 class Tournament:
     def __init__(
-        self, league: League, agents: Sequence[AgentSpec], games: int | None = None, seed: int = 0
+        self,
+        league: League,
+        rules: Rules,
+        agents: Sequence[AgentSpec],
+        games: int | None = None,
+        seed: int = 0,
     ) -> None:
-        """With no agents: every member that isn't retired, and `random`."""
-        agents = agents or [*map(MemberSpec, league.members()), RandomSpec()]
+        """With no agents: every member for these rules that isn't retired, and `random`."""
+        agents = agents or [*map(MemberSpec, league.members(rules)), RandomSpec(rules)]
+        one_set({"the tournament": rules} | {agent.name: agent.rules for agent in agents})
         entrants: dict[str, AgentSpec] = {}
         for agent in agents:
             if entrants.setdefault(agent.name, agent) != agent:
                 raise BadRequest(f"two different agents are both named {agent.name}")
         if len(entrants) < 2:
             raise BadRequest("a tournament needs two or more different agents")
-        self.league = league
+        self.league, self.rules = league, rules
         self.new_best: str | None = None  # Set by `play`, even if that is cut short.
         self.agents = [entrants[name] for name in sorted(entrants)]
         plans = (plan_match(a, b, games, seed) for a, b in itertools.combinations(self.agents, 2))
@@ -59,11 +66,12 @@ class Tournament:
         Each write happens inside `saving`. If that swallows a failure, the games still count here.
         """
         fresh: Results = {}
-        forfeited = Counter[str]()
-        before = best_id(self.league)
+        forfeited, new_games = Counter[str](), 0
+        before = best_id(self.league, self.rules)
         try:
             for plan, played in self._unfinished:
                 match = play_match(plan, runner=runner, played=played, advance=advance)
+                new_games += 2 * (len(match.pairs) - len(played))
                 fresh[plan.a.name, plan.b.name] = self._counts_with_stored(plan, match)
                 with saving():
                     store_and_challenge(self.league, plan, match)
@@ -74,24 +82,25 @@ class Tournament:
                 settle_title(
                     self.league, [a.member for a in self.agents if a.member and a.in_league]
                 )
-                self.new_best = record_move(self.league, before)
+                self.new_best = record_move(self.league, self.rules, before)
 
         # An outside folder may share its id with a member, whose stored games are not its own.
         outsiders = {agent.name for agent in self.agents if not agent.storable}
-        stored = stored_results(self.league).items()
+        stored = stored_results(self.league, self.rules).items()
         results = {names: each for names, each in stored if outsiders.isdisjoint(names)} | fresh
-        new_games = sum(plan.games for plan in self.remaining)
-        reply = standings(results, [agent.name for agent in self.agents], new_games)
+        reply = standings(self.rules, results, [agent.name for agent in self.agents], new_games)
         return reply.model_copy(update={"forfeits": dict(forfeited), "new_best": self.new_best})
 
     def _counts_with_stored(self, plan: MatchPlan, match: Match) -> list[int]:
         if not plan.storable:
             return pair_counts(match.pairs)
-        earlier = matches_between(self.league, plan.a.side, plan.b.side)
+        earlier = matches_between(self.league, self.rules, plan.a.side, plan.b.side)
         return pair_counts({pair for each in (match, *earlier) for pair in each.pairs})
 
 
-def standings(results: Results, names: Sequence[str], games_played: int = 0) -> TournamentReply:
+def standings(
+    rules: Rules, results: Results, names: Sequence[str], games_played: int = 0
+) -> TournamentReply:
     """The named agents' places, by a fit over all the results."""
     fits = fit_groups(results)
     ratings = {name: each for fit in fits for name, each in fit.ratings().items()}
@@ -102,6 +111,7 @@ def standings(results: Results, names: Sequence[str], games_played: int = 0) -> 
     masses = alpha_rank(order, counts)
     groups = itertools.groupby(order, key=lambda name: ratings[name].group)
     return TournamentReply(
+        rules=rules.name,
         ratings=[
             Standing(
                 agent=name,

@@ -6,37 +6,38 @@ from typing import Self
 import numpy as np
 
 from c4league.game import bitboard
-from c4league.game.bitboard import CELLS, DRAW, FIRST_WINS, SECOND_WINS, Boards, Flags, Ints
+from c4league.game.bitboard import DRAW, FIRST_WINS, SECOND_WINS, Boards, Flags, Ints
 from c4league.game.position import Position, as_boards
+from c4league.game.rules import Rules
 
 
 class Games:
     """`rows` picks some of them. `is_first` [B] says where one player has the first seat."""
 
-    def __init__(self, boards: Boards) -> None:
+    def __init__(self, rules: Rules, boards: Boards) -> None:
         """From live positions."""
-        self.boards = boards.copy()
+        self.rules, self.boards = rules, boards.copy()
         self.over = np.zeros(len(boards), np.bool_)
         self._statuses = np.full(len(boards), bitboard.PLAYING)
-        self._columns = np.zeros((len(boards), CELLS), np.uint8)
+        self._columns = np.zeros((len(boards), self.rules.cells), np.uint8)
 
     @classmethod
     def after(cls, openings: Sequence[Position]) -> Self:
-        games = cls(as_boards(openings))
-        games._columns.view(f"S{CELLS}")[:, 0] = [each.moves for each in openings]
+        games = cls(openings[0].rules, as_boards(openings))
+        games._columns.view(f"S{games.rules.cells}")[:, 0] = [each.moves for each in openings]
         return games
 
     def play(self, rows: Ints, actions: Ints) -> None:
         """The actions must be legal."""
         boards = self.boards[rows]
-        self._columns[rows, bitboard.plies(boards)] = actions + ord("1")
-        self.boards[rows] = boards = bitboard.after(boards, actions)
-        self._statuses[rows] = statuses = bitboard.statuses(boards)
+        self._columns[rows, bitboard.plies(self.rules, boards)] = actions + ord("1")
+        self.boards[rows] = boards = bitboard.after(self.rules, boards, actions)
+        self._statuses[rows] = statuses = bitboard.statuses(self.rules, boards)
         self.over[rows] = statuses != bitboard.PLAYING
 
     def forfeit(self, rows: Ints) -> None:
         """The player to move loses."""
-        second_to_move = bitboard.plies(self.boards[rows]) % 2
+        second_to_move = bitboard.plies(self.rules, self.boards[rows]) % 2
         self._statuses[rows] = np.where(second_to_move, FIRST_WINS, SECOND_WINS)
         self.over[rows] = True
 
@@ -51,7 +52,7 @@ class Games:
                     take_turn(rows)
 
     def has_turn(self, is_first: Flags) -> Flags:
-        return (bitboard.plies(self.boards) % 2 == 0) == is_first
+        return (bitboard.plies(self.rules, self.boards) % 2 == 0) == is_first
 
     def half_points(self, is_first: Flags) -> Ints:
         """2, 1 or 0 for a player who won, drew or lost each game that has ended."""
@@ -59,4 +60,6 @@ class Games:
 
     def moves(self, rows: Ints) -> list[str]:
         """In digits, for games that began with an opening or an empty board."""
-        return [text.decode() for text in self._columns.view(f"S{CELLS}")[rows, 0].tolist()]
+        return [
+            text.decode() for text in self._columns.view(f"S{self.rules.cells}")[rows, 0].tolist()
+        ]

@@ -5,15 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
-import numpy as np
-
 from c4league.errors import BadPosition, GameOver
 from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS, ROWS, STRIDE, Boards
+from c4league.game.bitboard import Boards
+from c4league.game.rules import Rules
 
 Status = Literal["playing", "first_wins", "second_wins", "draw"]
 STATUSES: tuple[Status, ...] = get_args(Status)  # In the order of the kernels' numbers.
-COLUMN_LETTERS = "abcdefg"
+COLUMN_LETTERS = "abcdefghi"
 _ENDINGS = {
     "first_wins": "the first player has won",
     "second_wins": "the second player has won",
@@ -23,30 +22,31 @@ _ENDINGS = {
 
 @dataclass(frozen=True)
 class Position:
+    rules: Rules
     mover: int = 0
     occupied: int = 0
-    moves: str | None = ""  # Columns 1 to 7; None when only the board is known.
+    moves: str | None = ""  # Columns, from 1; None when only the board is known.
 
     @classmethod
-    def from_actions(cls, actions: Iterable[int]) -> Self:
-        position = cls()
+    def from_actions(cls, rules: Rules, actions: Iterable[int]) -> Self:
+        position = cls(rules)
         for action in actions:
             position = position.play(action)
         return position
 
     def play(self, action: int) -> Self:
-        number = self.ply + 1
-        if not 0 <= action < COLUMNS:
-            raise BadPosition(f"move {number} is action {action}, but actions are 0 to 6")
+        rules, number = self.rules, self.ply + 1
+        if not 0 <= action < rules.columns:
+            last = rules.columns - 1
+            raise BadPosition(f"move {number} is action {action}, but actions are 0 to {last}")
         if self.status != "playing":
             raise BadPosition(f"move {number} comes after the end: {_ENDINGS[self.status]}")
         height = self.height(action)
-        if height == ROWS:
+        if height == rules.rows:
             raise BadPosition(f"move {number} drops into column {action + 1}, which is full")
-        mover, occupied = bitboard.drop(self.mover, self.occupied, 1 << (STRIDE * action + height))
-        return type(self)(
-            mover, occupied, None if self.moves is None else f"{self.moves}{action + 1}"
-        )
+        cell = 1 << (rules.stride * int(action) + height)
+        moves = None if self.moves is None else f"{self.moves}{action + 1}"
+        return type(self)(rules, self.mover ^ self.occupied, self.occupied | cell, moves)
 
     def after(self, columns: str) -> Self:
         """After more moves, given in digits."""
@@ -58,14 +58,16 @@ class Position:
     def so_far(self) -> list[Self]:
         """Each position of the game, from the empty board to this one. Its moves must be known."""
         assert self.moves is not None
-        return list(itertools.accumulate(self.moves, type(self).after, initial=type(self)()))
+        return list(
+            itertools.accumulate(self.moves, type(self).after, initial=type(self)(self.rules))
+        )
 
     def require_playing(self) -> None:
         if self.status != "playing":
             raise GameOver(f"the game is over: {_ENDINGS[self.status]}")
 
     def height(self, action: int) -> int:
-        return (self.occupied >> (STRIDE * action) & (1 << ROWS) - 1).bit_count()
+        return (self.occupied & bitboard.column_bits(self.rules, int(action))).bit_count()
 
     @property
     def ply(self) -> int:
@@ -78,18 +80,20 @@ class Position:
 
     @property
     def status(self) -> Status:
-        return STATUSES[bitboard.status_of(self.mover, self.occupied)]
+        return STATUSES[bitboard.status_of(self.rules, self.mover, self.occupied)]
 
     @property
     def legal_actions(self) -> list[int]:
         if self.status != "playing":
             return []
-        return [action for action in range(COLUMNS) if self.height(action) < ROWS]
+        return [
+            action for action in range(self.rules.columns) if self.height(action) < self.rules.rows
+        ]
 
     @property
     def winning_cells(self) -> list[str]:
-        cells = bitboard.cells_in_fours(self.mover ^ self.occupied)
-        return squares(bit for bit in range(cells.bit_length()) if cells >> bit & 1)
+        cells = bitboard.cells_in_lines(self.rules, self.mover ^ self.occupied)
+        return squares(self.rules, (bit for bit in range(cells.bit_length()) if cells >> bit & 1))
 
     @property
     def rows(self) -> list[list[int]]:
@@ -101,15 +105,23 @@ class Position:
             return self.to_move if self.mover >> bit & 1 else 3 - self.to_move
 
         return [
-            [owner(STRIDE * action + row) for action in range(COLUMNS)]
-            for row in reversed(range(ROWS))
+            [owner(self.rules.stride * action + row) for action in range(self.rules.columns)]
+            for row in reversed(range(self.rules.rows))
         ]
 
 
-def squares(bits: Iterable[int]) -> list[str]:
+def squares(rules: Rules, bits: Iterable[int]) -> list[str]:
     """From bits' numbers to names such as "d1", with row 1 at the bottom."""
-    return [f"{COLUMN_LETTERS[bit // STRIDE]}{bit % STRIDE + 1}" for bit in sorted(bits)]
+    return [
+        f"{COLUMN_LETTERS[bit // rules.stride]}{bit % rules.stride + 1}" for bit in sorted(bits)
+    ]
 
 
 def as_boards(positions: Sequence[Position]) -> Boards:
-    return np.array([(p.mover, p.occupied) for p in positions], np.int64).reshape(-1, 2)
+    """One or more, all of one set of rules."""
+    return bitboard.packed(positions[0].rules, ((p.mover, p.occupied) for p in positions))
+
+
+def as_positions(rules: Rules, boards: Boards) -> list[Position]:
+    """Their moves are unknown."""
+    return [Position(rules, *board, None) for board in bitboard.unpacked(rules, boards)]

@@ -9,6 +9,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from c4league.errors import BadRequest, MemberUnloadable, quoted
+from c4league.game.rules import USUAL, Rules
 from c4league.runtime.files import read_json
 
 CARD_FILE = "member.json"
@@ -42,6 +43,7 @@ class Training(BaseModel, frozen=True):
     """Where a member's weights came from."""
 
     run: str
+    rules: Rules = USUAL
     run_id: str | None = None  # Tells apart two runs of one name.
     parent: str | None = None
     algorithm: str
@@ -56,7 +58,7 @@ class Training(BaseModel, frozen=True):
 
 
 class Card(Training, frozen=True):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1  # 2 has `rules`, which older readers would ignore.
     id: str = Field(pattern=f"^{ID.pattern}$")
     published: AwareDatetime
     observation: Literal["open_spiel"] = "open_spiel"
@@ -95,6 +97,10 @@ class Member:
     @property
     def id(self) -> str:
         return self.card.id
+
+    @property
+    def rules(self) -> Rules:
+        return self.card.rules
 
     @property
     def name(self) -> str:

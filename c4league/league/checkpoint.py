@@ -18,7 +18,8 @@ import numpy as np
 
 from c4league.errors import MemberUnloadable
 from c4league.game import observation
-from c4league.game.bitboard import COLUMNS, Floats
+from c4league.game.bitboard import Floats
+from c4league.game.rules import Rules
 from c4league.league.card import Member, summary_of, unloadable
 from c4league.league.stored import blamed_on, read_design
 from c4league.league.vetting import GRAPH_MODEL, STOCK_CALLBACKS
@@ -89,7 +90,7 @@ def load_network(member: Member) -> Network:
             model = load_policy(member).model
             network: Network = getattr(model, "action_model", model).compiled()  # SAC has several.
             return network
-        return CompiledNetwork(load_weights(member))
+        return CompiledNetwork(member.rules, load_weights(member))
 
 
 def read_network(member: Member) -> Network:
@@ -105,7 +106,9 @@ def read_weights(member: Member) -> dict[str, Floats]:
     return dict(design.weights)
 
 
-def new_torch_policy(model: str, model_config: dict[str, Any], weights: dict[str, Any]) -> Any:
+def new_torch_policy(
+    rules: Rules, model: str, model_config: dict[str, Any], weights: dict[str, Any]
+) -> Any:
     """A policy around one of our models, to be written as a member. Call it in `using_rllib`."""
     frameworks.import_rllib()
     import gymnasium
@@ -115,18 +118,19 @@ def new_torch_policy(model: str, model_config: dict[str, Any], weights: dict[str
     config = PPOConfig().api_stack(
         enable_rl_module_and_learner=False, enable_env_runner_and_connector_v2=False
     )
-    config.model |= {"custom_model": model, "custom_model_config": model_config}
-    boxes = gymnasium.spaces.Box(0, 1, (observation.SIZE,))
-    policy = PPOTorchPolicy(boxes, gymnasium.spaces.Discrete(COLUMNS), config.to_dict())
+    own = model_config | {"rules": rules.name}
+    config.model |= {"custom_model": model, "custom_model_config": own}
+    boxes = gymnasium.spaces.Box(0, 1, (observation.size_of(rules),))
+    policy = PPOTorchPolicy(boxes, gymnasium.spaces.Discrete(rules.columns), config.to_dict())
     policy.set_weights(weights)
     return policy
 
 
-def graph_policy(graph: bytes) -> Any:
+def graph_policy(rules: Rules, graph: bytes) -> Any:
     """The policy of a member that is this ONNX graph, in the form that `GraphNetwork` takes."""
     weights = {"graph": np.frombuffer(graph, np.uint8).copy(), "unused": np.zeros(1, np.float32)}
     with using_rllib():
-        return new_torch_policy(GRAPH_MODEL, {"bytes": len(graph)}, weights)
+        return new_torch_policy(rules, GRAPH_MODEL, {"bytes": len(graph)}, weights)
 
 
 @contextlib.contextmanager

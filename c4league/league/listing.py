@@ -1,28 +1,45 @@
 """The league as `members` and `/v1/members` show it: cards with their ratings."""
 
+import dataclasses
+from collections import Counter
 from typing import Any
 
+from c4league.game.rules import USUAL, Rules, one_set
 from c4league.league.card import Member, present_name
 from c4league.league.ratings import Rating, fit_groups
 from c4league.league.results import stored_results
-from c4league.league.schemas import MemberReply, MembersReply
+from c4league.league.schemas import MemberReply, MembersReply, RulesEntry, RulesReply
 from c4league.league.store import League
 from c4league.league.titles import best_id, best_member
 
 
-def list_members(league: League, best: str | None = None) -> MembersReply:
+def list_rules(league: League) -> RulesReply:
+    """Those that have a member, in the order of their first."""
+    counts = Counter(member.rules for member in league.members())
+    entries = [
+        RulesEntry(name=rules.name, **dataclasses.asdict(rules), members=count)
+        for rules, count in counts.items()
+    ]
+    return RulesReply(rules=entries)
+
+
+def list_members(league: League, rules: Rules, best: str | None = None) -> MembersReply:
     """`best` first, then by rating, then the unrated from the newest."""
-    everyone = league.members(with_retired=True)
-    replies = [r for r in _describe(league, everyone[::-1], everyone, best) if not r.retired]
+    everyone = league.members(rules, with_retired=True)
+    replies = [r for r in _describe(league, rules, everyone[::-1], everyone, best) if not r.retired]
     replies.sort(key=lambda reply: (not reply.best, reply.elo is None, -(reply.elo or 0)))
     return MembersReply(members=replies)
 
 
-def describe_member(league: League, member_id: str, best: str | None = None) -> MemberReply:
+def describe_member(
+    league: League, member_id: str, best: str | None = None, rules: Rules | None = None
+) -> MemberReply:
     if member_id == "best":
-        member_id = best or best_member(league).id
-    member = league.member(member_id, field="id")
-    return _describe(league, [member], league.members(with_retired=True), best)[0]
+        member = best_member(league, rules or USUAL, pinned=best)
+    else:
+        member = league.member(member_id, field="id")
+    rules = one_set({member.id: member.rules, "the request": rules})
+    return _describe(league, rules, [member], league.members(rules, with_retired=True), best)[0]
 
 
 def rating_fields(rating: Rating, name: str = "elo") -> dict[str, Any]:
@@ -35,13 +52,14 @@ def rating_fields(rating: Rating, name: str = "elo") -> dict[str, Any]:
 
 
 def _describe(
-    league: League, members: list[Member], everyone: list[Member], best: str | None
+    league: League, rules: Rules, members: list[Member], everyone: list[Member], best: str | None
 ) -> list[MemberReply]:
     retired = league.retired()
-    best = best or best_id(league, [each for each in everyone if each.id not in retired])
+    if best not in {each.id for each in everyone}:  # A pinned one may be for other rules.
+        best = best_id(league, rules, [each for each in everyone if each.id not in retired])
     ratings: dict[str, Rating] = {}
     from_best: dict[str, Rating] = {}
-    for group in fit_groups(stored_results(league, everyone)):
+    for group in fit_groups(stored_results(league, rules, everyone)):
         ratings |= group.ratings()
         if (zero := present_name(f"{best}@0")) in group.names:
             from_best = group.ratings(zero)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, Field, field_serializer
 
+from c4league.game.rules import USUAL, Rules
 from c4league.league.card import MEMBER_PREFIX, present_name
 from c4league.league.store import MATCHES, League, warn_once
 from c4league.runtime.files import read_json, write_atomically
@@ -61,11 +62,13 @@ class Side(BaseModel, frozen=True):
 
 
 class Match(BaseModel, frozen=True):
-    format: Literal[1, 2] = 1  # 2 where a side has `search`, which older readers would ignore.
+    format: Literal[1, 2, 3] = 1  # 2 adds a side's `search`, and 3 the `rules`.
+    rules: Rules = Field(default=USUAL, exclude_if=lambda rules: rules == USUAL)
     a: Side
     b: Side
     seed: int
     pairs: list[Pair] = Field(min_length=1)
+    out_of_openings: bool = Field(default=False, exclude=True)
 
     @field_serializer("pairs")
     def _as_stored(self, pairs: list[Pair]) -> list[tuple[str, str, int, int]]:
@@ -83,8 +86,12 @@ def pair_counts(pairs: Iterable[Pair]) -> list[int]:
 
 
 def store_match(league: League, match: Match) -> Path:
-    """The file is named by its content, so a repeat adds nothing."""
-    match = match.model_copy(update={"format": 1 if match.a.search == match.b.search == 1 else 2})
+    """The file is named by its content, so a repeat adds nothing.
+
+    It has the oldest format that holds it, as in the files of earlier releases.
+    """
+    oldest = 1 if match.a.search == match.b.search == 1 else 2
+    match = match.model_copy(update={"format": oldest if match.rules == USUAL else 3})
     text = (match if match.a.name < match.b.name else match.for_b()).model_dump_json() + "\n"
     name = f"{_pairing_key(match.a, match.b)}-{_digest(text)}.json"
     path = league.folder / MATCHES / name
@@ -92,11 +99,13 @@ def store_match(league: League, match: Match) -> Path:
     return path
 
 
-def matches_between(league: League, a: Side, b: Side) -> list[Match]:
+def matches_between(league: League, rules: Rules, a: Side, b: Side) -> list[Match]:
     """With `a` as A in each."""
     found = []
     for path in league.entries(MATCHES, f"{_pairing_key(a, b)}*.json"):
         match = read_match(path)
+        if match and match.rules != rules:  # Baselines have the same names on every board.
+            continue
         if match and {match.a, match.b} == {a, b}:
             found.append(match if match.a == a else match.for_b())
         elif match:  # Damaged, so that it can't be told whose points are whose.

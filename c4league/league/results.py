@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, Field
 
+from c4league.game.rules import USUAL, Rules
 from c4league.league.card import Member
 from c4league.league.matches import HalfPoints, Side, pair_counts, read_match, warn_unreadable
 from c4league.league.store import MATCHES, League
@@ -21,27 +22,30 @@ FILES_REMEMBERED = 100_000
 class _PlainMatch(BaseModel):
     """A match file with plain tuples, which are read several times faster than `Pair`s."""
 
-    format: Literal[1, 2] = 1
+    format: Literal[1, 2, 3] = 1
+    rules: Rules = USUAL
     a: Side
     b: Side
     pairs: list[tuple[str, str, HalfPoints, HalfPoints]] = Field(min_length=1)
 
 
-def stored_results(league: League, members: list[Member] | None = None) -> Results:
-    """Those of the baselines and of the members that are there now, retired ones too.
+def stored_results(league: League, rules: Rules, members: list[Member] | None = None) -> Results:
+    """Under these rules: the baselines', and those of the members that are there, retired or not.
 
     `members` saves reading their cards again.
     """
-    members = league.members(with_retired=True) if members is None else members
+    members = league.members(rules, with_retired=True) if members is None else members
     present = {(None, None), *((member.id, member.card.fingerprint) for member in members)}
     files = defaultdict(list)
     for path in league.entries(MATCHES, "*.json"):
         try:
-            a, b, _ = _summary_of(path)
+            a, b, _, played_under = _summary_of(path)
         except (OSError, ValueError):
             warn_unreadable(path)
             continue
-        if all((side.member_id, side.fingerprint) in present for side in (a, b)):
+        if played_under == rules and all(
+            (side.member_id, side.fingerprint) in present for side in (a, b)
+        ):
             files[a.rated_as, b.rated_as].append(path)
     return {
         names: _summary_of(paths[0])[2] if len(paths) == 1 else _counts_without_repeats(*paths)
@@ -50,12 +54,13 @@ def stored_results(league: League, members: list[Member] | None = None) -> Resul
 
 
 @functools.lru_cache(FILES_REMEMBERED)
-def _summary_of(path: Path) -> tuple[Side, Side, list[int]]:
+def _summary_of(path: Path) -> tuple[Side, Side, list[int], Rules]:
     match = _PlainMatch.model_validate(read_json(path))
     points = [pair[2] + pair[3] for pair in match.pairs]
     counts = [points.count(total) for total in range(5)]
     in_order = match.a.name < match.b.name  # Unless a member's name has gained a prefix.
-    return (match.a, match.b, counts) if in_order else (match.b, match.a, counts[::-1])
+    sides = (match.a, match.b, counts) if in_order else (match.b, match.a, counts[::-1])
+    return *sides, match.rules
 
 
 @functools.lru_cache(FILES_REMEMBERED)

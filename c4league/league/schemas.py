@@ -15,6 +15,7 @@ NewBest = Annotated[str | None, Field(description="The member that this made bes
 class MemberReply(BaseModel):
     id: str
     name: str = Field(description="What it answers to as an agent: nearly always its id.")
+    rules: str
     elo: float | None = Field(
         None, description="At @0, with random at 0; null if not linked to it."
     )
@@ -52,10 +53,22 @@ class MembersReply(BaseModel):
     members: list[MemberReply]
 
 
+class RulesEntry(BaseModel):
+    name: str
+    columns: int
+    rows: int
+    in_a_row: int
+    members: int = Field(description="How many aren't retired.")
+
+
+class RulesReply(BaseModel):
+    rules: list[RulesEntry]
+
+
 class Level(BaseModel):
     name: str
     agent: str
-    elo: float
+    elo: float | None = Field(default=None, description="Null on a board other than 7x6.")
     elo_low: float | None = Field(default=None, description="The lower end of its 95% interval.")
     elo_high: float | None = Field(default=None, description="The upper end.")
     description: str = Field(default="", description="How it plays, in a sentence.")

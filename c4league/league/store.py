@@ -18,6 +18,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
+from c4league.game.rules import Rules
 from c4league.league.card import (
     CARD_FILE,
     ID,
@@ -103,8 +104,8 @@ class League:
         """Retired and broken members too."""
         return list(self._member_folders())
 
-    def members(self, *, with_retired: bool = False) -> list[Member]:
-        """Oldest first. One whose card can't be read is left out, with a warning."""
+    def members(self, rules: Rules | None = None, *, with_retired: bool = False) -> list[Member]:
+        """Oldest first, of these rules or of all. A damaged card is left out, with a warning."""
         retired = set() if with_retired else self.retired()
         members = []
         for member_id, folder in self._member_folders().items():
@@ -113,6 +114,7 @@ class League:
                     members.append(_read_member(folder))
             except MemberUnloadable as error:
                 warn_once(error.message)
+        members = [member for member in members if rules in (None, member.rules)]
         return sorted(members, key=lambda member: (member.card.published, member.id))
 
     def members_of(self, run: str) -> list[Member]:
@@ -171,6 +173,7 @@ class League:
             while True:
                 card = Card(
                     **training.model_dump(),
+                    format=2,
                     id=member_id or f"{training.run}-v{self._next_number(training.run)}",
                     published=datetime.now(UTC),
                     versions=_library_versions(training.framework),

@@ -8,10 +8,12 @@ import numpy as np
 
 from c4league.errors import LeagueError
 from c4league.game.bitboard import Floats
+from c4league.game.rules import Rules
 from c4league.league import vetting
 from c4league.league.card import MODULE_WEIGHTS, STATE_FILE, Member, summary_of, unloadable
 from c4league.nets.compiled import weight_shapes
 from c4league.nets.designs import DenseDesign, Design, GraphDesign, ResidualDesign
+from c4league.nets.model_arguments import rules_in
 
 _ACTOR = "action_model."  # The one of SAC's networks that plays.
 
@@ -23,7 +25,7 @@ def read_design(member: Member) -> Design:
         if MODULE_WEIGHTS in member.card.files:
             vetting.require_only_arrays(member.folder / MODULE_WEIGHTS)
         data = (member.folder / STATE_FILE).read_bytes()
-        state = vetting.vetted_state(data, member.card.framework)
+        state = vetting.vetted_state(data, member.card.framework, member.rules)
         config, weights = state["policy_spec"]["config"], state["weights"]
         model = config["model"]
         if isinstance(weights, dict) and any(name.startswith(_ACTOR) for name in weights):
@@ -32,12 +34,14 @@ def read_design(member: Member) -> Design:
                 n.removeprefix(_ACTOR): w for n, w in weights.items() if n.startswith(_ACTOR)
             }
         kind, own = model.get("custom_model"), model["custom_model_config"]
+        if (rules := rules_in(own)) != member.rules:
+            raise ValueError(f"its model is for {rules}, but its card says {member.rules}")
         if kind in vetting.RESIDUAL_MODELS:
-            return ResidualDesign(_residual_weights(weights, own))
+            return ResidualDesign(rules, _residual_weights(rules, weights, own))
         if kind == vetting.DENSE_MODEL:
             return DenseDesign.of(own, {name: w.astype(np.float32) for name, w in weights.items()})
         if kind == vetting.GRAPH_MODEL:
-            return GraphDesign(weights["graph"].tobytes())
+            return GraphDesign(rules, weights["graph"].tobytes())
         raise ValueError("its model is not one of this project's")
 
 
@@ -52,10 +56,10 @@ def blamed_on(member: Member) -> Iterator[None]:
         raise unloadable(member.id, summary_of(error).removeprefix("ValueError: ")) from error
 
 
-def _residual_weights(stored: Any, size: dict[str, int]) -> dict[str, Floats]:
+def _residual_weights(rules: Rules, stored: Any, size: dict[str, int]) -> dict[str, Floats]:
     """TensorFlow's are a list, in the order of their names."""
     if size["blocks"] > len(stored):
         raise ValueError("it has fewer layers than its config says")
-    names = weight_shapes(**size)
+    names = weight_shapes(rules, size["width"], size["blocks"])
     arrays = stored if isinstance(stored, list) else [stored[f"network.{n}"] for n in names]
     return {name: array.astype(np.float32) for name, array in zip(names, arrays, strict=True)}

@@ -1,4 +1,4 @@
-"""Who is `best`. Each change of hands is a small file that never changes.
+"""Who is `best` under each set of rules. Each change of hands is a small file that never changes.
 
 A title names the holder that it was won from, and counts only if that member held `best` at the
 time. So two runs that publish at once need no lock, and a title won with the bundled members left
@@ -14,7 +14,8 @@ from typing import Literal
 from pydantic import BaseModel
 
 from c4league.errors import MemberUnloadable, UnknownAgent
-from c4league.league.card import Member, present_name
+from c4league.game.rules import Rules
+from c4league.league.card import Member
 from c4league.league.results import stored_results
 from c4league.league.store import TITLES, League, bundled_paths, warn_once
 from c4league.runtime.files import read_json, write_atomically
@@ -40,7 +41,7 @@ def award_title(league: League, member: Member, won_from: Member | None) -> None
     write_atomically(league.folder / TITLES / name, text, through_link=False)
 
 
-def title_holder(league: League) -> Member | None:
+def title_holder(league: League, rules: Rules) -> Member | None:
     """When a holder is retired or removed, `best` goes back to the one before."""
     retired = league.retired()
     holder = None
@@ -52,6 +53,8 @@ def title_holder(league: League) -> Member | None:
             title = _recovered(league, path, beatable, holder)
         if title and (holder is None or title.won_from in beatable):
             member = _member_named(league, title.id)
+            if member and member.rules != rules:
+                continue
             is_same = member and member.card.fingerprint == title.fingerprint
             if member and is_same and title.id not in retired and not member.card.exploits:
                 # A title won from an earlier release's best outlasts that release.
@@ -60,36 +63,44 @@ def title_holder(league: League) -> Member | None:
     return holder
 
 
-def best_member(league: League, among: list[Member] | None = None) -> Member:
-    """The holder; with none, the top-rated member."""
-    return title_holder(league) or top_rated(league, among)
+def best_member(
+    league: League, rules: Rules, among: list[Member] | None = None, pinned: str | None = None
+) -> Member:
+    """The pinned member if it has these rules; or the holder; or else the top-rated member."""
+    if pinned and (member := league.member(pinned)).rules == rules:
+        return member
+    return title_holder(league, rules) or top_rated(league, rules, among)
 
 
-def best_id(league: League, among: list[Member] | None = None) -> str | None:
+def best_id(league: League, rules: Rules, among: list[Member] | None = None) -> str | None:
     with contextlib.suppress(UnknownAgent):
-        return best_member(league, among).id
+        return best_member(league, rules, among).id
     return None
 
 
-def record_move(league: League, before: str | None) -> str | None:
+def record_move(league: League, rules: Rules, before: str | None) -> str | None:
     """The new `best`, if it is not `before`. One that ratings alone chose gets the title."""
-    if (now := best_id(league)) is None or now == before:
+    if (now := best_id(league, rules)) is None or now == before:
         return None
-    if title_holder(league) is None:
+    if title_holder(league, rules) is None:
         award_title(league, league.member(now), won_from=None)
     return now
 
 
-def top_rated(league: League, among: list[Member] | None = None) -> Member:
+def top_rated(league: League, rules: Rules, among: list[Member] | None = None) -> Member:
     """The member whose rating is surest to be high, or else the newest. Never an exploiter."""
-    everyone = league.members() if among is None else among
+    everyone = league.members(rules) if among is None else among
     members = [member for member in everyone if not member.card.exploits]
     if not members:
         has = "only exploiters" if everyone else "no members"
-        raise UnknownAgent(f"the league has {has}, so there is no best one", "agent")
+        boards = sorted({member.rules.name for member in league.members()} - {rules.name})
+        others = f"; it has members for the rules {', '.join(boards)}" if boards else ""
+        raise UnknownAgent(
+            f"the league has {has} for {rules}, so there is no best one{others}", "agent"
+        )
     from c4league.league.ratings import fit_ratings  # Slow to import, and a move needs none.
 
-    ratings = fit_ratings(stored_results(league))
+    ratings = fit_ratings(stored_results(league, rules))
     floors = {name: rating.low for name, rating in ratings.items() if rating.group == 0}
     return max(reversed(members), key=lambda member: floors.get(f"{member.name}@0", -float("inf")))
 
@@ -107,17 +118,17 @@ def _recovered(
         return None
     warn_once(f"the title file {path} can't be read, so its winner is taken from its name")
     member, won_from = _member_named(league, name[1]), beatable[-1] if beatable else None
-    leads = _leads(league, present_name(f"{name[1]}@0"))
+    leads = _leads(league, member) if member else {}
     if leads and holder and holder.id == won_from and leads.get(f"{holder.name}@0", 0) <= 0:
         won_from = None
     fingerprint = member.card.fingerprint if member else ""
     return Title(id=name[1], fingerprint=fingerprint, won_from=won_from)
 
 
-def _leads(league: League, agent: str) -> dict[str, int]:
+def _leads(league: League, member: Member) -> dict[str, int]:
     """Its wins less its losses, against each agent that it has met."""
-    leads: dict[str, int] = {}
-    for (a, b), counts in stored_results(league).items():
+    agent, leads = f"{member.name}@0", dict[str, int]()
+    for (a, b), counts in stored_results(league, member.rules).items():
         if agent in (a, b):
             lead = sum((points - 2) * count for points, count in enumerate(counts))
             leads |= {b: lead} if agent == a else {a: -lead}

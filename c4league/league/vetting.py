@@ -17,8 +17,8 @@ import msgpack_numpy
 import numpy as np
 
 from c4league.errors import quoted
-from c4league.game.bitboard import COLUMNS
-from c4league.game.observation import SIZE
+from c4league.game.observation import size_of
+from c4league.game.rules import Rules
 from c4league.nets.sessions import tensors_in
 
 DENSE_MODEL = "c4league.nets.dense_model.DenseModel"
@@ -37,7 +37,7 @@ _DOTTED_PATH = re.compile(r"[^\W\d][\w-]*(\.[\w-]+)+")
 _MOST_SPACE_BYTES = 10_000
 
 
-def vetted_state(data: bytes, framework: str) -> dict[str, Any]:
+def vetted_state(data: bytes, framework: str, rules: Rules) -> dict[str, Any]:
     """A policy's state from its msgpack file."""
     state = msgpack.unpackb(data, object_hook=_only_numbers, strict_map_key=False)
     for part in state.keys() - _STATE_PARTS:
@@ -47,7 +47,7 @@ def vetted_state(data: bytes, framework: str) -> dict[str, Any]:
         raise ValueError(f"its policy, {quoted(spec['policy_class'])}, is not a stock one")
     if spec["config"]["framework"] != framework:
         raise ValueError(f"its checkpoint is not for {framework}, as its card says")
-    _require_our_spaces(spec["observation_space"], spec["action_space"])
+    _require_our_spaces(rules, spec["observation_space"], spec["action_space"])
     _require_no_code_named(spec["config"])
     if isinstance(state["weights"], dict):  # TensorFlow's are a list, and never a graph.
         for name, array in state["weights"].items():
@@ -70,15 +70,15 @@ def _only_numbers(part: dict[Any, Any]) -> Any:
     return msgpack_numpy.decode(part)
 
 
-def _require_our_spaces(seen: dict[str, Any], actions: dict[str, Any]) -> None:
+def _require_our_spaces(rules: Rules, seen: dict[str, Any], actions: dict[str, Any]) -> None:
     box, choices = seen["space"], actions["space"]
     found = (*seen, *actions, box["space"], choices["space"], choices.get("n"))
-    if found != ("space", "space", "box", "discrete", COLUMNS):
-        raise ValueError("its spaces are not Connect Four's")
+    if found != ("space", "space", "box", "discrete", rules.columns):
+        raise ValueError(f"its spaces are not Connect Four's on {rules}")
     for end in ("low", "high"):
         data = zlib.decompressobj().decompress(base64.b64decode(box[end]), _MOST_SPACE_BYTES)
-        if np.lib.format.read_array(io.BytesIO(data), allow_pickle=False).size != SIZE:
-            raise ValueError("its spaces are not Connect Four's")
+        if np.lib.format.read_array(io.BytesIO(data), allow_pickle=False).size != size_of(rules):
+            raise ValueError(f"its spaces are not Connect Four's on {rules}")
 
 
 def _require_no_code_named(config: dict[str, Any]) -> None:

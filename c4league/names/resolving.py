@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from pathlib import Path
 
@@ -21,8 +21,9 @@ from c4league.agents.kinds import (
 )
 from c4league.bots.addresses import AddressSpec
 from c4league.bots.files import FileSpec
-from c4league.errors import BadRequest, UnknownAgent, quoted
-from c4league.league.card import CARD_FILE, LEVEL_NAMES, MEMBER_PREFIX, Member
+from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
+from c4league.game.rules import USUAL, Rules, one_set
+from c4league.league.card import CARD_FILE, LEVEL_NAMES, MEMBER_PREFIX, RESERVED, Member
 from c4league.league.schemas import LevelsReply
 from c4league.league.store import League
 from c4league.league.titles import best_member
@@ -37,36 +38,57 @@ _FILE = re.compile(r"(.+\.py)(?:\s*::?\s*([^/:@~]*))?([@~][^/]*)?", re.DOTALL | 
 _NAME = re.compile(r"(.*?)(?:@([^@~/]*))?(?:~([^@~/]*))?", re.DOTALL)
 
 
+def implied_rules(
+    texts: Iterable[str | None],
+    league: League,
+    rules: Rules | None = None,
+    *,
+    allow_folders: bool = False,
+) -> Rules:
+    """The one set that these agents play together under: as given, or as their members imply."""
+    claims = {"the request": rules}
+    for text in filter(None, texts):
+        # `resolve` says what is wrong with a name, and no other kind of name needs looking up.
+        with contextlib.suppress(LeagueError):
+            base = re.sub(r"[@~][^/]*$", "", text[:LONGEST_NAME]).strip()
+            if not RESERVED.fullmatch(name := base.lower()) and name not in LEVEL_NAMES:
+                member, _ = _member_named(base, league, allow_folders, "agent")
+                claims[base] = member.rules
+    return one_set(claims)
+
+
 def resolve(
     text: str | None,
     league: League,
+    rules: Rules | None = None,
     *,
     best: str | None = None,
     allow_folders: bool = False,
     field: str = "agent",
 ) -> AgentSpec:
-    """`best` pins the member that the name "best" means.
+    """With no `rules`, a member has its own, and any other agent the usual ones.
 
+    `best` pins the member that the name "best" means, under that member's rules.
     `allow_folders` allows files and addresses too. No route may set it.
     """
-    text = "best" if text is None else text.strip()
+    text, board = "best" if text is None else text.strip(), rules or USUAL
     if text.lower().startswith(("http://", "https://")):
         if not allow_folders:
             raise UnknownAgent("an agent at an address plays on the command line only", field)
-        return AddressSpec(text)
+        return AddressSpec(board, text)
     parts = _NAME.fullmatch(text) if 0 < len(text) <= LONGEST_NAME else None
     if parts is None:
         raise BadRequest(f'{quoted(text)} is not an agent; try "best" or "ID@100"', field)
     if (file := _FILE.fullmatch(text)) and not (allow_folders and _member_in_folder(file[1])):
         if not allow_folders:
             raise UnknownAgent("a bot in a file plays on the command line only", field)
-        return _bot_in_file(file, field)
+        return _bot_in_file(board, file, field)
     base, effort, temperature = (part and part.strip() for part in parts.groups())
     name = base.lower()
     if baseline := _BASELINE.fullmatch(name):
         if effort is not None or temperature is not None:
             raise BadRequest(f"{name} is a baseline; only members take @N and ~T", field)
-        return _baseline(baseline[1] or name, baseline[2], field)
+        return _baseline(board, baseline[1] or name, baseline[2], field)
 
     if name in LEVEL_NAMES and effort is not None and name in league.ids():
         raise BadRequest(
@@ -75,35 +97,40 @@ def resolve(
     if name == "perfect":
         if effort is not None:
             raise BadRequest("perfect needs no search, so it takes ~T but no @", field)
-        return PerfectSpec(_temperature(temperature, field))
+        return PerfectSpec(board, _temperature(temperature, field))
     if name in LEVEL_NAMES or name.startswith(LEVEL_PREFIX):
         if effort is not None or temperature is not None:
             raise BadRequest("a level has a fixed strength, so it takes no @N or ~T", field)
-        return level_named(name.removeprefix(LEVEL_PREFIX), league, resolve, field)
+        return level_named(name.removeprefix(LEVEL_PREFIX), league, board, resolve, field)
 
     kind = _searching(effort, BEST_SIMULATIONS if name == "best" else 0, field)
     drawn_at = _temperature(temperature, field)
+    if name == "best":
+        return kind(best_member(league, board, pinned=best), temperature=drawn_at)
+    member, in_league = _member_named(base, league, allow_folders, field)
+    one_set({member.name: member.rules, "the request": rules})
+    return kind(member, temperature=drawn_at, in_league=in_league)
+
+
+def _member_named(
+    text: str, league: League, allow_folders: bool, field: str
+) -> tuple[Member, bool]:
+    """By its id or its folder; and whether it is the league's."""
     try:
-        if name == "best":
-            member = league.member(best) if best else best_member(league)
-        else:
-            member = league.member(name, field)
+        return league.member(text.lower(), field), True
     except UnknownAgent:
-        outside = _member_in_folder(base) if allow_folders else None
-        if outside is None:
+        if not (outside := _member_in_folder(text) if allow_folders else None):
             raise
-        known = outside in league.members(with_retired=True)
-        return kind(outside, temperature=drawn_at, in_league=known)
-    return kind(member, temperature=drawn_at)
+        return outside, outside in league.members(with_retired=True)
 
 
-def _bot_in_file(parts: re.Match[str], field: str) -> FileSpec:
+def _bot_in_file(rules: Rules, parts: re.Match[str], field: str) -> FileSpec:
     name, function, search = parts.groups()
     if search:
         raise BadRequest(f"{name} is a bot in a file; only members take @N and ~T", field)
     with contextlib.suppress(OSError, ValueError, RuntimeError):  # Not even a path.
         if (path := absolute(name)).is_file():
-            return FileSpec(path, function or None, parts[0])
+            return FileSpec(rules, path, function or None, parts[0])
     raise UnknownAgent(f"there is no file {quoted(name, 200)}", field)
 
 
@@ -115,16 +142,16 @@ def _member_in_folder(text: str) -> Member | None:
         return None
 
 
-def _baseline(kind: str, digits: str | None, field: str) -> AgentSpec:
+def _baseline(rules: Rules, kind: str, digits: str | None, field: str) -> AgentSpec:
     if kind == "random":
-        return RandomSpec()
+        return RandomSpec(rules)
     limit, unit, example = (limits.SIMULATIONS_A_MOVE, "simulations a move", 1000)
     if kind == "negamax":
         limit, unit, example = limits.DEPTH, "moves of depth", 4
     if digits is None or int(digits) == 0:
         raise BadRequest(f"{kind} needs 1 or more {unit}, as in {kind}-{example}", field)
     limits.require_within(int(digits), limit, unit, field)
-    return NegamaxSpec(int(digits)) if kind == "negamax" else MctsSpec(int(digits))
+    return (NegamaxSpec if kind == "negamax" else MctsSpec)(rules, int(digits))
 
 
 def _searching(text: str | None, default: int, field: str) -> Callable[..., MemberSpec]:
@@ -152,6 +179,6 @@ def _temperature(text: str | None, field: str) -> float:
         raise BadRequest(f"after ~ comes a temperature, not {quoted(text)}", field) from None
 
 
-def list_levels(league: League) -> LevelsReply:
+def list_levels(league: League, rules: Rules) -> LevelsReply:
     """Easiest first."""
-    return LevelsReply(levels=[rung.level for rung in ladder(league, resolve)])
+    return LevelsReply(levels=[rung.level for rung in ladder(league, rules, resolve)])

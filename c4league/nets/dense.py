@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c4league.game.bitboard import COLUMNS, Boards, Floats, legal_mask
-from c4league.nets.compiled import ILLEGAL_LOGIT
-from c4league.nets.kernels import LANES, TILE, aligned, dense, panels_of
+from c4league.game.bitboard import Boards, Floats, legal_mask
+from c4league.game.rules import Rules
+from c4league.nets.compiled import ILLEGAL_LOGIT, whole_vectors
+from c4league.nets.kernels import TILE, aligned, dense, panels_of
 
 
 def _silu(values: Floats) -> Floats:
@@ -35,23 +36,26 @@ class DenseNetwork:
     """With no value layers, its values are NaN."""
 
     def __init__(
-        self, encode: Callable[[Boards], Floats], policy: Sequence[Layer], value: Sequence[Layer]
+        self,
+        rules: Rules,
+        encode: Callable[[Boards], Floats],
+        policy: Sequence[Layer],
+        value: Sequence[Layer],
     ) -> None:
-        self._encode = encode
+        self._rules, self._encode = rules, encode
         self._policy, self._value = ([*map(_packed, tower)] for tower in (policy, value))
 
     def __call__(self, boards: Boards, /) -> tuple[Floats, Floats]:
         inputs = self._encode(boards)
-        logits = _run(self._policy, inputs)[:, :COLUMNS]
+        logits = _run(self._policy, inputs)[:, : self._rules.columns]
         values = np.full(len(boards), np.nan, np.float32)
         if self._value:
             values = np.clip(_run(self._value, inputs)[:, 0], -1, 1)
-        return np.where(legal_mask(boards), logits, np.float32(ILLEGAL_LOGIT)), values
+        return np.where(legal_mask(self._rules, boards), logits, np.float32(ILLEGAL_LOGIT)), values
 
 
 def _packed(layer: Layer) -> Layer:
-    spare = -len(layer.bias) % LANES
-    weight, bias = np.pad(layer.weight, [(0, spare), (0, 0)]), np.pad(layer.bias, (0, spare))
+    weight, bias = whole_vectors(layer.weight), whole_vectors(layer.bias)
     return Layer(aligned(panels_of(weight)), aligned(bias), layer.activation)
 
 

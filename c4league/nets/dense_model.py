@@ -9,11 +9,11 @@ from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 from torch import nn
 
 from c4league.game.bitboard import Boards, Floats
-from c4league.game.observation import LEGAL_MOVES, to_boards
+from c4league.game.observation import legal_moves, to_boards
 from c4league.nets.compiled import ILLEGAL_LOGIT, Network
 from c4league.nets.designs import DenseDesign
-from c4league.nets.inputs import LAYOUTS
-from c4league.nets.model_arguments import base_arguments, own_config
+from c4league.nets.inputs import layouts
+from c4league.nets.model_arguments import base_arguments, own_config, rules_in
 
 ACTIVATION_MODULES = {
     "linear": nn.Identity,
@@ -27,7 +27,8 @@ ACTIVATION_MODULES = {
 class DenseModel(TorchModelV2, nn.Module):
     """Takes OpenSpiel's observation. `custom_model_config` gives:
 
-    layout: a key of `LAYOUTS`, for what the first layer sees
+    rules: their name
+    layout: a key of `layouts`, for what the first layer sees
     policy, value: each a list of [outputs, activation]; `value` may be left out
     clip: the limit on an input after `input_mean` and `input_scale`, if any
     mask: False for a Q network, whose outputs are not logits
@@ -37,7 +38,8 @@ class DenseModel(TorchModelV2, nn.Module):
         TorchModelV2.__init__(self, *base_arguments(positional, named))
         nn.Module.__init__(self)
         self._config = own_config(self.model_config)
-        size = LAYOUTS[self._config["layout"]].size
+        self.rules = rules_in(self._config)
+        size = layouts(self.rules)[self._config["layout"]].size
         self.input_mean = nn.Buffer(torch.zeros(size))
         self.input_scale = nn.Buffer(torch.ones(size))
         self.policy = _tower(size, self._config.get("policy", []))
@@ -45,11 +47,13 @@ class DenseModel(TorchModelV2, nn.Module):
 
     def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[torch.Tensor, Any]:
         observations = torch.as_tensor(input_dict["obs"], device=self.input_mean.device)
-        inputs = self.encode(to_boards(observations.cpu().numpy()))
+        inputs = self.encode(to_boards(self.rules, observations.cpu().numpy()))
         self._inputs = torch.from_numpy(inputs).to(observations.device)
         outputs = self.policy(self._inputs)
         if self._config.get("mask", True):
-            outputs = outputs.masked_fill(observations[:, LEGAL_MOVES] < 0.5, ILLEGAL_LOGIT)
+            outputs = outputs.masked_fill(
+                observations[:, legal_moves(self.rules)] < 0.5, ILLEGAL_LOGIT
+            )
         return outputs, state
 
     def value_function(self) -> torch.Tensor:
@@ -69,7 +73,7 @@ class DenseModel(TorchModelV2, nn.Module):
         """As its design does, without fetching the layers from a GPU."""
         mean, scale = self.input_mean.numpy(force=True), self.input_scale.numpy(force=True)
         limit = self._config.get("clip") or np.inf
-        inputs = DenseDesign(self._config["layout"], mean, scale, limit, policy=(), value=())
+        inputs = DenseDesign(self.rules, self._config["layout"], mean, scale, limit, (), ())
         return inputs.encode(boards)
 
 

@@ -1,7 +1,7 @@
 """Running a member that is an ONNX graph.
 
-Every such graph has one form, whatever is inside: `observation` [B, 126] -> `logits` [B, 7], with
-full columns masked, and `value` [B].
+Every such graph has one form, whatever is inside: `observation` [B, 3 * cells] -> `logits`
+[B, columns], with full columns masked, and `value` [B].
 """
 
 import time
@@ -11,8 +11,9 @@ import numpy as np
 
 from c4league import limits
 from c4league.errors import AgentFailed
-from c4league.game.bitboard import COLUMNS, Boards, Floats
+from c4league.game.bitboard import Boards, Floats
 from c4league.game.observation import to_observations
+from c4league.game.rules import Rules
 from c4league.nets.sessions import open_session, run_stoppably
 
 OBSERVATION, LOGITS, VALUE = "observation", "logits", "value"
@@ -33,7 +34,8 @@ def agree(ours: Sequence[Floats], theirs: Sequence[Floats | None]) -> bool:
 
 
 class GraphNetwork:
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, rules: Rules, graph: bytes) -> None:
+        self._rules = rules
         try:
             self._session = open_session(graph)
         except Exception as error:  # onnxruntime's errors have no base of their own.
@@ -43,13 +45,13 @@ class GraphNetwork:
         self.has_value = NO_VALUE not in self._session.get_modelmeta().custom_metadata_map
 
     def __call__(self, boards: Boards, /) -> tuple[Floats, Floats]:
-        logits, values = self.run(to_observations(boards))
+        logits, values = self.run(to_observations(self._rules, boards))
         if np.isnan(logits).any() or np.isnan(values).any():
             raise AgentFailed("a member's ONNX graph gave NaN")
         return logits, values if self.has_value else np.full_like(values, np.nan)
 
     def run(self, observations: Floats) -> tuple[Floats, Floats]:
-        logits = np.empty((len(observations), COLUMNS), np.float32)
+        logits = np.empty((len(observations), self._rules.columns), np.float32)
         values = np.empty(len(observations), np.float32)
         for start in range(0, len(observations), _CHUNK):
             rows = slice(start, start + _CHUNK)

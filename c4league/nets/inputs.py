@@ -1,5 +1,6 @@
 """The ways in which a network may see a board. Checkpoints store these names."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -7,8 +8,9 @@ import numpy as np
 from numba import njit
 
 from c4league.game import bitboard
-from c4league.game.bitboard import CELLS, COLUMNS, ROWS, Boards, Floats, Ints
-from c4league.game.observation import to_observations, to_planes
+from c4league.game.bitboard import Boards, Floats, Ints, unpack, write_bits
+from c4league.game.observation import sides_of, to_observations, to_planes
+from c4league.game.rules import USUAL, Rules
 
 
 class Layout(NamedTuple):
@@ -31,51 +33,54 @@ class Layout(NamedTuple):
         return np.ascontiguousarray(self.observe(boards), np.int8)
 
 
-def _old_open_spiel(boards: Boards) -> Floats:
+def _old_open_spiel(rules: Rules, boards: Boards) -> Floats:
     """Opponent, observer, empty; the observer is the player to move."""
-    mover, occupied = boards.T
-    return to_planes(np.stack([mover ^ occupied, mover, ~occupied], axis=1))
+    mover, occupied = sides_of(boards)
+    return to_planes(rules, np.hstack([mover ^ occupied, mover, ~occupied]))
 
 
-def _kaggle(boards: Boards) -> Floats:
+def _kaggle(rules: Rules, boards: Boards) -> Floats:
     """Top row first: 0 is empty, 1 the first player, 2 the second."""
-    planes = to_observations(boards).reshape(-1, 3, ROWS, COLUMNS)[:, :, ::-1]
-    return (planes[:, 0] + 2 * planes[:, 1]).reshape(-1, CELLS)
+    planes = to_observations(rules, boards).reshape(-1, 3, rules.rows, rules.columns)[:, :, ::-1]
+    return (planes[:, 0] + 2 * planes[:, 1]).reshape(-1, rules.cells)
 
 
-def _sides_from_top(boards: Boards) -> Floats:
-    """[B, 2, 6, 7]: the mover's discs and the opponent's, top row first."""
-    mover, occupied = boards.T
-    planes = to_planes(np.stack([mover, mover ^ occupied], axis=1))
-    return planes.reshape(-1, 2, ROWS, COLUMNS)[:, :, ::-1]
+def _sides_from_top(rules: Rules, boards: Boards) -> Floats:
+    """[B, 2, rows, columns]: the mover's discs and the opponent's, top row first."""
+    mover, occupied = sides_of(boards)
+    planes = to_planes(rules, np.hstack([mover, mover ^ occupied]))
+    return planes.reshape(-1, 2, rules.rows, rules.columns)[:, :, ::-1]
 
 
-def _pettingzoo(boards: Boards) -> Floats:
+def _pettingzoo(rules: Rules, boards: Boards) -> Floats:
     """Top row first; each cell is a pair, for the mover and the opponent."""
-    return _sides_from_top(boards).transpose(0, 2, 3, 1).reshape(-1, 2 * CELLS)
+    return _sides_from_top(rules, boards).transpose(0, 2, 3, 1).reshape(-1, 2 * rules.cells)
 
 
-def _signed(boards: Boards) -> Floats:
+def _signed(rules: Rules, boards: Boards) -> Floats:
     """Top row first: 1 is the mover, -1 the opponent."""
-    sides = _sides_from_top(boards)
-    return (sides[:, 0] - sides[:, 1]).reshape(-1, CELLS)
+    sides = _sides_from_top(rules, boards)
+    return (sides[:, 0] - sides[:, 1]).reshape(-1, rules.cells)
 
 
 @njit(cache=True)
-def _tactical_bits(boards: Boards) -> Ints:
-    bits = np.empty((len(boards), 5), np.int64)
+def _tactical_bits(rules: Rules, boards: Boards) -> Ints:
+    bits = np.empty((len(boards), 5 * rules.words), np.int64)
     for index in range(len(boards)):
-        mover, occupied = boards[index, 0], boards[index, 1]
-        bits[index, 0], bits[index, 1] = mover, mover ^ occupied
-        bits[index, 2] = bitboard.playable_cells(occupied)
-        bits[index, 3] = bitboard.threat_cells(mover, occupied)
-        bits[index, 4] = bitboard.threat_cells(mover ^ occupied, occupied)
+        mover, occupied = unpack(rules, boards[index])
+        other, playable = mover ^ occupied, bitboard.playable_cells(rules, occupied)
+        own = bitboard.threat_cells(rules, mover, occupied)
+        hostile = bitboard.threat_cells(rules, other, occupied)
+        for plane, cells in enumerate((mover, other, playable, own, hostile)):
+            write_bits(rules, bits[index], plane * rules.words, cells)
     return bits
 
 
-def _tactical(boards: Boards) -> Floats:
+def _tactical(rules: Rules, boards: Boards) -> Floats:
     """The mover's discs and the other side's; then, by column, each side's nearest threats."""
-    planes = to_planes(_tactical_bits(boards)).reshape(-1, 5, ROWS, COLUMNS)
+    planes = to_planes(rules, _tactical_bits(rules, boards)).reshape(
+        -1, 5, rules.rows, rules.columns
+    )
     playable, threats = planes[:, 2:3], planes[:, 3:]
     at_hand = (threats * playable).sum(axis=2)
     just_above = (threats[:, :, 1:] * playable[:, :, :-1]).sum(axis=2)
@@ -83,13 +88,21 @@ def _tactical(boards: Boards) -> Floats:
     return np.concatenate([part.reshape(len(boards), -1) for part in parts], axis=1)
 
 
-LAYOUTS = {
-    "open-spiel": Layout(3 * CELLS, to_observations),
-    "open-spiel-old": Layout(3 * CELLS, _old_open_spiel),
-    "kaggle": Layout(CELLS, _kaggle, high=2),
-    "pettingzoo": Layout(2 * CELLS, _pettingzoo, (ROWS, COLUMNS, 2)),
-    "signed": Layout(CELLS, _signed, (ROWS, COLUMNS), low=-1),
-    "tactical": Layout(2 * CELLS + 4 * COLUMNS, _tactical),
-}
-# The ones that users may name. `tactical` is our SAC members' own.
-PUBLIC_LAYOUTS = {name: layout for name, layout in LAYOUTS.items() if name != "tactical"}
+@functools.cache
+def layouts(rules: Rules) -> dict[str, Layout]:
+    def of(encode: Callable[[Rules, Boards], Floats]) -> Callable[[Boards], Floats]:
+        return functools.partial(encode, rules)
+
+    cells, grid = rules.cells, (rules.rows, rules.columns)
+    return {
+        "open-spiel": Layout(3 * cells, of(to_observations)),
+        "open-spiel-old": Layout(3 * cells, of(_old_open_spiel)),
+        "kaggle": Layout(cells, of(_kaggle), high=2),
+        "pettingzoo": Layout(2 * cells, of(_pettingzoo), (*grid, 2)),
+        "signed": Layout(cells, of(_signed), grid, low=-1),
+        "tactical": Layout(2 * cells + 4 * rules.columns, of(_tactical)),
+    }
+
+
+# The names that users may give. `tactical` is our SAC members' own.
+PUBLIC_LAYOUTS = tuple(name for name in layouts(USUAL) if name != "tactical")

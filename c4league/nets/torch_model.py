@@ -7,21 +7,22 @@ from ray.rllib.models.torch.torch_modelv2 import TorchModelV2
 
 from c4league.game.bitboard import Floats
 from c4league.game.observation import to_boards
-from c4league.nets.model_arguments import base_arguments, own_config
+from c4league.nets.model_arguments import base_arguments, own_config, rules_in
 from c4league.nets.residual import ResidualNetwork
 
 
 class ResidualModel(TorchModelV2, torch.nn.Module):
-    """Takes OpenSpiel's observation. `custom_model_config` gives `width` and `blocks`."""
+    """Takes OpenSpiel's observation. `custom_model_config` gives `rules`, `width` and `blocks`."""
 
     def __init__(self, *positional: Any, **named: Any) -> None:
         TorchModelV2.__init__(self, *base_arguments(positional, named))
         torch.nn.Module.__init__(self)
-        self.network = ResidualNetwork(**own_config(self.model_config))
+        own = own_config(self.model_config)
+        self.network = ResidualNetwork(rules_in(own), own["width"], own["blocks"])
 
     def forward(self, input_dict: Any, state: Any, seq_lens: Any) -> tuple[torch.Tensor, Any]:
         observations = torch.as_tensor(input_dict["obs"]).cpu().numpy()
-        logits, self._raw_values = self.network(to_boards(observations))
+        logits, self._raw_values = self.network(to_boards(self.network.rules, observations))
         return logits, state
 
     def value_function(self) -> torch.Tensor:

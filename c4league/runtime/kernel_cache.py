@@ -49,11 +49,30 @@ def _private_folder(parent: str) -> str:
 
 
 @functools.cache
-def recompile_when_helpers_change() -> None:
-    """Call before the first kernel is defined.
+def keep_cache_right() -> None:
+    """Call before the first kernel is defined."""
+    _recompile_when_helpers_change()
+    _name_files_by_signature()
 
-    A kernel holds copies of the helpers and constants that it uses, but numba watches only the file
-    that it is in.
+
+def _name_files_by_signature() -> None:
+    """numba numbers a kernel's files, so two processes that compile it for different rules at once
+    can take one number, and leave the index pointing at the other's code.
+    """
+    from numba.core.caching import IndexDataCacheFile
+
+    def save(cache: Any, key: Any, data: Any) -> None:
+        digest = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]  # Types and processor.
+        name = f"{cache._index_name.removesuffix('.nbi')}.{digest}.nbc"
+        cache._save_data(name, data)
+        cache._save_index(cache._load_index() | {key: name})
+
+    IndexDataCacheFile.save = save
+
+
+def _recompile_when_helpers_change() -> None:
+    """A kernel holds copies of the helpers and constants that it uses, but numba watches only the
+    file that it is in.
     """
     from numba.core.caching import _SourceFileBackedLocatorMixin as Locator
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from c4league.game.bitboard import Boards, Flags, Floats, Ints
 from c4league.game.drawing import softmax
+from c4league.game.rules import Rules
 from c4league.game.tactics import UNPROVEN
 from c4league.nets.compiled import Network
 from c4league.runtime.stopping import check_stop
@@ -32,18 +33,19 @@ MOST_TABLE_WORDS = 1 << 21  # 16 MB.
 class SearchResult(NamedTuple):
     """Values are for the player to move at each root."""
 
-    shares: Floats  # [B, 7] of the visits, without moves proven lost; all on a proven best move.
-    action_values: Floats  # [B, 7]; NaN where nothing is known.
+    shares: Floats  # [B, columns] of the visits to moves not proven lost; all on a proven best.
+    action_values: Floats  # [B, columns]; NaN where nothing is known.
     values: Floats  # [B] of the best move.
     best: np.ndarray  # [B] actions.
     proven: Flags  # [B]
-    priors: Floats  # [B, 7] before noise.
+    priors: Floats  # [B, columns] before noise.
     simulations: Ints  # [B] that ran: a tree stops early once its root is proven.
-    visits: Ints  # [B, 7]
+    visits: Ints  # [B, columns]
     lines: np.ndarray | None = None  # As `expected_lines` gives them, if they were asked for.
 
 
 def search(
+    rules: Rules,
     network: Network,
     boards: Boards,
     simulations: int,
@@ -56,10 +58,10 @@ def search(
 ) -> SearchResult:
     """Search live games. A tree's result doesn't depend on the others in the batch.
 
-    `noise` [B, 7] is added to the roots' priors. `seconds` may end the search sooner.
+    `noise` [B, columns] is added to the roots' priors. `seconds` may end the search sooner.
     """
     deadline = math.inf if seconds is None else time.monotonic() + seconds
-    forest = np.zeros((len(boards), simulations + 1), tree.NODE)
+    forest = np.zeros((len(boards), simulations + 1), tree.node_type(rules))
     tables = np.zeros((len(boards), 2 << simulations.bit_length()), np.int32)
     trees = np.zeros(len(boards), tree.TREE)
     trees["allowance"] = tuning.exact_nodes * simulations
@@ -74,14 +76,16 @@ def search(
     if np.isnan(values).all():
         network, values = _valuing_at_zero(network), np.zeros_like(values)
     priors = softmax(logits / tuning.prior_temperature)
-    tree.plant(forest, trees, boards, priors if noise is None else priors + noise, values, tuning)
-    while len(leaves := tree.simulate(*memory)):
+    tree.plant(
+        rules, forest, trees, boards, priors if noise is None else priors + noise, values, tuning
+    )
+    while len(leaves := tree.simulate(rules, *memory)):
         check_stop()
-        tree.expand_leaves(forest, paths, *network(leaves), tuning)
+        tree.expand_leaves(rules, forest, paths, *network(leaves), tuning)
         if time.monotonic() >= deadline:
             break
-    result = _read_roots(forest, softmax(logits), trees["simulations"].copy())
-    return result._replace(lines=expected_lines(forest, tables)) if with_lines else result
+    result = _read_roots(rules, forest, softmax(logits), trees["simulations"].copy())
+    return result._replace(lines=expected_lines(rules, forest, tables)) if with_lines else result
 
 
 def _valuing_at_zero(network: Network) -> Network:
@@ -89,20 +93,23 @@ def _valuing_at_zero(network: Network) -> Network:
     return lambda boards: (network(boards)[0], np.zeros(len(boards), np.float32))
 
 
-def _read_roots(forest: tree.Records, priors: Floats, simulations: Ints) -> SearchResult:
+def _read_roots(
+    rules: Rules, forest: tree.Records, priors: Floats, simulations: Ints
+) -> SearchResult:
     roots = forest[:, 0]
-    action_values = tree.root_action_values(forest)
+    scores, counts = roots["scores"][:, : rules.columns], roots["visits"][:, : rules.columns]
+    action_values = tree.root_action_values(rules, forest)
     proven = roots["score"] != UNPROVEN
-    best_proven, open_moves = roots["scores"] == roots["score"][:, None], roots["scores"] >= 0
+    best_proven, open_moves = scores == roots["score"][:, None], scores >= 0
     # Beside a proven draw, which gets no more visits, another move must look clearly better.
-    draws = roots["scores"] == 0
+    draws = scores == 0
     hopes = open_moves & (action_values > DRAW_MARGIN)
     has_draw, has_hope = draws.any(axis=1, keepdims=True), hopes.any(axis=1, keepdims=True)
     cases = [proven[:, None], has_draw & has_hope, has_draw]
     candidates = np.select(cases, [best_proven, hopes, draws], open_moves)
     # When all is lost, the move that the network likes best tends to be the hardest to beat.
     equals = np.where(roots["score"][:, None] < 0, priors + 1e-9, 1)
-    visits = np.select(cases, [equals, roots["visits"], 1], roots["visits"]) * candidates
+    visits = np.select(cases, [equals, counts, 1], counts) * candidates
     # Every move tried may have been refuted; the untried ones then go by their priors.
     weights = np.where(visits.any(axis=1, keepdims=True), visits, (priors + 1e-9) * candidates)
     shares = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -110,5 +117,5 @@ def _read_roots(forest: tree.Records, priors: Floats, simulations: Ints) -> Sear
     known_values = np.where(np.isnan(action_values), roots["value"][:, None], action_values)
     best = np.lexsort((priors, known_values, shares))[:, -1]
     values = known_values[np.arange(len(best)), best]
-    counts = roots["visits"].copy()  # A view would keep the whole forest in memory.
+    counts = counts.copy()  # A view would keep the whole forest in memory.
     return SearchResult(shares, action_values, values, best, proven, priors, simulations, counts)

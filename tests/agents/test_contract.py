@@ -11,6 +11,7 @@ from c4league.errors import GameOver
 from c4league.game.bitboard import legal_mask
 from c4league.game.notation import read_position
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.game.schemas import OUTCOMES
 from tests.support import DRAWN_GAME, live_positions
 
@@ -38,7 +39,7 @@ def player(request, tmp_path):
 def test_probabilities_cover_the_legal_moves_and_sum_to_one(player):
     evaluation = player.agent.evaluate(BOARDS, SEEDS)
     assert (evaluation.probabilities >= 0).all()
-    assert not evaluation.probabilities[~legal_mask(BOARDS)].any()
+    assert not evaluation.probabilities[~legal_mask(USUAL, BOARDS)].any()
     np.testing.assert_allclose(evaluation.probabilities.sum(axis=1), 1, atol=1e-6)
     assert np.array_equal(
         evaluation.probabilities[SEEDS, evaluation.best], evaluation.probabilities.max(axis=1)
@@ -52,7 +53,7 @@ def test_values_lie_between_a_loss_and_a_win(player):
     else:
         assert (np.abs(evaluation.values) <= 1).all()
     assert not (np.abs(evaluation.action_values) > 1).any()
-    assert np.isnan(evaluation.action_values[~legal_mask(BOARDS)]).all()
+    assert np.isnan(evaluation.action_values[~legal_mask(USUAL, BOARDS)]).all()
 
 
 def test_a_seeded_reply_is_the_same_alone_and_in_a_batch(player):
@@ -62,7 +63,7 @@ def test_a_seeded_reply_is_the_same_alone_and_in_a_batch(player):
 def test_a_line_is_legal_and_begins_with_the_move(player):
     for position, reply in zip(POSITIONS, player.answer(POSITIONS, 1, seed=3), strict=True):
         assert reply.line[0] == str(reply.column)
-        read_position(position.moves + reply.line)
+        read_position(USUAL, position.moves + reply.line)
         assert sum(column.visits for column in reply.columns) <= reply.simulations
 
 
@@ -74,7 +75,7 @@ def test_what_is_called_proven_is_true(player):
 
 def test_a_board_gets_the_move_that_its_moves_get(player):
     from_moves = player.move("44533", seed=1)
-    from_board = player.move(board=read_position("44533").rows, seed=1)
+    from_board = player.move(board=read_position(USUAL, "44533").rows, seed=1)
     assert from_board == from_moves.model_copy(update={"moves": None})
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from c4league.agents.negamax import action_scores
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from tests.support import live_positions
 
 
@@ -21,7 +22,9 @@ def plain_score(state, action, depth):
 )
 def test_scores_are_those_of_plain_minimax(depth, plies):
     positions = live_positions(30, seed=depth, plies=plies)
-    for position, scores in zip(positions, action_scores(as_boards(positions), depth), strict=True):
+    for position, scores in zip(
+        positions, action_scores(USUAL, as_boards(positions), depth), strict=True
+    ):
         state = pyspiel.load_game("connect_four").new_initial_state()
         for column in position.moves:
             state.apply_action(int(column) - 1)

@@ -11,30 +11,31 @@ from c4league.agents.member import SearchAgent
 from c4league.agents.negamax import action_scores
 from c4league.game.notation import read_position
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.nets.compiled import CompiledNetwork
 from c4league.search.lockstep import search
 from c4league.search.tree import Tuning
 from c4league.solver import Solver as OurSolver
 from tests.support import live_positions, random_weights
 
-NETWORK = CompiledNetwork(random_weights(0))
+NETWORK = CompiledNetwork(USUAL, random_weights(0))
 BOARDS = as_boards(live_positions(1500, plies=range(6, 40)))
-ROWS = np.arange(len(BOARDS))
+USUAL.rows = np.arange(len(BOARDS))
 
 
 @pytest.mark.parametrize("simulations", [1, 2, 100])
 def test_any_search_wins_in_one_or_three_and_allows_no_win_in_one(simulations):
-    best = SearchAgent(NETWORK, simulations).evaluate(BOARDS, ROWS).best
+    best = SearchAgent(USUAL, NETWORK, simulations).evaluate(BOARDS, USUAL.rows).best
     for depth in (1, 2, 3):
-        scores = action_scores(BOARDS, depth)
+        scores = action_scores(USUAL, BOARDS, depth)
         assert (scores.max(axis=1) != scores.min(axis=1)).sum() > 300
-        assert np.array_equal(scores[ROWS, best], scores.max(axis=1))
+        assert np.array_equal(scores[USUAL.rows, best], scores.max(axis=1))
 
 
 @pytest.mark.parametrize("leaves_per_step", [1, 16])
 def test_whatever_is_proven_is_what_the_solver_finds(leaves_per_step):
     solver, positions = Solver(), live_positions(400, plies=range(22, 42))
-    result = search(NETWORK, as_boards(positions), 1500, leaves_per_step=leaves_per_step)
+    result = search(USUAL, NETWORK, as_boards(positions), 1500, leaves_per_step=leaves_per_step)
     proven = np.flatnonzero(result.proven)
     for index in proven:
         scores = solver.scores(positions[index])
@@ -45,10 +46,10 @@ def test_whatever_is_proven_is_what_the_solver_finds(leaves_per_step):
 
 
 def test_a_lost_game_is_lost_by_the_longest_way():
-    scores = action_scores(BOARDS, 4)
+    scores = action_scores(USUAL, BOARDS, 4)
     playable = np.where(scores == scores.min(), scores.max(axis=1, keepdims=True), scores)
     lost = (scores.max(axis=1) < 0) & (playable.min(axis=1) < scores.max(axis=1))
-    result = search(NETWORK, BOARDS[lost], 50)
+    result = search(USUAL, NETWORK, BOARDS[lost], 50)
     assert lost.sum() > 5
     assert np.array_equal(
         scores[lost][np.arange(lost.sum()), result.best], scores[lost].max(axis=1)
@@ -56,8 +57,8 @@ def test_a_lost_game_is_lost_by_the_longest_way():
 
 
 def test_an_open_three_is_seen_coming_from_both_sides():
-    boards = as_boards([read_position("4455"), read_position("445")])
-    result = search(NETWORK, boards, 20)
+    boards = as_boards([read_position(USUAL, "4455"), read_position(USUAL, "445")])
+    result = search(USUAL, NETWORK, boards, 20)
     assert result.values[0] == 1
     assert set(result.best + 1) <= {3, 6}
     assert result.action_values[1, [0, 1, 3, 4, 6]].tolist() == [-1] * 5
@@ -71,7 +72,13 @@ def test_n_simulations_ask_the_network_about_n_positions_at_most(leaves_per_step
         asked.extend(map(tuple, boards))
         return NETWORK(boards)
 
-    result = search(counting, as_boards([read_position("4")]), 300, leaves_per_step=leaves_per_step)
+    result = search(
+        USUAL,
+        counting,
+        as_boards([read_position(USUAL, "4")]),
+        300,
+        leaves_per_step=leaves_per_step,
+    )
     assert result.simulations == 300
     assert 200 < len(asked) == len(set(asked)) <= 301
 
@@ -87,7 +94,7 @@ def test_a_reply_counts_its_simulations_and_their_visits(tmp_path):
 def test_a_proven_win_has_a_line_to_its_end(tmp_path):
     reply = c4league.load_agent("best@200", tmp_path).move("4455")
     assert (reply.proven, reply.simulations, len(reply.line)) == ("win", 0, 3)
-    assert read_position("4455" + reply.line).status == "first_wins"
+    assert read_position(USUAL, "4455" + reply.line).status == "first_wins"
 
 
 def test_a_timed_search_uses_its_time_and_its_games_are_not_stored(cli, tmp_path):
@@ -107,8 +114,10 @@ def test_a_longer_search_keeps_the_draw_that_a_wrong_value_hid(tmp_path):
 
 def test_exact_searches_prove_only_what_is_true_whatever_the_network_says():
     boards = as_boards(live_positions(1500, seed=2, plies=range(12, 42)))
-    result = search(CompiledNetwork(random_weights(1)), boards, 100)
-    tactics = search(CompiledNetwork(random_weights(1)), boards, 100, tuning=Tuning(1.5, 0.2, 1, 0))
+    result = search(USUAL, CompiledNetwork(USUAL, random_weights(1)), boards, 100)
+    tactics = search(
+        USUAL, CompiledNetwork(USUAL, random_weights(1)), boards, 100, tuning=Tuning(1.5, 0.2, 1, 0)
+    )
     assert (~result.proven).sum() < (~tactics.proven).sum() / 3
     solver, proven = OurSolver(), result.proven
     assert np.array_equal(result.values[proven], solver.outcomes(boards[proven]))

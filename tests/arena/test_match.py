@@ -11,6 +11,7 @@ from c4league.agents.negamax import action_scores
 from c4league.arena import match as matches
 from c4league.arena.openings import openings
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import write_checkpoint
 from c4league.league.results import stored_results
 from c4league.league.store import League
@@ -18,11 +19,11 @@ from tests.support import new_policy, training_of
 
 
 def test_openings_differ_and_hold_no_short_tactic():
-    drawn = list(itertools.islice(openings(3), 1000))
+    drawn = list(itertools.islice(openings(USUAL, 3), 1000))
     pictures = {min(str(p.rows), str([row[::-1] for row in p.rows])) for p in drawn}
     assert len(pictures) == 1000
-    assert not action_scores(as_boards(drawn), 6).max(axis=1).any()
-    assert next(openings(4)) != drawn[0] == next(openings(3))
+    assert not action_scores(USUAL, as_boards(drawn), 6).max(axis=1).any()
+    assert next(openings(USUAL, 4)) != drawn[0] == next(openings(USUAL, 3))
 
 
 def test_records_replay_on_open_spiel_to_the_reported_result(cli, tmp_path):
@@ -52,7 +53,7 @@ def test_records_replay_on_open_spiel_to_the_reported_result(cli, tmp_path):
 
 
 def test_a_seed_gives_the_same_games_whatever_the_order_length_or_batches(monkeypatch):
-    a, b = RandomSpec(), NegamaxSpec(2)
+    a, b = RandomSpec(USUAL), NegamaxSpec(USUAL, 2)
     whole = matches.play_match(matches.plan_match(a, b, 40, seed=5))
     monkeypatch.setattr(matches, "LARGEST_BATCH", 3)
     assert (
@@ -92,7 +93,7 @@ def test_an_agent_that_fails_is_an_error_and_nothing_is_stored(cli, tmp_path):
     outcome = cli("match", "sick-v1", "random")
     assert (outcome.status, outcome.out) == (1, "")
     assert "sick-v1@0 failed" in outcome.err
-    assert stored_results(league) == {}
+    assert stored_results(league, USUAL) == {}
 
 
 def test_games_on_a_cluster_are_the_games_played_here(cli, ray_address):

@@ -7,6 +7,7 @@ import pytest
 from c4league.agents.kinds import MemberSpec
 from c4league.arena.report import render_report
 from c4league.arena.tournament import standings
+from c4league.game.rules import USUAL
 from tests.support import publish_untrained
 
 WON, LOST, EVEN = [0, 0, 0, 0, 30], [30, 0, 0, 0, 0], [1, 0, 0, 0, 2]
@@ -40,20 +41,20 @@ def test_one_agent_is_no_tournament(cli):
 def test_a_cycle_is_named_and_shares_the_alpha_rank():
     results = {("paper", "rock"): WON, ("rock", "scissors"): WON, ("paper", "scissors"): LOST}
     results |= {("paper", "random"): WON, ("random", "rock"): LOST, ("random", "scissors"): LOST}
-    reply = standings(results, ["rock", "paper", "scissors", "random"])
+    reply = standings(USUAL, results, ["rock", "paper", "scissors", "random"])
     assert reply.cycles == [["paper", "rock", "scissors"]]
     assert [round(row.alpha_rank, 2) for row in reply.ratings] == [0.33, 0.33, 0.33, 0]
     assert "paper beats rock beats scissors beats paper" in render_report(reply, [])
 
 
 def test_narrow_wins_make_no_cycle():
-    reply = standings({("a", "b"): WON, ("b", "c"): EVEN, ("a", "c"): LOST}, ["a", "b", "c"])
+    reply = standings(USUAL, {("a", "b"): WON, ("b", "c"): EVEN, ("a", "c"): LOST}, ["a", "b", "c"])
     assert reply.cycles == []
 
 
 def test_a_narrow_lead_gets_no_more_alpha_rank_and_is_reported_as_not_clear():
     results = {("a", "b"): [23, 0, 0, 0, 27], ("a", "random"): WON, ("b", "random"): WON}
-    reply = standings(results, ["a", "b", "random"])
+    reply = standings(USUAL, results, ["a", "b", "random"])
     assert [round(row.alpha_rank, 2) for row in reply.ratings] == [0.5, 0.5, 0]
     assert (reply.lead.agent, reply.lead.over) == ("a", "b")
     assert reply.lead.elo_low < 0 < reply.lead.elo < reply.lead.elo_high

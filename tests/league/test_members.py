@@ -13,6 +13,7 @@ from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.league.card import LEVEL_NAMES
 from c4league.league.checkpoint import load_network
 from c4league.league.matches import Match, Pair, store_match
@@ -32,6 +33,7 @@ OPEN_WITH_BARE_RLLIB = """
 import json, sys
 import numpy as np
 from ray.rllib.policy.policy import Policy
+from c4league.game.rules import USUAL
 observations = np.array(json.load(sys.stdin), np.float32)
 policies = [Policy.from_checkpoint(folder) for folder in sys.argv[1:]]
 print(json.dumps([[int(p.compute_single_action(o, explore=False)[0]) for o in observations]
@@ -52,7 +54,7 @@ def test_bundled_members_open_with_bare_rllib_and_give_our_moves(framework, firs
     script = QUICKLY + first_lines + OPEN_WITH_BARE_RLLIB
     done = subprocess.run(
         [sys.executable, "-c", script, *(member.folder for member in members)],
-        input=json.dumps(to_observations(as_boards(positions)).tolist()),
+        input=json.dumps(to_observations(USUAL, as_boards(positions)).tolist()),
         capture_output=True,
         text=True,
         check=True,
@@ -164,7 +166,9 @@ def test_a_deleted_members_id_is_never_given_again(league, kept):
     member = publish_copy(league, "toy", source := bundled_league().member("ppo-v1"))
     award_title(league, member, won_from=None)
     pairs = [Pair("1212121", "1212121", 2, 0)]
-    store_match(league, Match(a=MemberSpec(member).side, b=RandomSpec().side, seed=0, pairs=pairs))
+    store_match(
+        league, Match(a=MemberSpec(member).side, b=RandomSpec(USUAL).side, seed=0, pairs=pairs)
+    )
     for path in league.folder.iterdir():
         if path.name != kept:
             shutil.rmtree(path)

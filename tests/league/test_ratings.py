@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.strength.statistics import league_errors
 from c4league.arena.statistics import score_from_elo
+from c4league.game.rules import USUAL
 from c4league.league.matches import Match, Pair, Side, pair_counts, store_match
 from c4league.league.ratings import fit_groups, fit_ratings
 from c4league.league.results import stored_results
@@ -127,7 +128,7 @@ def test_the_same_games_count_once_however_they_were_stored(league):
     match = Match(a=Side(name="random"), b=Side(name="negamax-2"), seed=1, pairs=games)
     for repeat in (match, match, match.for_b(), match.model_copy(update={"pairs": games[:2]})):
         store_match(league, repeat)
-    assert stored_results(league) == {("negamax-2", "random"): [1, 1, 1, 0, 1]}
+    assert stored_results(league, USUAL) == {("negamax-2", "random"): [1, 1, 1, 0, 1]}
 
 
 def test_results_stay_with_the_weights_that_earned_them(league):
@@ -135,11 +136,11 @@ def test_results_stay_with_the_weights_that_earned_them(league):
     for fingerprint, points in ((member.card.fingerprint, 4), ("an earlier toy-v1", 0)):
         side = Side(name="toy-v1@0", fingerprint=fingerprint)
         store_match(league, Match(a=side, b=Side(name="random"), seed=0, pairs=[*pairs(points)]))
-    assert stored_results(league)["random", "toy-v1@0"] == [1, 0, 0, 0, 0]
+    assert stored_results(league, USUAL)["random", "toy-v1@0"] == [1, 0, 0, 0, 0]
 
 
 def test_a_damaged_match_file_is_named_and_left_out(league, caplog):
     (league.folder / "matches").mkdir(parents=True)
     (league.folder / "matches" / "torn.json").write_text('{"format": 1, "a"')
-    assert stored_results(league) == {}
+    assert stored_results(league, USUAL) == {}
     assert "torn.json" in caplog.text

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import c4league
+from c4league.game.rules import USUAL
 from c4league.league.store import League
 from c4league.league.titles import title_holder
 from tests.released.support import RATINGS, answers, assert_keeps, each_release, unpack
@@ -34,7 +35,7 @@ def test_the_bundled_members_keep_their_names(tmp_path):
 def test_its_title_and_its_retired_member_stand(tmp_path, release):
     league = League.open(unpack(tmp_path, release) / "checkpoints", bundled=False)
     (best,) = (m["id"] for m in answers(release)["commands"]["members"]["members"] if m["best"])
-    assert (title_holder(league).id, league.retired()) == (best, {"torch-v1"})
+    assert (title_holder(league, USUAL).id, league.retired()) == (best, {"torch-v1"})
 
 
 def by_name(reply):

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import load_weights, read_weights
 from c4league.league.store import League
 from c4league.nets.compiled import CompiledNetwork
@@ -57,7 +58,7 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
         first = trainer.step().line
         frozen = trainer.algorithm.get_policy().model.residual_weights()
         halved = {name: array.astype(np.float16) for name, array in frozen.items()}
-        expected = CompiledNetwork(halved)(BOARDS)[0]
+        expected = CompiledNetwork(USUAL, halved)(BOARDS)[0]
         assert (first["published"], first["league_size"], list(first["results"])) == (
             "toy-v1",
             3,
@@ -69,7 +70,7 @@ def test_every_runner_holds_a_snapshots_true_weights_while_the_learner_moves_on(
         np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
         trainer.step()
         learnt = trainer.algorithm.get_policy().model.residual_weights()
-        assert not np.array_equal(CompiledNetwork(learnt)(BOARDS)[0], expected)
+        assert not np.array_equal(CompiledNetwork(USUAL, learnt)(BOARDS)[0], expected)
         np.testing.assert_array_equal(answers_on_runners(), [expected] * 2)
         np.testing.assert_equal(load_weights(league.member("toy-v1")), halved)
         if learner == "search":
@@ -126,7 +127,7 @@ def test_a_snapshot_in_the_pool_searches_as_the_learner_does(league, champion):
     with built(league, workers=0, **flags) as trainer:
         tuning = recipe.tuning_of(trainer.run.settings)
         snapshot = trainer.algorithm.env_runner.env.pool.player(champion.id)
-    own = search(CompiledNetwork(read_weights(champion)), BOARDS, 64, tuning=tuning)
+    own = search(USUAL, CompiledNetwork(USUAL, read_weights(champion)), BOARDS, 64, tuning=tuning)
     np.testing.assert_array_equal(snapshot.decide(BOARDS, np.arange(40))[0].values, own.values)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.errors import MemberUnloadable
+from c4league.game.rules import USUAL
 from c4league.league.store import League
 from c4league.league.titles import title_holder
 from c4train.league.standing import Standing
@@ -43,7 +44,7 @@ def test_a_run_stalls_without_snapshots_and_recovers_with_one():
 
 
 def test_a_large_pool_plays_few_at_a_time_but_each_by_its_weight():
-    opponents = {str(n): Opponent(RandomSpec(), 1 + 2 * (n < 150)) for n in range(300)}
+    opponents = {str(n): Opponent(RandomSpec(USUAL), 1 + 2 * (n < 150)) for n in range(300)}
     pool, generator, drawn = Pool(opponents), np.random.default_rng(0), []
     for _ in range(400):
         pool.update(opponents)
@@ -54,7 +55,7 @@ def test_a_large_pool_plays_few_at_a_time_but_each_by_its_weight():
 
 def test_a_few_draws_stand_for_the_whole_pool():
     """So that a win rate doesn't mostly show who was drawn. The win rates here fall from 1 to 0."""
-    pool = Pool({str(n): Opponent(RandomSpec()) for n in range(21)})
+    pool = Pool({str(n): Opponent(RandomSpec(USUAL)) for n in range(21)})
     generator = np.random.default_rng(0)
     for _ in range(50):
         two_rounds = [int(name) for _ in range(2) for name in pool.spread(2, generator)]
@@ -70,9 +71,9 @@ def test_a_pool_passes_over_a_deleted_member_but_not_a_damaged_one_or_its_last(l
         pool = Pool({spec.name: Opponent(spec) for spec in specs})
         return {pool.draw(np.random.default_rng(seed)) for seed in range(20)}
 
-    assert drawn(gone, RandomSpec()) == {"random"}
+    assert drawn(gone, RandomSpec(USUAL)) == {"random"}
     with pytest.raises(MemberUnloadable, match=r"toy-v2 .* altered"):
-        drawn(damaged, RandomSpec())
+        drawn(damaged, RandomSpec(USUAL))
     with pytest.raises(MemberUnloadable, match="toy-v1"):
         drawn(gone)
 
@@ -87,4 +88,8 @@ def test_an_untrained_member_is_found_exploitable(cli, tmp_path, ray_address):
     assert "Exploitability of toy-v1@0" in run.err
     assert {name for line in metrics(tmp_path, "x") for name in line["results"]} == {"toy-v1@0"}
     card = league.member("x-v1").card
-    assert (card.exploits, card.parent, title_holder(league)) == ("toy-v1@0", target.id, target)
+    assert (card.exploits, card.parent, title_holder(league, USUAL)) == (
+        "toy-v1@0",
+        target.id,
+        target,
+    )

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import c4league
-from c4league.game.observation import LEGAL_MOVES, to_observations
+from c4league.game.observation import legal_moves, to_observations
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import load_policy
 from c4league.league.store import League
 from tests.support import bundled_league, live_positions
@@ -40,7 +41,7 @@ def check_the_opponent_stays_frozen(folder, opponent, framework):
     # The buffer still holds all of main's moves, those of the warm-up too.
     steps = algorithm.local_replay_buffer.replay_buffers["main"]._storage
     assert len(steps) > 500
-    assert all(step["obs"][0, LEGAL_MOVES][step["actions"][0]] for step in steps)
+    assert all(step["obs"][0, legal_moves(USUAL)][step["actions"][0]] for step in steps)
     seats = [sum(tally.values()) for tally in line["results"][run.opponent.id].values()]
     assert abs(seats[0] - seats[1]) <= 5
     assert line["published"] == "sac-v1"
@@ -60,7 +61,7 @@ def test_a_torch_opponent_stays_frozen_and_the_sac_member_plays(tmp_path):
     check_the_opponent_stays_frozen(tmp_path, "ppo-v1", "torch")
     player, positions = c4league.load_agent("sac-v1", tmp_path / "league"), live_positions(100)
     policy = load_policy(player.spec.member)
-    actions = policy.compute_actions(to_observations(as_boards(positions)), explore=False)[0]
+    actions = policy.compute_actions(to_observations(USUAL, as_boards(positions)), explore=False)[0]
     assert type(policy).__name__ == "SACTorchPolicy"
     assert [reply.action for reply in player.answer(positions)] == actions.tolist()
     assert player.move("44").value is None

@@ -8,6 +8,7 @@ import torch
 
 from c4league.errors import RunFailed
 from c4league.game.drawing import softmax
+from c4league.game.rules import USUAL
 from c4league.game.samples import sample_boards
 from c4league.league.checkpoint import read_weights
 from c4league.nets.compiled import CompiledNetwork, weight_shapes
@@ -19,14 +20,17 @@ from c4train.search.networks.narrow import NarrowDesign
 from tests.support import bundled_league
 from tests.training.support import DEVICE, TINY
 
-BOARDS = sample_boards(60)
+BOARDS = sample_boards(USUAL, 60)
 
 
 @pytest.mark.parametrize("name", ["starter-v3", "starter-v82", "best"])
 def test_bytes_give_nearly_the_answers_of_floats_in_any_batch(name, champion):
     weights = read_weights(champion if name == "best" else bundled_league().member(name))
-    narrow = NarrowDesign(weights).network()
-    (logits, values), (true_logits, true_values) = narrow(BOARDS), CompiledNetwork(weights)(BOARDS)
+    narrow = NarrowDesign(USUAL, weights).network()
+    (logits, values), (true_logits, true_values) = (
+        narrow(BOARDS),
+        CompiledNetwork(USUAL, weights)(BOARDS),
+    )
     assert np.abs(values - true_values).mean() < 0.01
     assert np.abs(softmax(logits) - softmax(true_logits)).sum(axis=1).mean() < 0.04
     np.testing.assert_array_equal(logits < -1e8, true_logits < -1e8)
@@ -34,8 +38,10 @@ def test_bytes_give_nearly_the_answers_of_floats_in_any_batch(name, champion):
 
 
 def test_a_network_of_zeros_gives_even_odds():
-    weights = {name: np.zeros(shape, np.float32) for name, shape in weight_shapes(48, 1).items()}
-    logits, values = NarrowDesign(weights).network()(BOARDS[:1])
+    weights = {
+        name: np.zeros(shape, np.float32) for name, shape in weight_shapes(USUAL, 48, 1).items()
+    }
+    logits, values = NarrowDesign(USUAL, weights).network()(BOARDS[:1])
     assert not logits.any()
     assert not values.any()
 
@@ -59,13 +65,13 @@ def test_a_processor_with_no_instruction_for_bytes_plays_in_floats(champion, mon
     monkeypatch.setattr(byte_products, "FEATURE", "")
     weights = read_weights(champion)
     np.testing.assert_equal(
-        NarrowDesign(weights).network()(BOARDS), CompiledNetwork(weights)(BOARDS)
+        NarrowDesign(USUAL, weights).network()(BOARDS), CompiledNetwork(USUAL, weights)(BOARDS)
     )
 
 
 @pytest.fixture
 def own():
-    return OwnNetwork(ModelFile(TINY, "Net")).to(DEVICE)
+    return OwnNetwork(USUAL, ModelFile(TINY, "Net")).to(DEVICE)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from c4league.arena.openings import openings
 from c4league.arena.statistics import estimate_elo
 from c4league.game.bitboard import PLAYING, legal_mask, plies, statuses
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import read_weights
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import CompiledNetwork
@@ -20,7 +21,7 @@ from c4train.play.pool import Opponent, Pool, by_opponent_and_seat
 from c4train.search import recipe
 from c4train.search.exploiting import ExploitingRound, games_against
 from c4train.search.learning.learner import Learner
-from c4train.search.learning.replay import SAMPLE, ReplayBuffer
+from c4train.search.learning.replay import ReplayBuffer, new_samples
 from c4train.search.networks.cache import CachedNetwork
 from c4train.search.networks.narrow import NarrowDesign
 from c4train.search.selfplay import Round
@@ -37,16 +38,16 @@ def learner_of(network, rate=LEARNING_RATE, batch_size=BATCH_SIZE):
 
 def compiled(network):
     weights = {name: value.numpy() for name, value in network.state_dict().items()}
-    return NarrowDesign(weights).network()
+    return NarrowDesign(USUAL, weights).network()
 
 
 def test_a_few_seconds_of_self_play_halve_the_mistakes():
     torch.manual_seed(0)
     generator, learner = (
         np.random.default_rng(0),
-        learner_of(ResidualNetwork(32, 1)),
+        learner_of(ResidualNetwork(USUAL, 32, 1)),
     )
-    pool = Pool({"random": Opponent(RandomSpec())})
+    pool = Pool({"random": Opponent(RandomSpec(USUAL))})
     labelled = read_labelled(BUNDLED_SET)
 
     def mistakes():
@@ -66,14 +67,14 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
 
 def test_a_few_seconds_of_exploiting_beat_a_trained_member():
     target = MemberSpec(bundled_league().member("starter-v3"))
-    network = ResidualNetwork(**target.member.card.network)
+    network = ResidualNetwork(USUAL, **target.member.card.network)
     network.load_state_dict({n: torch.tensor(w) for n, w in read_weights(target.member).items()})
     generator, learner = np.random.default_rng(0), learner_of(network, rate=0.4 * LEARNING_RATE)
     pool = Pool({"target": Opponent(target)})
 
     samples = ExploitingRound(compiled(network), pool, 256, generator).play()
-    assert (statuses(samples["board"].copy()) == PLAYING).all()
-    assert not samples["policy"][~legal_mask(samples["board"].copy())].any()
+    assert (statuses(USUAL, samples["board"].copy()) == PLAYING).all()
+    assert not samples["policy"][~legal_mask(USUAL, samples["board"].copy())].any()
     seats = by_opponent_and_seat(pool.take_outcomes())["target"]
     assert [sum(seats[seat].values()) for seat in ("first", "second")] == [8, 8]
 
@@ -81,7 +82,9 @@ def test_a_few_seconds_of_exploiting_beat_a_trained_member():
         samples = ExploitingRound(compiled(network), pool, 256, generator).play()
         learner.learn(samples, number / 10, generator)
     exploiter = player_of(target, compiled(network))
-    pairs = play_pairs(exploiter, load_player(target), list(islice(openings(0), 500)), seed=0)
+    pairs = play_pairs(
+        exploiter, load_player(target), list(islice(openings(USUAL, 0), 500)), seed=0
+    )
     assert estimate_elo(pair_counts(pairs)).low > 0
 
 
@@ -89,7 +92,7 @@ def test_a_round_against_a_large_search_has_few_games(champion):
     targets = [MemberSpec(champion, effort=effort) for effort in (0, 200, 5000)]
     assert [games_against(target) for target in targets] == [256, 32, 2]
     pool, network = Pool({"target": Opponent(MemberSpec(champion))}), random_weights(0)
-    ExploitingRound(CompiledNetwork(network), pool, 2, np.random.default_rng(0)).play()
+    ExploitingRound(CompiledNetwork(USUAL, network), pool, 2, np.random.default_rng(0)).play()
     assert pool.take_outcomes().total() == 2
 
 
@@ -100,26 +103,33 @@ def test_a_value_target_takes_its_share_of_what_followed():
 
     # The last mover has a proven win, so the move before it, valued at 0.2, was worth -1.
     game = [turn(0.5, -0.1, trace=0.5), turn(0.2, 0.2, trace=0.5), turn(1, 1, trace=0)]
-    assert to_samples(game, 1)["value"][::-1] == pytest.approx([0.75, -0.4, 1])
+    assert to_samples(USUAL, game, 1)["value"][::-1] == pytest.approx([0.75, -0.4, 1])
 
 
 def test_a_round_is_full_even_if_its_openings_are_too_short_to_differ():
-    pool, generator = Pool({"random": Opponent(RandomSpec())}), np.random.default_rng(0)
-    network, settings = CompiledNetwork(random_weights(0)), SETTINGS.changed(longest_opening=4)
+    pool, generator = Pool({"random": Opponent(RandomSpec(USUAL))}), np.random.default_rng(0)
+    network, settings = (
+        CompiledNetwork(USUAL, random_weights(0)),
+        SETTINGS.changed(longest_opening=4),
+    )
     samples = Round(network, pool, settings, generator).play()
-    assert (plies(samples["board"].copy()) <= 4).sum() > recipe.GAMES_A_ROUND
+    assert (plies(USUAL, samples["board"].copy()) <= 4).sum() > recipe.GAMES_A_ROUND
     assert pool.take_outcomes().total() == recipe.POOL_GAMES_A_ROUND
 
 
 def test_a_position_is_trained_on_as_often_as_asked_however_large_the_batch():
-    learner = learner_of(ResidualNetwork(16, 1), batch_size=1000)
-    samples, generator = np.zeros(100, SAMPLE), np.random.default_rng(0)
+    learner = learner_of(ResidualNetwork(USUAL, 16, 1), batch_size=1000)
+    samples, generator = new_samples(USUAL, 100), np.random.default_rng(0)
     trained = [bool(learner.learn(samples, 0, generator)) for _ in range(8)]
     assert (learner.steps, trained) == (2, [True, False, False, False] * 2)
 
 
 def test_the_buffer_keeps_only_the_newest_and_restores_them():
-    samples, buffer, restored = np.zeros(1000, SAMPLE), ReplayBuffer(100), ReplayBuffer(100)
+    samples, buffer, restored = (
+        new_samples(USUAL, 1000),
+        ReplayBuffer(USUAL, 100),
+        ReplayBuffer(USUAL, 100),
+    )
     samples["value"] = np.arange(1000)
     for part in np.array_split(samples, 30):
         buffer.add(part)
@@ -130,7 +140,7 @@ def test_the_buffer_keeps_only_the_newest_and_restores_them():
 
 
 def test_the_cache_changes_no_answer():
-    network, boards = CompiledNetwork(random_weights(0)), as_boards(live_positions(2000))
-    cached = CachedNetwork(network)
+    network, boards = CompiledNetwork(USUAL, random_weights(0)), as_boards(live_positions(2000))
+    cached = CachedNetwork(USUAL, network)
     for batch in (boards[:1500], boards[500:]):
         np.testing.assert_equal(cached(batch), network(batch))

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from c4league.game.bitboard import legal_mask
 from c4league.game.drawing import softmax
+from c4league.game.rules import USUAL
 from c4league.game.samples import sample_boards
 from c4league.league.checkpoint import read_weights
 from c4league.nets.residual import ResidualNetwork
@@ -22,13 +23,13 @@ from c4train.search.learning.learner import Learner
 from c4train.search.learning.objective import Step
 from c4train.search.learning.on_cores import ModuleSteps
 from c4train.search.learning.on_gpu import GpuSteps
-from c4train.search.learning.replay import SAMPLE
+from c4train.search.learning.replay import new_samples
 from c4train.search.settings import SearchSettings
 from tests.training.support import DEVICE, TINY
 
 SETTINGS = SearchSettings(buffer_positions=1000, samples_a_position=1)  # The ring wraps round.
 RATE, BATCH = 1e-2, 256
-BOARDS = sample_boards(40)
+BOARDS = sample_boards(USUAL, 40)
 # It waits for the GPU; and it has a frozen weight, and one that is unused.
 AWKWARD = TINY.replace("y[:, :7],", "y[:, :7] + 0 * y[y > 0].sum(),").replace(
     "    def forward",
@@ -36,9 +37,9 @@ AWKWARD = TINY.replace("y[:, :7],", "y[:, :7] + 0 * y[y > 0].sum(),").replace(
     "        self.unused = torch.nn.Parameter(torch.ones(1))\n    def forward",
 )
 NETWORKS = {
-    "ours": lambda: ResidualNetwork(80, 2),
-    "own": lambda: OwnNetwork(ModelFile(TINY.replace("42, 8", "42, 8, bias=False"), "Net")),
-    "awkward": lambda: OwnNetwork(ModelFile(AWKWARD, "Net")),
+    "ours": lambda: ResidualNetwork(USUAL, 80, 2),
+    "own": lambda: OwnNetwork(USUAL, ModelFile(TINY.replace("42, 8", "42, 8, bias=False"), "Net")),
+    "awkward": lambda: OwnNetwork(USUAL, ModelFile(AWKWARD, "Net")),
 }
 
 
@@ -48,9 +49,9 @@ def seeded():
 
 
 def samples_of(seed):
-    generator, samples = np.random.default_rng(seed), np.zeros(len(BOARDS), SAMPLE)
+    generator, samples = np.random.default_rng(seed), new_samples(USUAL, len(BOARDS))
     logits = np.where(
-        legal_mask(BOARDS), generator.normal(np.arange(7), size=(len(BOARDS), 7)), -1e9
+        legal_mask(USUAL, BOARDS), generator.normal(np.arange(7), size=(len(BOARDS), 7)), -1e9
     )
     samples["board"], samples["policy"] = BOARDS, softmax(logits)
     samples["value"] = generator.uniform(0, 1, len(BOARDS))
@@ -97,7 +98,7 @@ def test_a_step_is_adamw_on_the_two_losses():
 
 
 def test_the_compiled_gradient_is_torchs_for_a_trained_network(champion):
-    network = ResidualNetwork(**champion.card.network)
+    network = ResidualNetwork(USUAL, **champion.card.network)
     network.load_state_dict({name: torch.tensor(w) for name, w in read_weights(champion).items()})
     compiled, plain = (on_cpu(network, batch=len(BOARDS)) for _ in range(2))
     plain.stepper, losses = ModuleSteps(plain.objective, plain.buffer, cores=1), []

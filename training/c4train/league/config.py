@@ -25,10 +25,12 @@ PPO_GAMES_AT_ONCE = 64
 
 def config_of(run: LeagueRun) -> Any:
     config = _search_config(run) if run.settings.learner == "search" else _ppo_config(run)
-    model = {"custom_model": MODELS[run.framework], "custom_model_config": run.settings.network}
+    kind, own = MODELS[run.framework], run.settings.network
     if run.model_file:
-        model = {"custom_model": OWN_MODEL, "custom_model_config": asdict(run.model_file)}
-    orders = {"games_at_once": PPO_GAMES_AT_ONCE, "seed": run.settings.seed}
+        kind, own = OWN_MODEL, asdict(run.model_file)
+    rules = {"rules": run.rules.name}
+    model = {"custom_model": kind, "custom_model_config": own | rules}
+    orders = {"games_at_once": PPO_GAMES_AT_ONCE, "seed": run.settings.seed} | rules
     return config.environment(LeagueEnv, env_config=orders).training(model=model)
 
 

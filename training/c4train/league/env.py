@@ -7,14 +7,13 @@ against each go to it in one batch.
 from collections import defaultdict
 from typing import Any
 
-import gymnasium
 import numpy as np
 from ray.rllib.env.vector_env import VectorEnv
 
 from c4league.agents.kinds import RandomSpec
 from c4league.game import observation
-from c4league.game.bitboard import COLUMNS
-from c4train.play.game import OBSERVATIONS, Game
+from c4league.game.rules import read_rules
+from c4train.play.game import Game, spaces
 from c4train.play.pool import Opponent, Pool
 
 LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a few lines.
@@ -22,8 +21,9 @@ LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a
 
 class LeagueEnv(VectorEnv):
     def __init__(self, config: Any) -> None:
-        super().__init__(OBSERVATIONS, gymnasium.spaces.Discrete(COLUMNS), config["games_at_once"])
-        self.pool = Pool({"random": Opponent(RandomSpec())})  # Until the learner sends the run's.
+        self._rules = rules = read_rules(config["rules"])
+        super().__init__(*spaces(rules), config["games_at_once"])
+        self.pool = Pool({"random": Opponent(RandomSpec(rules))})  # Until the run's is sent.
         self._generator = np.random.default_rng([config["seed"], config.worker_index])
         self._games: dict[int, Game] = {}
         self._started = 0
@@ -34,9 +34,11 @@ class LeagueEnv(VectorEnv):
 
     def reset_at(self, index: Any = None, *, seed: Any = None, options: Any = None) -> Any:
         self._started += 1
-        game = self._games[index] = Game(self.pool.draw(self._generator), self._started % 2)
-        for _ in range(self._generator.integers(LONGEST_OPENING + 1)):
-            game.play(int(self._generator.integers(COLUMNS)))
+        opponent = self.pool.draw(self._generator)
+        game = self._games[index] = Game(self._rules, opponent, self._started % 2)
+        longest = min(LONGEST_OPENING, 2 * self._rules.in_a_row - 3)  # So the reply can't end it.
+        for _ in range(self._generator.integers(longest + 1)):
+            game.play(int(self._generator.integers(self._rules.columns)))
         self._reply([game])
         return game.observe(), {}
 
@@ -59,7 +61,9 @@ class LeagueEnv(VectorEnv):
             if game.state.current_player() == 1 - game.seat:
                 waiting[game.opponent].append(game)
         for opponent, batch in waiting.items():
-            boards = observation.to_boards(np.stack([game.observe() for game in batch]))
+            boards = observation.to_boards(
+                self._rules, np.stack([game.observe() for game in batch])
+            )
             seeds = self._generator.integers(2**63, size=len(batch))
             _, actions = self.pool.player(opponent).decide(boards, seeds)
             for game, action in zip(batch, actions.tolist(), strict=True):

@@ -23,6 +23,7 @@ from c4train.runs.progress import TIME_COLUMNS, Columns, Line, shown
 from c4train.runs.records import Limits
 from c4train.runs.run import LONGEST_NAME
 from c4train.runs.settings import Role, flag_of
+from c4train.search.settings import usual_opening
 
 DEFAULT_AGENTS = {"opponents": ["random"], "outside": ["negamax-2", "negamax-6"]}
 
@@ -50,6 +51,9 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             require_name(self.name, LONGEST_NAME - len("-x"))
         if self.resume:
             Standing.read(self.folder.path)  # A damaged one is refused before Ray starts.
+        named = [*(settings.opponents or ()), *(settings.outside or ())]
+        agents = [settings.start_from, settings.exploit, *",".join(named).split(",")]
+        settings = self.settle_rules(settings, agents)
         self.target = None if settings.exploit is None else self._target(settings.exploit)
         if self.target:
             self.require_usable(self.target, "--exploit")
@@ -66,6 +70,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         self.origin = start.member if start else None
         settings = super().settle(settings, typed)
         usual: dict[str, Any] = dict(LEARNER_DEFAULTS[settings.learner])
+        if settings.learner == "search":
+            usual["longest_opening"] = usual_opening(self.rules)
         if start is not None:
             card, own = start.member.card, settings.of_learner()
             usual |= card.network | {"learning_rate": self._rate_after(card, settings)}
@@ -101,7 +107,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             _say(f"The run goes on with its own copy of the network, {copy}.")
         from c4train.play.own_network import checked  # It imports torch.
 
-        self.model_file, self._model_shapes = checked(file)
+        self.model_file, self._model_shapes = checked(self.rules, file)
         return settings.changed(model=began_with or f"{copy}:{file.name}")
 
     def begin(self) -> None:
@@ -112,7 +118,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def start_workers(self) -> list[Any]:
         from c4train.search.runner import start_runners  # It imports Ray.
 
-        return start_runners(self.workers) if self.settings.learner == "search" else []
+        return start_runners(self.rules, self.workers) if self.settings.learner == "search" else []
 
     def _rate_after(self, card: Card, settings: LeagueSettings) -> float:
         if self.target:
@@ -262,7 +268,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         return BadRequest(f"to start from {member.id}, the network must be {size}")
 
     def _resolved(self, text: str) -> AgentSpec:
-        return resolve(text, self.league, allow_folders=True).for_training()
+        return resolve(text, self.league, self.rules, allow_folders=True).for_training()
 
     def _target(self, text: str) -> AgentSpec:
         spec = self._resolved(text)
@@ -277,7 +283,9 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def _member(self, text: str, name: str) -> MemberSpec:
         """Here a bare `best` is its policy, like any other member's id."""
         text = "best@0" if text.strip().lower() == "best" else text
-        if not isinstance(spec := resolve(text, self.league, allow_folders=True), MemberSpec):
+        if not isinstance(
+            spec := resolve(text, self.league, self.rules, allow_folders=True), MemberSpec
+        ):
             wanted = "a member or a bot's file" if name == "exploit" else "a member"
             raise BadRequest(
                 f"--{name} takes {wanted}, not a baseline or an outside bot such as {spec.name}"
@@ -286,7 +294,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
 
     def _is_still_there(self, name: str) -> bool:
         try:
-            return bool(resolve(name, self.league, allow_folders=True))
+            return bool(resolve(name, self.league, self.rules, allow_folders=True))
         except UnknownAgent:
             _say(f"{name} is gone, so the run goes on without it.")
             return False

@@ -6,6 +6,7 @@ from cyclopts import Parameter
 from pydantic import model_validator
 
 from c4league.errors import BadRequest
+from c4train.play.settings import BoardSettings
 from c4train.runs.settings import POSITIVE, Agents, JobSettings, Range, Role, setting
 from c4train.search.settings import BATCH_SIZE, LEARNING_RATE, SearchSettings
 
@@ -46,7 +47,7 @@ class PpoSettings(JobSettings):
     ppo_value_weight: float = setting(0.5, "ppo: of the value's loss.", Range(0, 1000))
 
 
-class LeagueSettings(PpoSettings, SearchSettings):
+class LeagueSettings(PpoSettings, SearchSettings, BoardSettings):
     learner: Literal["search", "ppo"] = setting("search", "Expert iteration, or RLlib's PPO.")
     framework: Literal["torch", "tf2"] = setting("torch", "tf2 is for ppo.")
     win_rate_threshold: float | None = setting(

@@ -12,6 +12,7 @@ from c4league.arena.games import play_pairs
 from c4league.arena.openings import openings
 from c4league.arena.statistics import PAIR_SCORES, estimate_elo
 from c4league.game.position import Position
+from c4league.game.rules import Rules
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import Network
 from c4train.play.pool import Forfeits, is_deleted
@@ -23,6 +24,7 @@ OUTSIDE_GAMES_WITH_A_BOT = 20  # A bot in plain Python may take seconds for each
 
 @dataclass(frozen=True)
 class _Learner(AgentSpec):
+    rules: Rules
     effort: int
     name = "learner"
 
@@ -47,14 +49,14 @@ class Sparring:
         counts = self.play(target, games, 0 if target.asked_alone else target.simulations)
         estimate = estimate_elo(counts)
         elos = {"elo": estimate.elo, "elo_low": estimate.low, "elo_high": estimate.high}
-        return {"target": target.name, "games": games, "score": _score(counts)} | {
+        return {"target": target.name, "games": 2 * sum(counts), "score": _score(counts)} | {
             name: round(elo, 1) for name, elo in elos.items()
         }
 
     def play(self, opponent: AgentSpec, games: int, simulations: int = 0) -> list[int]:
-        learner = player_of(_Learner(simulations), self._network)
+        learner = player_of(_Learner(opponent.rules, simulations), self._network)
         other = _bot(opponent) if opponent.asked_alone else load_player(opponent)
-        pairs = play_pairs(learner, other, _openings(games // 2), seed=0)
+        pairs = play_pairs(learner, other, _openings(opponent.rules, games // 2), seed=0)
         for fault in (fault for pair in pairs for fault in pair.faults if fault):
             self.forfeits[opponent.name, f"{fault.message}\n{fault.traceback}".rstrip()] += 1
         return pair_counts(pairs)
@@ -64,8 +66,8 @@ _bot = functools.cache(load_player)  # It keeps its process, and its rest after 
 
 
 @functools.cache
-def _openings(count: int) -> list[Position]:
-    return list(itertools.islice(openings(0), count))
+def _openings(rules: Rules, count: int) -> list[Position]:
+    return list(itertools.islice(openings(rules, 0), count))
 
 
 def _score(counts: list[int]) -> float:

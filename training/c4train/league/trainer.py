@@ -1,5 +1,6 @@
 """The league's loop, for both learners: measure, snapshot, widen the pool."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +39,10 @@ class LeagueTrainer(Trainer[LeagueRun]):
         for member in [*earlier, *run.members(run.exploiters_name)]:
             self._add_to_pool(member)
         self._send_pool()
-        warm_up()  # Here first, so that the runners find the kernels compiled.
-        algorithm.env_runner_group.foreach_env_runner(warm_up, local_env_runner=False)
+        warm_up(run.rules)  # Here first, so that the runners find the kernels compiled.
+        algorithm.env_runner_group.foreach_env_runner(
+            functools.partial(warm_up, run.rules), local_env_runner=False
+        )
 
     def restore(self, folder: Path) -> None:
         super().restore(folder)
@@ -102,7 +105,9 @@ class LeagueTrainer(Trainer[LeagueRun]):
         """A run that began with no member began with a network that plays at random."""
         if self.run.record.settings.get("from") and not self.run.origin:  # Gone before a resume.
             return None
-        return sparring.lead_over(MemberSpec(self.run.origin) if self.run.origin else RandomSpec())
+        return sparring.lead_over(
+            MemberSpec(self.run.origin) if self.run.origin else RandomSpec(self.run.rules)
+        )
 
     def _snapshot(self, last: bool) -> Published:
         policy = self.algorithm.get_policy()
@@ -151,7 +156,7 @@ class LeagueTrainer(Trainer[LeagueRun]):
             retired = self.run.league.retired()
             self.pool = {
                 name: spec for name, spec in self.pool.items() if _is_available(spec, retired)
-            } or {"random": RandomSpec()}
+            } or {"random": RandomSpec(self.run.rules)}
         opponents = {
             name: Opponent(spec, self.standing.weight(name, self.run.settings.matchmaking))
             for name, spec in self.pool.items()

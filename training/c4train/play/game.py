@@ -1,6 +1,6 @@
 """One game on OpenSpiel's `connect_four`, as an RLlib environment holds it."""
 
-from dataclasses import dataclass, field
+import functools
 from importlib import metadata
 from typing import Any
 
@@ -12,16 +12,22 @@ from c4league.errors import RunFailed
 from c4league.game import observation
 from c4league.game.bitboard import Floats
 from c4league.game.position import Position, as_boards
+from c4league.game.rules import Rules
 
-RULES = pyspiel.load_game("connect_four")
-OBSERVATIONS = gymnasium.spaces.Box(0.0, 1.0, (observation.SIZE,), np.float32)
+load_game = functools.cache(pyspiel.load_game)
 
 
-@dataclass
+def spaces(rules: Rules) -> tuple[Any, Any]:
+    """The observations' and the actions'."""
+    seen = gymnasium.spaces.Box(0.0, 1.0, (observation.size_of(rules),), np.float32)
+    return seen, gymnasium.spaces.Discrete(rules.columns)
+
+
 class Game:
-    opponent: str
-    seat: int  # The learner's: 0 moves first.
-    state: Any = field(default_factory=RULES.new_initial_state)
+    def __init__(self, rules: Rules, opponent: str, seat: int) -> None:
+        """The seat is the learner's: 0 moves first."""
+        self.opponent, self.seat = opponent, seat
+        self.state = load_game(rules.open_spiel).new_initial_state()
 
     def observe(self) -> Floats:
         return np.array(self.state.observation_tensor(self.seat), np.float32)
@@ -33,12 +39,14 @@ class Game:
         self.state.apply_action(action)
 
 
-def require_known_observation(rules: Any = RULES) -> None:
+def require_known_observation(rules: Rules) -> None:
     """OpenSpiel has reordered its planes before, and 1.6.10 gave one observation for all games."""
-    actions = [3, 3, 4]
-    expected = observation.to_observations(as_boards([Position.from_actions(actions)]))[0]
+    actions = [2, 2, 3]
+    expected = observation.to_observations(
+        rules, as_boards([Position.from_actions(rules, actions)])
+    )[0]
     for seat in range(2):
-        game = Game("", seat, rules.new_initial_state())
+        game = Game(rules, "", seat)
         for action in actions:
             game.play(action)
         if not np.array_equal(game.observe(), expected):

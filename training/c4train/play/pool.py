@@ -13,6 +13,7 @@ from c4league.agents.player import Player, load_player, player_of
 from c4league.errors import MemberUnloadable
 from c4league.game.bitboard import Boards, Ints, legal_mask
 from c4league.game.drawing import draw
+from c4league.game.rules import Rules
 from c4league.league.checkpoint import read_weights
 from c4league.nets.compiled import CompiledNetwork
 
@@ -44,7 +45,8 @@ class _WithStandIn:
         for forfeit in forfeits.values():
             message = self._messages.setdefault(forfeit.cause, forfeit.in_full)
             self._forfeits[self._bot.name, message] += 1
-        return only_moves(np.where(actions < 0, draw(legal_mask(boards), seeds), actions))
+        stand_ins = draw(legal_mask(self._bot.rules, boards), seeds)
+        return only_moves(self._bot.rules, np.where(actions < 0, stand_ins, actions))
 
 
 class Pool:
@@ -67,6 +69,10 @@ class Pool:
         self._opponents, self.names = opponents, list(opponents)
         self._totals = np.cumsum([opponent.weight for opponent in opponents.values()])
         self._line_up: list[str] = []
+
+    @property
+    def rules(self) -> Rules:
+        return self._known[self.names[0]].rules
 
     def player(self, name: str) -> Player:
         return self._loaded(self._known[name])
@@ -124,7 +130,7 @@ class Pool:
 
     def _load(self, spec: AgentSpec) -> Player:
         if spec.member and spec.member.card.network:
-            return player_of(spec, CompiledNetwork(read_weights(spec.member)))
+            return player_of(spec, CompiledNetwork(spec.rules, read_weights(spec.member)))
         player = load_player(spec)
         if spec.asked_alone:
             return Player(spec, _WithStandIn(player, self._forfeits))

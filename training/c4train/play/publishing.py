@@ -22,6 +22,7 @@ def publish_and_rate(
     """`last` is for a run that has reached its limit. One told to stop shouldn't linger."""
     training = Training(
         run=run.name,
+        rules=run.rules,
         run_id=run.record.id,
         parent=parent.id if parent else None,
         framework=policy.config["framework"],
@@ -35,7 +36,7 @@ def publish_and_rate(
     if last and not training.exploits:
         retired = run.league.retired()
         active = [each for each in run.members() if each.id not in retired]
-        new_best = play_off(run.league, active) or new_best
+        new_best = play_off(run.league, run.rules, active) or new_best
     return Published(member, new_best)
 
 

@@ -1,27 +1,33 @@
 """A run that publishes into a league, and knows which of the members there are its own."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from c4league.agents.kinds import AgentSpec
 from c4league.arena.ladder import rate_newcomer
 from c4league.errors import BadRequest
+from c4league.game.rules import USUAL, Rules, one_set, read_rules, rules_if_given
 from c4league.league.card import Member
 from c4league.league.store import League
+from c4league.names.resolving import implied_rules
 from c4train.play.game import require_known_observation
+from c4train.play.settings import BoardSettings
 from c4train.runs.progress import Line
-from c4train.runs.run import Run, S
+from c4train.runs.run import Run
+
+S = TypeVar("S", bound=BoardSettings)
 
 
 class PublishingRun(Run[S]):
+    rules: Rules
     origin: Member | None = None  # The member whose weights it began with.
 
     def __init__(self, flags: S, league: League) -> None:
         self.league = league
         super().__init__(flags)
-        require_known_observation()
+        require_known_observation(self.rules)
         continues = self.origin is not None and self.origin.card.run == self.name
         if not self.resume and not continues and self.name in self.names_taken():
             raise BadRequest(
@@ -37,6 +43,16 @@ class PublishingRun(Run[S]):
             )
         if not (self.resume and (note := self.folder.note()) and note.totals):
             self._count_origin(reported)
+
+    def settle_rules(self, settings: S, agents: Iterable[str | None]) -> S:
+        """As they were given or are implied by these agents. A resumed run keeps its own."""
+        rules = rules_if_given(settings.rules)
+        if self.resume:
+            began_with = read_rules(self.record.settings.get("rules", USUAL))
+            self.rules = one_set({f"the run {self.name}": began_with, "--rules": rules})
+        else:
+            self.rules = implied_rules(agents, self.league, rules, allow_folders=True)
+        return settings.changed(rules=self.rules.name)
 
     def card_fields(self) -> dict[str, Any]:
         """What its members' cards say of how this job trains."""

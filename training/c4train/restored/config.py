@@ -5,12 +5,11 @@ from typing import Any
 from ray.rllib.algorithms.sac import SACConfig
 from ray.rllib.callbacks.callbacks import RLlibCallback
 
-from c4league.game.bitboard import COLUMNS
 from c4train.restored.env import MAIN, OPPONENT, DuelEnv
 from c4train.restored.job import RestoredRun
 from c4train.runs.algorithms import base_config
 
-LAYERS = [[512, "relu"], [512, "relu"], [COLUMNS, "linear"]]
+HIDDEN_LAYERS = [[512, "relu"], [512, "relu"]]
 
 
 class OnlyMainLearns(RLlibCallback):
@@ -24,15 +23,22 @@ def policy_of(agent: str, *_: object, **__: object) -> str:
 
 
 def config_of(run: RestoredRun) -> Any:
+    rules, layers = run.rules.name, [*HIDDEN_LAYERS, [run.rules.columns, "linear"]]
+
     def model(mask: bool) -> dict[str, Any]:
         return {
             "custom_model": "c4league.nets.dense_model.DenseModel",
-            "custom_model_config": {"layout": "tactical", "policy": LAYERS, "mask": mask},
+            "custom_model_config": {
+                "rules": rules,
+                "layout": "tactical",
+                "policy": layers,
+                "mask": mask,
+            },
         }
 
     return (
         base_config(SACConfig(), run)
-        .environment(DuelEnv, env_config={"opponent": run.opponent.id})
+        .environment(DuelEnv, env_config={"rules": rules, "opponent": run.opponent.id})
         .multi_agent(policies={MAIN}, policy_mapping_fn=policy_of, policies_to_train=[MAIN])
         # Multi-agent SAC hangs without whole episodes and this kind of buffer.
         .env_runners(

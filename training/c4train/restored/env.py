@@ -3,11 +3,10 @@
 from collections import Counter
 from typing import Any
 
-import gymnasium
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from c4league.game.bitboard import COLUMNS
-from c4train.play.game import OBSERVATIONS, Game
+from c4league.game.rules import read_rules
+from c4train.play.game import Game, spaces
 from c4train.play.pool import SEATS, Outcomes
 
 MAIN, OPPONENT = "main", "opponent"
@@ -17,15 +16,15 @@ class DuelEnv(MultiAgentEnv):
     def __init__(self, config: Any) -> None:
         super().__init__()
         self.agents = self.possible_agents = [MAIN, OPPONENT]
-        self.observation_space = OBSERVATIONS
-        self.action_space = gymnasium.spaces.Discrete(COLUMNS)
+        self._rules = read_rules(config["rules"])
+        self.observation_space, self.action_space = spaces(self._rules)
         self._opponent = config["opponent"]
         self._started = config.vector_index
         self._outcomes: Outcomes = Counter()
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Any]:
         self._started += 1
-        self._game = Game(self._opponent, self._started % 2)
+        self._game = Game(self._rules, self._opponent, self._started % 2)
         return {self._to_move(): self._game.observe()}, {}
 
     def step(self, actions: dict[str, int]) -> tuple[Any, Any, Any, Any, Any]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from c4league.agents.kinds import MemberSpec
 from c4league.errors import BadRequest
 from c4league.league.card import Member
-from c4league.league.store import BUNDLED_FOLDER, bundled_paths
+from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
 from c4league.names.resolving import resolve
 from c4train.play.run import PublishingRun
 from c4train.restored.settings import RestoredOpponentSettings
@@ -27,8 +27,9 @@ class RestoredRun(PublishingRun[RestoredOpponentSettings]):
     def settle(
         self, settings: RestoredOpponentSettings, typed: set[str]
     ) -> RestoredOpponentSettings:
+        settings = self.settle_rules(settings, [settings.opponent])
         name = settings.opponent or self._default_opponent()
-        spec = resolve(name, self.league, allow_folders=True)
+        spec = resolve(name, self.league, self.rules, allow_folders=True)
         if (
             not isinstance(spec, MemberSpec)
             or spec.temperature
@@ -58,7 +59,11 @@ class RestoredRun(PublishingRun[RestoredOpponentSettings]):
         }
 
     def _default_opponent(self) -> str:
-        for member in reversed(self.league.members()):
-            if member.card.framework == "tf2" and BUNDLED_FOLDER / member.id in bundled_paths():
-                return member.id
-        raise BadRequest("the bundled TF2 member is left out or retired, so name an --opponent")
+        bundled = (
+            m for m in League(BUNDLED_FOLDER).members(self.rules) if m.folder in bundled_paths()
+        )
+        if not (usual := [member for member in bundled if member.card.framework == "tf2"]):
+            return "best@0"
+        if usual[-1] not in self.league.members():
+            raise BadRequest("the bundled TF2 member is left out or retired, so name an --opponent")
+        return usual[-1].id

@@ -12,7 +12,8 @@ import numpy as np
 import ray
 
 from c4league.agents.kinds import RandomSpec
-from c4league.game.bitboard import legal_mask
+from c4league.game.bitboard import empty_boards, legal_mask
+from c4league.game.rules import Rules
 from c4league.search.tree import Records
 from c4train.play.played import Played, take_played
 from c4train.play.pool import Opponent, Pool
@@ -29,10 +30,10 @@ T = TypeVar("T")
 class Runner:
     """As much of an env runner as RLlib's group asks for."""
 
-    def __init__(self, worker_index: int) -> None:
+    def __init__(self, rules: Rules, worker_index: int) -> None:
         self.worker_index, self.pool_in_use = worker_index, None
-        self.env = SimpleNamespace(pool=Pool({"random": Opponent(RandomSpec())}))
-        legal_mask(np.zeros((1, 2), np.int64))  # A first kernel takes numba most of a second.
+        self.env = SimpleNamespace(pool=Pool({"random": Opponent(RandomSpec(rules))}))
+        legal_mask(rules, empty_boards(rules, 1))  # A first kernel takes numba most of a second.
 
     def apply(self, func: Callable[["Runner"], T]) -> T:
         return func(self)
@@ -44,9 +45,9 @@ class Runner:
         """Each request brings all that its round needs."""
 
 
-def start_runners(count: int) -> list[Any]:
+def start_runners(rules: Rules, count: int) -> list[Any]:
     actor = ray.remote(num_cpus=1, max_restarts=-1)(Runner)  # `WorkerWatch` says when to give up.
-    return [actor.remote(index + 1) for index in range(count)]
+    return [actor.remote(rules, index + 1) for index in range(count)]
 
 
 def play_far_round(

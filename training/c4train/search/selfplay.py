@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from c4league.game.bitboard import COLUMNS, Boards, Flags, Ints
+from c4league.game.bitboard import Boards, Flags, Ints
 from c4league.game.drawing import draw
 from c4league.game.games import Games
 from c4league.nets.compiled import Network
@@ -14,7 +14,7 @@ from c4train.play.pool import Pool
 from c4train.search import recipe
 from c4train.search.networks.cache import CachedNetwork
 from c4train.search.openings import random_openings
-from c4train.search.settings import SearchSettings
+from c4train.search.settings import SearchSettings, usual_opening
 from c4train.search.targets import Turn, improved_policy, to_samples
 
 CANDIDATES_AN_OPENING = 3
@@ -24,14 +24,17 @@ class Round:
     def __init__(
         self, network: Network, pool: Pool, settings: SearchSettings, generator: np.random.Generator
     ) -> None:
-        self._network = CachedNetwork(network)
+        self._rules = pool.rules
+        self._network = CachedNetwork(self._rules, network)
         self._pool, self._settings, self._generator = pool, settings, generator
         # The pool's games come first, in twos that share an opening and swap seats.
         pairs = recipe.POOL_GAMES_A_ROUND // 2
         draws = pairs if len(pool.names) <= recipe.SMALL_POOL else recipe.OPPONENTS_A_ROUND
         self._opponents = np.repeat(pool.spread(draws, generator), 2 * pairs // draws).tolist()
         starts = self._openings(recipe.GAMES_A_ROUND - pairs)
-        self._games = Games(np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]]))
+        self._games = Games(
+            self._rules, np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]])
+        )
         games = np.arange(recipe.GAMES_A_ROUND)
         self._against_pool = games < 2 * pairs
         self._learner_first = games % 2 == 0
@@ -49,16 +52,18 @@ class Round:
         points = played.half_points(self._learner_first)
         for game, name in enumerate(self._opponents):
             self._pool.record(name, bool(self._learner_first[game]), int(points[game]))
-        return to_samples(turns, len(points))
+        return to_samples(self._rules, turns, len(points))
 
     def _learner_moves(self, games: Ints) -> Turn:
         """Against the pool the learner does its best; against itself it explores."""
         boards, exploring = self._games.boards[games], ~self._against_pool[games]
         rows, settings = np.arange(len(games)), self._settings
-        shares = self._generator.dirichlet(np.ones(COLUMNS), len(games))
+        shares = self._generator.dirichlet(np.ones(self._rules.columns), len(games))
         noise = (settings.noise * shares * exploring[:, None]).astype(np.float32)
         tuning = recipe.tuning_of(settings)
-        result = search(self._network, boards, settings.simulations, tuning=tuning, noise=noise)
+        result = search(
+            self._rules, self._network, boards, settings.simulations, tuning=tuning, noise=noise
+        )
         weights = result.shares**recipe.MOVE_SHARPNESS
         actions = np.where(exploring, draw(weights, self._seeds(games)), result.best)
         self._games.play(games, actions)
@@ -72,7 +77,7 @@ class Round:
         # What follows says nothing after a proof or an opponent's move, and less after a long shot.
         trace = settings.trace_decay * weights[rows, actions] / weights.max(axis=1)
         trace *= exploring & ~result.proven
-        policies = improved_policy(boards, result, settings.policy_temperature)
+        policies = improved_policy(self._rules, boards, result, settings.policy_temperature)
         return Turn(
             games, boards, policies, result.values, result.action_values[rows, actions], trace
         )
@@ -81,8 +86,9 @@ class Round:
         """With a preference for positions that look even."""
         candidates = CANDIDATES_AN_OPENING * count
         boards = random_openings(
+            self._rules,
             candidates,
-            self._settings.longest_opening,
+            self._settings.longest_opening or usual_opening(self._rules),
             self._generator,
             recipe.CAREFUL_OPENING_SHARE,
         )

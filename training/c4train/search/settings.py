@@ -3,9 +3,14 @@
 Where a comment compares values, that was by mistakes on positions of our own, at equal CPU time.
 """
 
+from c4league.game.rules import Rules
 from c4train.runs.settings import POSITIVE, JobSettings, Range, Role, setting
 
 LEARNING_RATE, BATCH_SIZE = 3e-3, 1024  # Their flags are shared with PPO.
+
+
+def usual_opening(rules: Rules) -> int:
+    return rules.cells // 3
 
 
 class SearchSettings(JobSettings):
@@ -18,8 +23,10 @@ class SearchSettings(JobSettings):
         0, "search: nodes of exact search for each simulation.", Range(0, 10_000)
     )
     noise: float = setting(1 / 3, "search: added to the root's priors, in all.", Range(0, 100))
-    longest_opening: int = setting(
-        14, "search: games begin with up to this many random moves.", Range(4, 36)
+    longest_opening: int | None = setting(
+        None,
+        "search: games begin with up to this many random moves; a third of the cells by default.",
+        Range(4, 75),
     )
     # 0.9 beat 0.7.
     trace_decay: float = setting(
@@ -30,7 +37,7 @@ class SearchSettings(JobSettings):
     )
     buffer_positions: int = setting(
         3_000_000,
-        "search: the replay buffer's size, at 48 bytes each and 377 on a GPU.",
+        "search: the replay buffer's size, at 48 bytes each and 377 on a GPU for 7x6.",
         Range(1000, 10**9),
     )
     samples_a_position: float = setting(

@@ -17,4 +17,4 @@ class SnapshotSpec(MemberSpec):
     tuning: Tuning = PLAY
 
     def around(self, network: Network) -> Agent:
-        return SearchAgent(network, self.effort, tuning=self.tuning, leaves_per_step=1)
+        return SearchAgent(self.rules, network, self.effort, tuning=self.tuning, leaves_per_step=1)

@@ -10,11 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from c4league.game.bitboard import COLUMNS, Floats, column_bits, count_bits, playable_cells
-from c4league.nets.compiled import HEAD, NORM_EPSILON
-from c4league.nets.features import MOST_ACTIVE, active_features
+from c4league.game.bitboard import (
+    Bits,
+    Boards,
+    Floats,
+    column_bits,
+    playable_cells,
+    unpack,
+)
+from c4league.game.rules import Rules
+from c4league.nets.compiled import NORM_EPSILON, whole_vectors
+from c4league.nets.features import active_features, most_active
 from c4league.nets.kernels import add_row, aligned, dense, panels_of
-from c4league.search.tree import Record, Records
+from c4league.search.tree import Records
 from c4train.search.learning.sparse_products import add_product, add_rows, multiply_by_product
 
 _CHUNK = 64
@@ -27,7 +35,7 @@ class Arrays(NamedTuple):
     inner: Floats  # [blocks, hidden unit, width]
     outer: Floats  # Likewise, which is the transpose of torch's.
     biases: Floats  # [layers, width]
-    head: Floats
+    head: Floats  # With idle outputs, up to a whole vector.
     head_bias: Floats
 
     @classmethod
@@ -35,46 +43,65 @@ class Arrays(NamedTuple):
         """From the order of `ResidualNetwork.parameters()`. Only the table is not a copy."""
         table, *layers, head, head_bias = parameters
         stacks = layers[::4], [each.T for each in layers[2::4]], layers[1::2]
-        return cls(table, *(aligned(np.array(each)) for each in (*stacks, head, head_bias)))
+        heads = whole_vectors(head), whole_vectors(head_bias)
+        return cls(table, *(aligned(np.array(each)) for each in (*stacks, *heads)))
 
-    def as_parameters(self) -> list[Floats]:
+    def as_parameters(self, rules: Rules) -> list[Floats]:
         layers = [each for pair in zip(self.inner, self.outer.mT, strict=True) for each in pair]
         with_biases = [each for pair in zip(layers, self.biases, strict=True) for each in pair]
-        return [self.table, *with_biases, self.head, self.head_bias]
+        used = 2 * (rules.columns + 1)
+        return [self.table, *with_biases, self.head[:used], self.head_bias[:used]]
 
 
 def add_gradients(
-    weights: Arrays, samples: Records, value_weight: float, batch_size: int, totals: Arrays
+    rules: Rules,
+    weights: Arrays,
+    samples: Records,
+    value_weight: float,
+    batch_size: int,
+    totals: Arrays,
 ) -> Floats:
     """These samples' part of a batch's gradient. Returns their part of its two losses."""
     panels = aligned(np.array([*map(panels_of, weights.inner)])), aligned(panels_of(weights.head))
-    return _add_gradients(weights, *panels, samples, float(value_weight), 1 / batch_size, totals)
+    fields = (samples[name].copy() for name in ("board", "policy", "value"))
+    return _add_gradients(
+        rules, weights, *panels, *fields, float(value_weight), 1 / batch_size, totals
+    )
 
 
 @njit(cache=True, nogil=True)
 def _add_gradients(
+    rules: Rules,
     weights: Arrays,
     inner_panels: Floats,
     head_panels: Floats,
-    samples: Records,
+    boards: Boards,
+    policies: Floats,
+    values: Floats,
     value_weight: float,
     share: float,
     totals: Arrays,
 ) -> Floats:
     blocks, width = len(weights.inner), weights.table.shape[1]
-    stream, heads = np.zeros((_CHUNK, width), np.float32), np.zeros((_CHUNK, 2 * HEAD), np.float32)
+    stream, heads = (
+        np.zeros((_CHUNK, width), np.float32),
+        np.zeros((_CHUNK, len(weights.head)), np.float32),
+    )
     normed = np.zeros((blocks + 1, _CHUNK, width), np.float32)
     scales = np.zeros((blocks + 1, _CHUNK), np.float32)
     hidden, slopes, scratch = np.zeros_like(normed), np.zeros_like(normed), np.zeros_like(stream)
-    features, ones = np.empty((_CHUNK, MOST_ACTIVE), np.int64), np.ones(MOST_ACTIVE, np.float32)
+    features, ones = (
+        np.empty((_CHUNK, most_active(rules)), np.int64),
+        np.ones(most_active(rules), np.float32),
+    )
     counts, flipped, losses = np.empty(_CHUNK, np.int64), np.empty(_CHUNK, np.bool_), np.zeros(2)
 
-    for start in range(0, len(samples), _CHUNK):
-        rows = min(_CHUNK, len(samples) - start)
+    for start in range(0, len(boards), _CHUNK):
+        rows = min(_CHUNK, len(boards) - start)
         _clear(stream)
         for row in range(rows):
-            board = samples[start + row].board
-            counts[row], flipped[row] = active_features(board[0], board[1], features[row])
+            mover, occupied = unpack(rules, boards[start + row])
+            counts[row], flipped[row] = active_features(rules, mover, occupied, features[row])
             add_rows(weights.table, features[row], ones, counts[row], stream, row)
         for block in range(blocks):
             _normalise(stream, normed[block], scales[block])
@@ -88,7 +115,9 @@ def _add_gradients(
 
         # From here on, `heads`, `stream` and `slopes` hold the loss's gradient by what they held.
         for row in range(rows):
-            _judge(samples[start + row], flipped[row], value_weight, share, heads[row], losses)
+            occupied = unpack(rules, boards[start + row])[1]
+            sample = occupied, flipped[row], policies[start + row], values[start + row]
+            _judge(rules, sample, value_weight, share, heads[row], losses)
             add_row(totals.head_bias.reshape(1, -1), 0, heads, row)
         _clear(stream)
         _through(heads[:rows], weights.head, normed[blocks], scales[blocks], totals.head, stream)
@@ -137,26 +166,33 @@ def _squared_relu(inputs: Floats, outputs: Floats, slopes: Floats) -> None:
 
 @njit(cache=True, error_model="numpy")
 def _judge(
-    sample: Record, flipped: bool, value_weight: float, share: float, heads: Floats, losses: Floats
+    rules: Rules,
+    sample: tuple[Bits, bool, Floats, float],
+    value_weight: float,
+    share: float,
+    heads: Floats,
+    losses: Floats,
 ) -> None:
     """Adds to the losses, as `Objective` has them, and turns the heads into their gradient."""
-    first, playable = HEAD * (count_bits(sample.board[1]) % 2), playable_cells(sample.board[1])
-    heads[HEAD - first : 2 * HEAD - first] = 0
+    occupied, flipped, policy, value = sample
+    size, playable = rules.columns + 1, playable_cells(rules, occupied)
+    first = size * (occupied.bit_count() % 2)
+    heads[size - first : 2 * size - first] = 0
     highest, total = -np.inf, 0.0
-    for seen in range(COLUMNS):
-        if not playable & column_bits(COLUMNS - 1 - seen if flipped else seen):
+    for seen in range(rules.columns):
+        if not playable & column_bits(rules, rules.columns - 1 - seen if flipped else seen):
             heads[first + seen] = -1e9
         highest = max(highest, heads[first + seen])
-    for seen in range(COLUMNS):
+    for seen in range(rules.columns):
         total += np.exp(heads[first + seen] - highest)
-    for seen in range(COLUMNS):
-        wanted = sample.policy[COLUMNS - 1 - seen if flipped else seen]
+    for seen in range(rules.columns):
+        wanted = policy[rules.columns - 1 - seen if flipped else seen]
         surprise = highest + np.log(total) - heads[first + seen]
         losses[0] += wanted * surprise
         heads[first + seen] = share * (np.exp(-surprise) - wanted)
-    raw = heads[first + COLUMNS]
-    losses[1] += np.logaddexp(0, 2 * raw) - raw * (sample.value + 1)
-    heads[first + COLUMNS] = share * value_weight * (np.tanh(raw) - sample.value)
+    raw = heads[first + rules.columns]
+    losses[1] += np.logaddexp(0, 2 * raw) - raw * (value + 1)
+    heads[first + rules.columns] = share * value_weight * (np.tanh(raw) - value)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

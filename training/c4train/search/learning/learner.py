@@ -27,7 +27,7 @@ class Learner:
     ) -> None:
         self.network, self._settings = network, settings
         self._rate, self._batch_size = rate, batch_size
-        self.buffer, self.steps = ReplayBuffer(settings.buffer_positions), 0
+        self.buffer, self.steps = ReplayBuffer(network.rules, settings.buffer_positions), 0
         self.objective = Objective(network, settings)
         self.stepper: GpuSteps | CompiledSteps | ModuleSteps
         if self.objective.device.type == "cuda":

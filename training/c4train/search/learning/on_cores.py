@@ -61,11 +61,13 @@ class CompiledSteps:
     def take(self, steps: Iterator[Step]) -> torch.Tensor:
         """Returns the sums of their losses."""
         torch.set_num_threads(1)
-        losses = np.zeros(2)
+        losses, rules = np.zeros(2), self._objective.network.rules
         for step in steps:
             gradients, loss = self._gradients(step.places)
             self._objective.set_rate(step.rate)
-            self._objective.descend([torch.from_numpy(each) for each in gradients.as_parameters()])
+            self._objective.descend(
+                [torch.from_numpy(each) for each in gradients.as_parameters(rules)]
+            )
             losses += loss
         return torch.from_numpy(losses)
 
@@ -83,7 +85,9 @@ class CompiledSteps:
         for each in room:
             each.fill(0)
         samples, value_weight = self._buffer.ring.take(places), self._objective.value_weight
-        return add_gradients(weights, samples, value_weight, self._batch_size, room)
+        return add_gradients(
+            self._objective.network.rules, weights, samples, value_weight, self._batch_size, room
+        )
 
     def _room(self) -> Arrays:
         """For a share's gradients. Taking new memory each time would be slower."""

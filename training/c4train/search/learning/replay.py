@@ -2,18 +2,24 @@
 
 import numpy as np
 
-from c4league.game.bitboard import COLUMNS, Ints
+from c4league.game.bitboard import Ints
+from c4league.game.rules import Rules
 from c4league.search.tree import Records
 from c4train.search import recipe
 
-SAMPLE = np.dtype(
-    [("board", np.int64, (2,)), ("policy", np.float32, (COLUMNS,)), ("value", np.float32)]
-)
+
+def new_samples(rules: Rules, count: int) -> Records:
+    fields = [
+        ("board", np.int64, (2 * rules.words,)),
+        ("policy", np.float32, (rules.columns,)),
+        ("value", np.float32),
+    ]
+    return np.zeros(count, fields)
 
 
 class ReplayBuffer:
-    def __init__(self, capacity: int) -> None:
-        self.ring = np.zeros(capacity, SAMPLE)
+    def __init__(self, rules: Rules, capacity: int) -> None:
+        self.ring = new_samples(rules, capacity)
         self.added = 0
 
     def __len__(self) -> int:

@@ -13,12 +13,13 @@ from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 from c4league.game.bitboard import Floats, Ints
-from c4league.nets.kernels import LANES, TILE, Lanes, Tile, load, multiply, multiply_add, store
+from c4league.nets.kernels import LANES, TILE, Lanes, Tile, add, load, multiply, multiply_add, store
 from c4league.runtime.vectors import Vector, call, operation, pointer, shuffle
 
 Bytes: TypeAlias = NDArray[np.int8]
 
 LARGEST = 127
+_MOST_SHORT_TERMS = 256  # Bytes whose sum fits in 16 bits.
 _GROUP = 4  # Neighbouring inputs whose products one lane adds up.
 _, _PROCESSOR, _LISTED = cpu_target.target_context.codegen().magic_tuple()
 # On Arm, LLVM doesn't list the feature, but knows it by the processor's name.
@@ -105,13 +106,16 @@ _zeros, _short_zeros = (operation(v, v)(lambda _builder, zero: zero) for v in (_
 
 @njit(inline="always")
 def sum_rows(table: Bytes, scales: Floats, picks: Ints, count: int, out: Floats, row: int) -> None:
-    """out[row] = scales * the sum of the first `count` picked rows, which must be 256 at most."""
+    """out[row] = scales * the sum of the first `count` picked rows."""
     width = table.shape[1]
     for k in range(0, width, LANES):
-        sums = _short_zeros(0)
-        for index in range(count):
-            sums = _add_bytes(sums, table, picks[index] * width + k)
-        store(out, row * width + k, multiply(_short_floats(sums), load(scales, k)))
+        total = _floats(_zeros(0))
+        for start in range(0, count, _MOST_SHORT_TERMS):
+            sums = _short_zeros(0)
+            for index in range(start, min(count, start + _MOST_SHORT_TERMS)):
+                sums = _add_bytes(sums, table, picks[index] * width + k)
+            total = add(total, _short_floats(sums))
+        store(out, row * width + k, multiply(total, load(scales, k)))
 
 
 @njit(cache=True, nogil=True)

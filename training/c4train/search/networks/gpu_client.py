@@ -6,13 +6,15 @@ from multiprocessing.connection import Client
 import numpy as np
 
 from c4league.errors import RunFailed
-from c4league.game.bitboard import COLUMNS, Boards, Floats, legal_mask
+from c4league.game.bitboard import Boards, Floats, legal_mask
+from c4league.game.rules import Rules
 from c4league.nets.compiled import ILLEGAL_LOGIT, Network
-from c4league.nets.inputs import PUBLIC_LAYOUTS
+from c4league.nets.inputs import layouts
 
 
 @dataclass(frozen=True)
 class ServedDesign:
+    rules: Rules
     path: str
     layout: str
 
@@ -20,13 +22,13 @@ class ServedDesign:
         connection = Client(self.path)
 
         def ask(boards: Boards, /) -> tuple[Floats, Floats]:
-            connection.send(PUBLIC_LAYOUTS[self.layout].in_bytes(boards))
+            connection.send(layouts(self.rules)[self.layout].in_bytes(boards))
             if isinstance(answers := connection.recv(), str):
                 raise RunFailed(f"the network failed on the GPU: {answers}")
             if np.isnan(answers).any():
                 raise RunFailed("the network gave NaN")
-            logits = np.maximum(answers[:, :COLUMNS], ILLEGAL_LOGIT / 10)
-            masked = np.where(legal_mask(boards), logits, np.float32(ILLEGAL_LOGIT))
-            return masked, answers[:, COLUMNS].clip(-1, 1)
+            logits = np.maximum(answers[:, : self.rules.columns], ILLEGAL_LOGIT / 10)
+            masked = np.where(legal_mask(self.rules, boards), logits, np.float32(ILLEGAL_LOGIT))
+            return masked, answers[:, self.rules.columns].clip(-1, 1)
 
         return ask

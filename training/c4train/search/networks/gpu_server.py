@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from c4league.game.bitboard import Floats
+from c4league.game.bitboard import Floats, empty_boards
 from c4league.league.card import summary_of
 from c4train.play.own_network import OwnNetwork
 from c4train.search.networks.gpu_client import ServedDesign
@@ -26,13 +26,13 @@ class GpuServer:
     def __init__(self, network: OwnNetwork) -> None:
         self._learners, self._module = network.module, network.copy_of_module().eval()
         self._device = next(network.parameters()).device
-        self._empty = torch.from_numpy(network.inputs(np.zeros((_ROWS_STEP, 2), np.int64))[0])
+        self._empty = torch.from_numpy(network.inputs(empty_boards(network.rules, _ROWS_STEP))[0])
         # Its own queue, so that a runner doesn't wait for the learner's steps.
         self._stream = torch.cuda.Stream(priority=-1) if self._device.type == "cuda" else None
         self._using_weights, self._closed = threading.Lock(), threading.Event()
 
         self._folder = tempfile.TemporaryDirectory(prefix="c4-")  # Only this user can enter it.
-        self._design = ServedDesign(f"{self._folder.name}/gpu", network.layout)
+        self._design = ServedDesign(network.rules, f"{self._folder.name}/gpu", network.layout)
         self._door = socket.create_server(self._design.path, family=socket.AF_UNIX)
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()

@@ -7,18 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from c4league.game.bitboard import COLUMNS, Boards, Flags, Floats, Ints
+from c4league.game.bitboard import Boards, Flags, Floats, Ints, unpack
+from c4league.game.rules import Rules
 from c4league.nets import kernels
 from c4league.nets.compiled import (
-    HEAD,
     ILLEGAL_LOGIT,
     CompiledNetwork,
     Network,
     normalise,
     read_heads,
     size_of,
+    whole_vectors,
 )
-from c4league.nets.features import MOST_ACTIVE, active_features, feature_bags
+from c4league.nets.features import active_features, feature_bags, most_active
 from c4train.search.networks import byte_products
 from c4train.search.networks.byte_products import LARGEST, Bytes, panels_of, quantised, sum_rows
 from c4train.search.openings import random_openings
@@ -29,19 +30,20 @@ _ZERO = 64  # The byte that stands for 0 among inputs that have a sign.
 
 @dataclass(frozen=True)
 class NarrowDesign:
+    rules: Rules
     weights: Mapping[str, Floats]
 
     def network(self) -> Network:
         """In floats after all, if this processor has no instruction for bytes."""
         if not byte_products.FEATURE:
-            return CompiledNetwork(self.weights)
-        arrays = _packed(self.weights)
-        return lambda boards: _forward(boards, *arrays)
+            return CompiledNetwork(self.rules, self.weights)
+        arrays = _packed(self.rules, self.weights)
+        return lambda boards: _forward(self.rules, boards, *arrays)
 
 
-def _packed(weights: Mapping[str, Floats]) -> list[np.ndarray]:
+def _packed(rules: Rules, weights: Mapping[str, Floats]) -> list[np.ndarray]:
     table, table_scales = quantised(weights["table.weight"].T)
-    layers, terms, centres = [], [], _mean_inputs(weights)
+    layers, terms, centres = [], [], _mean_inputs(rules, weights)
     for layer in range(2 * len(centres)):
         weight, bias = (weights[f"layers.{layer}.{part}"] for part in ("weight", "bias"))
         whole, scales = quantised(weight)
@@ -51,16 +53,19 @@ def _packed(weights: Mapping[str, Floats]) -> list[np.ndarray]:
         else:
             offsets = -_ZERO * whole.sum(axis=1) * scales
             terms.append([scales, offsets, bias + weight @ centres[layer // 2]])
-    head = kernels.panels_of(weights["head.weight"]), weights["head.bias"]
+    head = (
+        kernels.panels_of(whole_vectors(weights["head.weight"])),
+        whole_vectors(weights["head.bias"]),
+    )
     return [
         *(kernels.aligned(each, np.int8) for each in (table.T, panels_of(np.stack(layers)))),
         *map(kernels.aligned, (table_scales, np.array(terms), -centres, *head)),
     ]
 
 
-def _mean_inputs(weights: Mapping[str, Floats]) -> Floats:
+def _mean_inputs(rules: Rules, weights: Mapping[str, Floats]) -> Floats:
     """Of each block. A few are always large, and taking that away cuts the error to a tenth."""
-    features, offsets, _ = _usual_features()
+    features, offsets, _ = _usual_features(rules)
     stream, means = np.add.reduceat(weights["table.weight"][features], offsets[:-1]), []
     for block in range(size_of(weights)[1]):
         normalise(stream, len(stream), values := np.empty_like(stream))
@@ -72,8 +77,11 @@ def _mean_inputs(weights: Mapping[str, Floats]) -> Floats:
 
 
 @functools.cache
-def _usual_features() -> tuple[Ints, Ints, Flags]:
-    return feature_bags(random_openings(32, 30, np.random.default_rng(0), careful_share=1))
+def _usual_features(rules: Rules) -> tuple[Ints, Ints, Flags]:
+    return feature_bags(
+        rules,
+        random_openings(rules, 32, 5 * rules.cells // 7, np.random.default_rng(0), careful_share=1),
+    )
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -101,6 +109,7 @@ def _to_bytes(inputs: Floats, rows: int, squared_relu: bool, out: Bytes, steps: 
 
 @njit(cache=True, nogil=True)
 def _forward(
+    rules: Rules,
     boards: Boards,
     table: Bytes,
     layers: Bytes,
@@ -110,18 +119,18 @@ def _forward(
     head: Floats,
     head_bias: Floats,
 ) -> tuple[Floats, Floats]:
-    logits = np.full((len(boards), COLUMNS), ILLEGAL_LOGIT, np.float32)
+    logits = np.full((len(boards), rules.columns), ILLEGAL_LOGIT, np.float32)
     values = np.empty(len(boards), np.float32)
     stream = np.zeros((_CHUNK, table.shape[1]), np.float32)
     scratch, inputs = np.zeros_like(stream), np.zeros(stream.shape, np.int8)
-    steps, heads = np.zeros(_CHUNK, np.float32), np.empty((_CHUNK, 2 * HEAD), np.float32)
-    features, flipped = np.empty(MOST_ACTIVE, np.int64), np.empty(_CHUNK, np.bool_)
+    steps, heads = np.zeros(_CHUNK, np.float32), np.empty((_CHUNK, len(head_bias)), np.float32)
+    features, flipped = np.empty(most_active(rules), np.int64), np.empty(_CHUNK, np.bool_)
 
     for start in range(0, len(boards), _CHUNK):
         rows = min(_CHUNK, len(boards) - start)
         for row in range(rows):
-            mover, occupied = boards[start + row, 0], boards[start + row, 1]
-            count, flipped[row] = active_features(mover, occupied, features)
+            mover, occupied = unpack(rules, boards[start + row])
+            count, flipped[row] = active_features(rules, mover, occupied, features)
             sum_rows(table, table_scales, features, count, stream, row)
         for layer in range(0, len(layers), 2):
             normalise(stream, rows, scratch)
@@ -135,5 +144,5 @@ def _forward(
                 kernels.add_row(stream, row, scratch, row)
         normalise(stream, rows, scratch)
         kernels.dense(scratch, rows, head, head_bias, heads)  # In bytes, rounding would show.
-        read_heads(heads, flipped, boards, start, rows, logits, values)
+        read_heads(rules, heads, flipped, boards, start, rows, logits, values)
     return logits, values

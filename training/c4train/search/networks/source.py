@@ -20,7 +20,11 @@ class WeightSource:
         if self._shared:
             return self._shared.refreshed()
         design = design_of(self._policy)
-        return NarrowDesign(design.weights) if isinstance(design, ResidualDesign) else design
+        return (
+            NarrowDesign(design.rules, design.weights)
+            if isinstance(design, ResidualDesign)
+            else design
+        )
 
     def close(self) -> None:
         if self._shared:
