@@ -32,7 +32,7 @@ def serve(
     replicas
         How many processes answer moves.
     best
-        Pin the member that "best" means.
+        Pin the member that "best" means, under that member's rules.
     state
         The folder that keeps the state of matches started over HTTP; runs/.matches by default.
     api_key

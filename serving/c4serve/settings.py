@@ -9,6 +9,7 @@ from typing import Self
 
 from c4league.agents.kinds import AgentSpec
 from c4league.errors import BadRequest, quoted
+from c4league.game.rules import Rules
 from c4league.league.store import League
 from c4league.names.resolving import resolve
 from c4league.runtime.files import absolute, require_writable
@@ -61,9 +62,11 @@ class ServiceSettings:
         key = os.environ.get(API_KEY_VARIABLE) if self.key_follows_environment else None
         return self if key is None else replace(self, api_key=_checked_key(key))
 
-    def resolve(self, agent: str | None, field: str = "agent") -> AgentSpec:
+    def resolve(
+        self, agent: str | None, rules: Rules | None = None, field: str = "agent"
+    ) -> AgentSpec:
         """Names only: a route never takes a path or an address."""
-        return resolve(agent, self.league, best=self.best, field=field)
+        return resolve(agent, self.league, rules, best=self.best, field=field)
 
 
 def _checked_key(text: str) -> str:

@@ -1,4 +1,7 @@
-"""`client` calls the real app on uvicorn; or on Ray Serve, in a test that is marked `on_serve`."""
+"""`client` calls the real app on uvicorn; or on Ray Serve, in a test that is marked `on_serve`.
+
+On uvicorn, the league has the bundled members, `small-v1` for 5x4 and `large-v1` for 8x7.
+"""
 
 import contextlib
 import pickle
@@ -7,11 +10,12 @@ import sys
 import httpx
 import pytest
 
+from c4league.game.rules import Rules
 from c4league.league.store import League
 from c4serve.host.proxy import free_port
 from c4serve.host.server import serving
 from c4serve.settings import ServiceSettings
-from tests.support import API_KEY, ROOT, outside_ray, started, wait_for
+from tests.support import API_KEY, ROOT, outside_ray, publish_untrained, started, wait_for
 
 _serve = contextlib.ExitStack()
 
@@ -63,6 +67,8 @@ def on_uvicorn(tmp_path_factory):
         started(command, cwd=ROOT, env=variables, stdout=log) as process,
         client,
     ):
+        for run, rules in (("small", Rules(5, 4)), ("large", Rules(8, 7))):
+            publish_untrained(settings.league, run, rules=rules)
         wait_for(is_up)
         yield client, settings
 

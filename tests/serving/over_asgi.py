@@ -4,13 +4,27 @@ import pickle
 import sys
 
 import uvicorn
+from numba.extending import is_jitted
 
+from c4league.game.rules import USUAL
 from c4league.runtime.startup import collect_garbage_as_usual, collect_garbage_seldom
 from c4serve.api.draining import Drain
 from c4serve.api.routes import create_app
 from c4serve.engine.match_queue import MatchQueue
 from c4serve.engine.moves import Moves
 from c4serve.metrics import Metrics
+
+
+def kernels_for_rules():
+    """Each that is loaded, with its arguments' types."""
+    return {
+        f"{kernel.__name__}{signature}"
+        for name, module in list(sys.modules.items())
+        if name.startswith("c4league.")
+        for kernel in filter(is_jitted, list(vars(module).values()))
+        for signature in kernel.signatures
+        if USUAL._numba_type_ in signature
+    }
 
 
 def app_for(settings):
@@ -24,7 +38,10 @@ def app_for(settings):
     async def all_metrics():
         return [metrics.families()]
 
-    return create_app(settings, moves, metrics, Drain(), call_matches, all_metrics)
+    app = create_app(settings, moves, metrics, Drain(), call_matches, all_metrics)
+    rehearsed = kernels_for_rules()
+    app.get("/unrehearsed", include_in_schema=False)(lambda: kernels_for_rules() - rehearsed)
+    return app
 
 
 if __name__ == "__main__":

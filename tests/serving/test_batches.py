@@ -64,3 +64,33 @@ def test_a_bad_agent_fails_in_its_own_slot_and_no_file_is_run(client, tmp_path):
 def test_the_limits_count_all_the_agents_together(client, agents, cause):
     error = batch(client, [{"agent": agent} for agent in agents])["error"]
     assert (error["code"], cause in error["message"]) == ("over_limit", True)
+
+
+@pytest.mark.parametrize("usual", [{"agent": "best@3"}, {"agent": "random", "rules": "5x4"}])
+def test_a_batch_may_mix_rules(client, usual):
+    positions = [
+        {},
+        {"rules": "5x4", "moves": "55"},
+        {"rules": "8x7", "moves": "88"},
+        {"rules": "8x7", "agent": "negamax-2", "board": [0] * 55 + [1]},
+        {"rules": "5x4", "agent": "perfect", "moves": "33"},
+        {"agent": "small-v1"},
+        {"agent": "large-v1"},
+        {"rules": "5x4", "moves": "6"},
+        {"rules": "6x7"},
+        {"rules": 87},
+    ]
+    results = batch(client, positions, seed=1, **usual)["results"]
+    alone = [client.post("/v1/move", json={"seed": 1} | usual | each).json() for each in positions]
+    assert results == alone
+    assert [result["rules"] for result in results[1:6]] == ["5x4", "8x7", "8x7", "5x4", "5x4"]
+    assert [result["error"]["field"] for result in results[7:]] == ["moves", "rules", "rules"]
+
+
+def test_the_limits_count_the_boards_size(client):
+    """With a win at hand, each search ends at once."""
+    won = [{"moves": "121212"}] * 76
+    assert len(batch(client, won, agent="small-v1@100000")["results"]) == 76
+    assert "8x7 as 1.33" in batch(client, won, agent="large-v1@100000")["error"]["message"]
+    largest = [{"board": [[0] * 9] * 9, "rules": "9x9", "seed": 1, "id": 1, "agent": "no"}] * 10_000
+    assert len(batch(client, largest)["results"]) == 10_000

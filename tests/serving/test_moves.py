@@ -6,6 +6,7 @@ import pytest
 import c4league
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import load_policy
 from tests.notations import FORMS, ROWS
 from tests.support import DRAWN_GAME, bundled_league, live_positions, publish_untrained
@@ -69,7 +70,7 @@ def test_a_member_trained_now_is_served_with_its_policys_moves(client, cli, serv
     served = [each["action"] for each in client.post("/v1/move/batch", json=body).json()["results"]]
     policy, observations = (
         load_policy(league.member("fresh-v1")),
-        to_observations(as_boards(positions)),
+        to_observations(USUAL, as_boards(positions)),
     )
     assert served == [policy.compute_single_action(o, explore=False)[0] for o in observations]
     assert client.get("/v1/members/fresh-v1").json()["elo"] is not None
@@ -147,7 +148,7 @@ def test_analysis_marks_the_move_that_threw_the_game(client):
         ("move", {"agent": "/etc"}, 404, "unknown_agent", "/etc"),
         ("move", {"agent": "http://127.0.0.1:1"}, 404, "unknown_agent", "command line"),
         ("connectx/best", {"state": {}}, 422, "bad_request", "state.observation.board"),
-        ("connectx/best", {"state": {}, "configuration": {"inarow": 5}}, 422, "bad_request", "5"),
+        ("connectx/best", {"state": {}, "configuration": {"inarow": 7}}, 422, "bad_request", "7"),
         pytest.param("move", "[" + "[]," * 10**6, 422, "over_limit", "values", id="many"),
         ("move", {"agent": 5}, 422, "bad_request", "agent"),
         ("move", {"agent": "best@100001"}, 422, "over_limit", "100,000"),
@@ -184,3 +185,73 @@ def test_every_error_has_our_shape_and_names_its_cause(client, path, body, statu
     assert (response.status_code, error["code"]) == (status, code)
     assert set(error) == {"code", "message", "field"}
     assert cause in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules", "given"),
+    [
+        ("small-v1@0", "5x4", {}),
+        ("large-v1@20", "8x7", {"rules": " 8 X 7 x4"}),
+        ("best@5", "5x4", {"rules": "5x4"}),
+        ("perfect", "5x4", {"rules": "5x4"}),
+        ("negamax-3", "9x9x6", {"rules": "9x9x6"}),
+        ("mcts-20", "6x7x4", {"rules": "columns=6,rows=7,x_in_row=4"}),
+    ],
+)
+def test_another_board_gets_the_move_that_python_gives(
+    client, service_settings, agent, rules, given
+):
+    asked = given | {"agent": agent, "moves": "335", "seed": 1}
+    player = c4league.load_agent(agent, service_settings.league.folder, rules=rules)
+    reply = client.post("/v1/move", json=asked).json()
+    assert reply == client.get("/v1/move", params=asked).json()
+    assert reply == player.move("335", seed=1).model_dump()
+    assert (reply["rules"], len(reply["columns"])) == (rules, int(rules[0]))
+    analysis = client.post("/v1/analysis", json=asked).json()
+    assert (analysis["rules"], len(analysis["moves"])) == (rules, 3)
+
+
+def test_a_position_follows_its_rules(client):
+    reply = client.get("/v1/position?rules=9x4x3&moves=98989").json()
+    assert (reply["rules"], reply["winning_cells"]) == ("9x4x3", ["i1", "i2", "i3"])
+    again = client.post("/v1/position", json={"rules": "9x4x3", "board": reply["board"]}).json()
+    assert again == reply | {"moves": None}
+
+
+def test_listings_are_of_one_set_of_rules_and_the_usual_by_default(client):
+    def listed(query):
+        return {(m["id"], m["rules"]) for m in client.get(f"/v1/members{query}").json()["members"]}
+
+    boards = {each.pop("name"): each for each in client.get("/v1/rules").json()["rules"]}
+    assert boards["5x4"].items() >= {"columns": 5, "rows": 4, "in_a_row": 4}.items()
+    assert {name: len(listed(f"?rules={name}")) for name in boards} == {
+        name: each["members"] for name, each in boards.items()
+    }
+    assert {rules for _, rules in listed("")} == {"7x6"}
+    assert listed("?rules=9x9x3") == set()
+    assert client.get("/v1/members/small-v1").json()["rules"] == "5x4"
+    assert client.get("/v1/members/best?rules=5x4").json()["rules"] == "5x4"
+    for level in client.get("/v1/levels?rules=5x4").json()["levels"]:
+        asked = {"agent": level["agent"], "rules": "5x4"}
+        assert client.post("/v1/move", json=asked).json()["rules"] == "5x4"
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "causes"),
+    [
+        ("move?rules=6x7", 422, ["7x6", "6x7x4"]),
+        ("solve?rules=10x6", 422, ["4 to 9 columns"]),
+        ("position?rules=", 422, ["not a set of rules"]),
+        ("levels?rules=big", 422, ["big"]),
+        ("move?agent=small-v1&rules=7x6", 422, ["5x4", "7x6"]),
+        ("analysis?agent=small-v1&rules=8x7", 422, ["5x4", "8x7"]),
+        ("members/small-v1?rules=8x7", 422, ["5x4", "8x7"]),
+        ("move?agent=small-v1&moves=6", 422, ["1 to 5"]),
+        ("move?rules=9x9x3", 404, ["9x9x3", "5x4"]),
+        ("puzzle?rules=8x7", 422, ["7x6", "8x7"]),
+    ],
+)
+def test_an_error_about_rules_names_them(client, path, status, causes):
+    response = client.get(f"/v1/{path}")
+    assert response.status_code == status
+    assert all(cause in response.json()["error"]["message"] for cause in causes)

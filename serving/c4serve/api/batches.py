@@ -12,6 +12,7 @@ from c4league.agents.player import Player
 from c4league.errors import LeagueError
 from c4league.game.notation import clean_position
 from c4league.game.position import Position
+from c4league.game.rules import Rules, rules_if_given
 from c4league.runtime.stopping import check_stop
 from c4serve.api.bodies import BatchBody, BatchPosition, is_id
 from c4serve.api.error_schema import ErrorReply
@@ -26,9 +27,10 @@ POSITIONS_A_PART = 512
 async def serve_batch(moves: Moves, body: BatchBody, size: int) -> bytes:
     slots: list[Any] = body.positions
     limits.require_within(len(slots), limits.POSITIONS, "positions", "positions")
-    if any(type(slot) is dict and "agent" in slot for slot in slots):
+    if any(type(slot) is dict and ("agent" in slot or "rules" in slot) for slot in slots):
         return _joined(await _by_own_agents(moves, body, size))
-    return await moves.in_lane(body.agent, len(slots), lambda p: answer_batch(p, body), size)
+    spec = await moves.loader.resolve(body.agent, body.rules)
+    return await moves.in_lane(spec, len(slots), lambda p: answer_batch(p, body), size)
 
 
 def answer_batch(player: Player, body: BatchBody) -> bytes:
@@ -42,18 +44,21 @@ def _joined(pieces: list[bytes]) -> bytes:
 async def _by_own_agents(moves: Moves, body: BatchBody, size: int) -> list[bytes]:
     """Each agent gets its positions as one batch. Only the request's own agent can fail it all."""
     slots: list[Any] = body.positions
-    given = (slot.get("agent") if type(slot) is dict else None for slot in slots)
-    names = [name if type(name) is str else None for name in given]
-    own = {name for name in names if name is not None}
+    names = [(_text_in(slot, "agent"), _text_in(slot, "rules")) for slot in slots]
+    own = set(names) - {(None, None)}
     limits.require_within(len(own), limits.AGENTS, "different agents", "positions")
+    usual_rules = rules_if_given(body.rules)
     specs: dict[Any, AgentSpec | LeagueError] = {}
-    if body.agent is not None or None in names:
-        specs[None] = await moves.loader.resolve(body.agent)
-    for agent in own:
+    # If positions bring their own rules, the request's agent needn't exist under the request's.
+    if (None, None) in names or (body.agent is not None and all(r is None for _, r in own)):
+        specs[None, None] = await moves.loader.resolve(body.agent, usual_rules)
+    for agent, rules in own:
         try:
-            specs[agent] = await moves.loader.resolve(agent)
+            specs[agent, rules] = await moves.loader.resolve(
+                body.agent if agent is None else agent, usual_rules if rules is None else rules
+            )
         except LeagueError as error:
-            specs[agent] = error
+            specs[agent, rules] = error
     rows: dict[AgentSpec | LeagueError, list[int]] = defaultdict(list)
     for row, name in enumerate(names):
         rows[specs[name]].append(row)
@@ -69,6 +74,12 @@ async def _by_own_agents(moves: Moves, body: BatchBody, size: int) -> list[bytes
     return pieces
 
 
+def _text_in(slot: object, field: str) -> str | None:
+    """Anything else there is refused when the slot is read."""
+    given = slot.get(field) if type(slot) is dict else None
+    return given if type(given) is str else None
+
+
 def _results(
     player: Player | LeagueError, slots: Sequence[Any], body: BatchBody
 ) -> Iterator[list[dict[str, Any]]]:
@@ -77,7 +88,7 @@ def _results(
         if isinstance(player, LeagueError):
             results = [_failed(player)] * len(part)
         else:
-            read = [_read_slot(fields, body.seed) for fields in part]
+            read = [_read_slot(player.rules, fields, body.seed) for fields in part]
             live = [each for each in read if isinstance(each, tuple)]
             positions, seeds = zip(*live, strict=True) if live else ((), ())
             answers = answer_each(player, positions, body.temperature, seeds)
@@ -91,14 +102,16 @@ def _results(
         ]
 
 
-def _read_slot(fields: object, seed: int | None) -> tuple[Position, int | None] | dict[str, Any]:
+def _read_slot(
+    rules: Rules, fields: object, seed: int | None
+) -> tuple[Position, int | None] | dict[str, Any]:
     """Its position and its seed, or its error."""
     check_stop()
     try:
         only_moves = fields.get("moves") if type(fields) is dict and len(fields) == 1 else None
-        if (position := clean_position(only_moves)) is None:
+        if (position := clean_position(rules, only_moves)) is None:
             slot = validate(fields, BatchPosition)
-            position, seed = slot.position(), seed if slot.seed is None else slot.seed
+            position, seed = slot.position(rules), seed if slot.seed is None else slot.seed
         position.require_playing()
     except LeagueError as error:
         return _failed(error)

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, WithJsonSchema
 
 from c4league.agents.schemas import MoveReply
-from c4league.bots.asking import RULES
 from c4league.errors import BadRequest, quoted
 from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.game.rules import LINES, SIDES, USUAL, Rules, one_set, rules_if_given
 from c4serve.api.error_schema import ErrorReply
 
 LONGEST_ID = 200
@@ -50,6 +50,7 @@ Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_boole
 Temperature = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 _TEXT, _LIST = {"type": "string"}, {"type": "array", "items": {}}
+_KAGGLES_RULES = {"columns": SIDES, "rows": SIDES, "inarow": LINES}  # In the order of `Rules`.
 
 
 class Body(BaseModel):
@@ -57,26 +58,41 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class PositionBody(Body):
+class RulesBody(Body):
+    rules: str | None = Field(
+        None,
+        description='Columns, rows and perhaps the line: "8x7", "9x6x5". By default, '
+        "those of a member that is named, or else 7x6.",
+    )
+
+
+class Listing(RulesBody):
+    """Other fields are ignored."""
+
+    model_config = ConfigDict(extra="ignore") | _example(rules="7x6")
+
+
+class PositionBody(RulesBody):
     """At most one of moves, actions and board; none means the empty board."""
 
     model_config = _example(moves="4453")
 
     moves: Annotated[Any, _described_as(_TEXT, _LIST, {"type": "integer"})] = Field(
-        None, description='Columns 1 to 7, letters or squares: "4453", "ddec", "d1 d2 e1 c1".'
+        None, description='Columns from 1, letters or squares: "4453", "ddec", "d1 d2 e1 c1".'
     )
     actions: Annotated[Any, _described_as(_TEXT, _LIST)] = Field(
-        None, description="A list of 0 to 6."
+        None, description="A list of columns, counted from 0."
     )
     board: Annotated[Any, _described_as(_TEXT, _LIST)] = Field(
-        None, description="Top row first: 42 numbers, 6 rows of 7, or a picture in x, o and dots."
+        None,
+        description="Top row first: a list of cells or of rows, or a picture in x, o and dots.",
     )
 
-    def position(self) -> Position:
-        return read_position(self.moves, self.actions, self.board)
+    def position(self, rules: Rules) -> Position:
+        return read_position(rules, self.moves, self.actions, self.board)
 
 
-class AgentBody(Body):
+class AgentBody(RulesBody):
     agent: str | None = Field(None, description="best@1000 by default.")
     seed: Whole | None = Field(None, description="Repeats a drawn move.")
 
@@ -93,6 +109,9 @@ class AnalysisBody(AgentBody, PositionBody):
     model_config = _example(moves="4453621", agent="best@200")
 
     opening: Whole | None = Field(None, description="How many first moves are nobody's mistakes.")
+    seconds: Seconds | None = Field(
+        None, description="For `perfect`, 60 at most. What it hasn't proven by then is an estimate."
+    )
 
 
 class SolveBody(PositionBody):
@@ -108,10 +127,11 @@ class PuzzleBody(Body):
 
     seed: Whole | None = Field(None, description="Repeats a puzzle; by default, any one.")
     difficulty: Whole | None = Field(None, description="1 to 5; by default, any.")
+    rules: str | None = Field(None, description="Only 7x6 has puzzles.")
 
 
 class BatchPosition(PositionBody):
-    """A position. Its `agent` and `seed` replace the request's."""
+    """A position. Its `agent`, `rules` and `seed` replace the request's."""
 
     model_config = _example(moves="4453", agent="negamax-4", seed=1, id="table-7")
 
@@ -142,7 +162,7 @@ class BatchReply(BaseModel):
     results: list[BatchMove | BatchError]
 
 
-class MatchBody(Body):
+class MatchBody(RulesBody):
     model_config = _example(a="best@0", b="negamax-4", games=200, seed=1)
 
     a: str
@@ -161,33 +181,44 @@ class MatchPage(Body):
         None, description="200 by default and at most."
     )
     offset: Annotated[int, Field(ge=0)] | None = Field(None, description="How many to skip.")
+    rules: str | None = Field(None, description="Only the matches under these; by default, all.")
 
 
-class ConnectXBody(Body):
+class ConnectXBody(RulesBody):
     """What Kaggle's runner sends. Other fields are ignored."""
 
     model_config = ConfigDict(extra="ignore") | _example(
-        configuration=RULES, state={"observation": {"board": [0] * 38 + [1, 0, 0, 0]}}
+        configuration={"rows": 6, "columns": 7, "inarow": 4},
+        state={"observation": {"board": [0] * 38 + [1, 0, 0, 0]}},
     )
 
     state: dict[str, Any]
     configuration: dict[str, Any] | None = None
 
-    def position(self) -> Position:
-        for name, ours in RULES.items():
-            if (given := (self.configuration or {}).get(name, ours)) != ours:
+    def rules_asked(self) -> Rules | None:
+        """What a configuration leaves out is as on the usual board, as it is on Kaggle."""
+        named, configuration = rules_if_given(self.rules), self.configuration or {}
+        if configuration.keys().isdisjoint(_KAGGLES_RULES):
+            return named
+        numbers = [USUAL.columns, USUAL.rows, USUAL.in_a_row]
+        for index, (name, allowed) in enumerate(_KAGGLES_RULES.items()):
+            if (given := configuration.get(name, numbers[index])) not in allowed:
                 raise BadRequest(
-                    f"{name} is {quoted(given)}, but this game has 6 rows, 7 columns and inarow 4",
+                    f"{name} is {quoted(given)}, but the rules allow {allowed[0]} to {allowed[-1]}",
                     f"configuration.{name}",
                 )
+            numbers[index] = int(given)
+        return one_set({"the configuration": Rules(*numbers), "the request": named})
+
+    def position(self, rules: Rules) -> Position:
         observation = self.state.get("observation")
         if not isinstance(observation, dict) or observation.get("board") is None:
             raise BadRequest("state.observation.board is missing", "state.observation.board")
-        return read_position(board=observation["board"])
+        return read_position(rules, board=observation["board"])
 
 
 class ConnectXReply(BaseModel):
-    action: int = Field(description="0 to 6.")
+    action: int = Field(description="The column, counted from 0.")
 
 
 class Health(BaseModel):

@@ -13,7 +13,7 @@ from c4league.errors import BadRequest, OverLimit, nearest, quoted
 from c4serve.api.bodies import Body
 from c4serve.api.body_limits import SMALL_BODY_BYTES
 
-# Twice what the largest batch of boards has. Parsed, 8 MB of tiny values would take 200 MB.
+# Room for a full batch of the largest boards. Parsed, 8 MB of tiny values would take 200 MB.
 MOST_VALUES = 100 * limits.POSITIONS
 _LISTS = ("moves", "actions", "board")
 

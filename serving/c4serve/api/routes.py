@@ -1,11 +1,13 @@
 """The HTTP routes. They read requests and shape replies; the work is done elsewhere."""
 
+import asyncio
+import contextlib
 import hashlib
 import math
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from importlib import metadata
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias
 
 import fastapi
 from fastapi import APIRouter, FastAPI, Request, Response, Security
@@ -22,10 +24,13 @@ from c4league.arena.match import MatchPlan, plan_match
 from c4league.arena.statistics import Sprt
 from c4league.coach import puzzles
 from c4league.coach.schemas import AnalysisReply, PuzzleReply
+from c4league.errors import BadRequest
 from c4league.game.position import Position
 from c4league.game.public import Game
+from c4league.game.rules import USUAL, Rules, rules_if_given
 from c4league.game.schemas import PositionReply
-from c4league.league.schemas import MemberReply
+from c4league.league.schemas import LevelsReply, MemberReply, MembersReply, RulesReply
+from c4league.names.resolving import implied_rules
 from c4league.solver.schemas import SolveReply
 from c4serve import REQUEST_ID_HEADER
 from c4serve.api.access import require_match_access
@@ -37,6 +42,7 @@ from c4serve.api.bodies import (
     ConnectXBody,
     ConnectXReply,
     Health,
+    Listing,
     MatchBody,
     MatchPage,
     MoveBody,
@@ -68,7 +74,6 @@ Name: TypeAlias = Annotated[str, fastapi.Path(examples=["best"])]
 Key: TypeAlias = Annotated[
     str | None, fastapi.Header(description="The same key and body again start no second match.")
 ]
-P = TypeVar("P", bound=PositionBody | ConnectXBody)
 
 
 def create_app(
@@ -79,7 +84,14 @@ def create_app(
     call_matches: CallMatches,
     all_metrics: AllMetrics,
 ) -> FastAPI:
+    @contextlib.asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        warming = asyncio.create_task(moves.warm_up_others())
+        yield
+        warming.cancel()
+
     app = FastAPIOffline(
+        lifespan=lifespan,
         title="connect4-league",
         version=metadata.version("connect4-league"),
         generate_unique_id_function=lambda route: route.name,
@@ -122,16 +134,17 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
             path, methods=[method], tags=["moves"], response_model=reply, openapi_extra=described
         )
 
-    async def read(request: Request, model: type[P]) -> tuple[P, Position]:
-        body = await read_request(request, model)
-        return body, await moves.read(body.position, await size_of(request))
+    async def read(request: Request, body: PositionBody | ConnectXBody, rules: Rules) -> Position:
+        return await moves.read(body.position, rules, await size_of(request))
 
     @route("GET", "/v1/move", MoveBody, MoveReply)
     @route("POST", "/v1/move", MoveBody, MoveReply)
     async def move(request: Request) -> Response:
         """One agent's move in one position."""
-        body, game = await read(request, MoveBody)
-        reply = await moves.move(game, body.agent, body.temperature, body.seed)
+        body = await read_request(request, MoveBody)
+        spec = await moves.loader.resolve(body.agent, body.rules)
+        game = await read(request, body, spec.rules)
+        reply = await moves.move(game, spec, body.temperature, body.seed)
         return _json(to_json(reply))
 
     @route("POST", "/v1/move/batch", BatchBody, BatchReply)
@@ -144,22 +157,26 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
     @route("POST", "/v1/position", PositionBody, PositionReply)
     async def position(request: Request) -> PositionReply:
         """The board and the state of a game, finished or not."""
-        return Game.of((await read(request, PositionBody))[1])
+        body = await read_request(request, PositionBody)
+        return Game.of(await read(request, body, rules_if_given(body.rules) or USUAL))
 
     @route("GET", "/v1/analysis", AnalysisBody, AnalysisReply)
     @route("POST", "/v1/analysis", AnalysisBody, AnalysisReply)
     async def analysis(request: Request) -> Response:
         """Each move of a game, in one agent's judgement."""
-        body, game = await read(request, AnalysisBody)
-        return _json(await moves.analysis(game, body.agent, body.seed, body.opening or 0))
+        body = await read_request(request, AnalysisBody)
+        spec = await moves.loader.resolve(body.agent, body.rules)
+        game = await read(request, body, spec.rules)
+        _require_short(body.seconds or 0)
+        return _json(await moves.analysis(game, spec, body.seed, body.opening or 0, body.seconds))
 
     @route("GET", "/v1/solve", SolveBody, SolveReply)
     @route("POST", "/v1/solve", SolveBody, SolveReply)
     async def solve(request: Request) -> SolveReply:
         """Perfect play. What isn't proven within `seconds` is null."""
-        body, game = await read(request, SolveBody)
-        seconds = body.seconds or USUAL_SOLVE_SECONDS
-        limits.require_within(math.ceil(seconds), limits.SOLVE_SECONDS, "seconds", "seconds")
+        body = await read_request(request, SolveBody)
+        game = await read(request, body, rules_if_given(body.rules) or USUAL)
+        _require_short(seconds := body.seconds or USUAL_SOLVE_SECONDS)
         columns, scores = body.columns is not False, bool(body.scores)
         return await moves.proofs.solve(game, seconds, columns=columns, scores=scores)
 
@@ -169,25 +186,42 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
     async def puzzle(request: Request, response: Response) -> PuzzleReply:
         """A position in which exactly one column wins."""
         body = await read_request(request, PuzzleBody)
+        if (rules := rules_if_given(body.rules) or USUAL) != USUAL:
+            raise BadRequest(f"there are puzzles for {USUAL} only, and none for {rules}", "rules")
         response.headers["Cache-Control"] = "no-store"  # Without a seed, each reply differs.
         return puzzles.puzzle(body.seed, body.difficulty)
 
     @route("POST", "/v1/connectx/{agent}", ConnectXBody, ConnectXReply)
     async def connectx(request: Request, agent: Name) -> Response:
         """Give this address to Kaggle's ConnectX runner as an agent."""
-        _, game = await read(request, ConnectXBody)
-        reply = await moves.move(game, agent)
+        body = await read_request(request, ConnectXBody)
+        spec = await moves.loader.resolve(agent, body.rules_asked())
+        reply = await moves.move(await read(request, body, spec.rules), spec)
         return _json(to_json({"action": reply["action"]}))
 
 
 def _member_routes(listings: Listings) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["members"])
-    router.add_api_route("/members", listings.members)
-    router.add_api_route("/levels", listings.levels)
 
-    @router.get("/members/{member_id}")
-    async def member(member_id: Name) -> MemberReply:
-        return await listings.member(member_id.strip().lower())
+    async def asked(request: Request) -> Rules | None:
+        return rules_if_given((await read_request(request, Listing)).rules)
+
+    @router.get("/rules")
+    async def rules() -> RulesReply:
+        """Those that have a member. Baselines and the solver play any others too."""
+        return await listings.rules()
+
+    @router.get("/members", openapi_extra=as_query(Listing))
+    async def members(request: Request) -> MembersReply:
+        return await listings.members(await asked(request) or USUAL)
+
+    @router.get("/levels", openapi_extra=as_query(Listing))
+    async def levels(request: Request) -> LevelsReply:
+        return await listings.levels(await asked(request) or USUAL)
+
+    @router.get("/members/{member_id}", openapi_extra=as_query(Listing))
+    async def member(request: Request, member_id: Name) -> MemberReply:
+        return await listings.member(member_id.strip().lower(), await asked(request))
 
     return router
 
@@ -197,7 +231,8 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
     key = [Security(HTTPBearer(auto_error=False))]  # For /docs only, which then asks for it.
 
     def plan(body: MatchBody) -> MatchPlan:
-        a, b = settings.resolve(body.a, "a"), settings.resolve(body.b, "b")
+        rules = implied_rules([body.a, body.b], settings.league, rules_if_given(body.rules))
+        a, b = settings.resolve(body.a, rules, "a"), settings.resolve(body.b, rules, "b")
         return plan_match(a, b, body.games, body.seed or 0, Sprt(*body.sprt) if body.sprt else None)
 
     @router.post("/matches", status_code=202, openapi_extra=as_body(MatchBody), dependencies=key)
@@ -218,7 +253,7 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
         page = await read_request(request, MatchPage)
         limit = page.limit or MOST_LISTED
         limits.require_within(limit, MOST_LISTED, "matches on a page", "limit")
-        return await call_matches("newest", limit, page.offset or 0)
+        return await call_matches("newest", limit, page.offset or 0, rules_if_given(page.rules))
 
     @router.get("/matches/{match_id}", response_model=MatchState)
     async def get_match(match_id: str) -> Any:
@@ -239,9 +274,16 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
     return router
 
 
+def _require_short(seconds: float) -> None:
+    limits.require_within(math.ceil(seconds), limits.SOLVE_SECONDS, "seconds", "seconds")
+
+
 def _match_id(key: str | None, body: MatchBody) -> str:
     """The same for a request that is sent again, on any replica and after any restart."""
-    request = (key or secrets.token_hex(), body.model_dump())
+    request = (
+        key or secrets.token_hex(),
+        body.model_dump(exclude=None if body.rules else {"rules"}),
+    )
     return hashlib.sha256(ascii(request).encode()).hexdigest()[:16]
 
 

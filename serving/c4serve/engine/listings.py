@@ -1,13 +1,14 @@
-"""The lists of members and levels. Ratings are fitted again only when the league has changed."""
+"""The lists of rules, members and levels. Each is made again only when the league has changed."""
 
 import contextlib
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from c4league.game.rules import USUAL, Rules
 from c4league.league.card import CARD_FILE
-from c4league.league.listing import describe_member, list_members
-from c4league.league.schemas import LevelsReply, MemberReply, MembersReply
+from c4league.league.listing import describe_member, list_members, list_rules
+from c4league.league.schemas import LevelsReply, MemberReply, MembersReply, RulesReply
 from c4league.league.store import MATCHES, RETIRED, TITLES, League
 from c4league.names.resolving import list_levels
 from c4serve.engine.lanes import Lane
@@ -25,23 +26,29 @@ class Listings:
         self._league, self._best, self._metrics = league, best, metrics
         self._lane = Lane("ratings", 1, MOST_WAITING, metrics)
         self._contents: object = None
-        self._known: dict[str, Any] = {}
+        self._known: dict[object, Any] = {}
 
-    async def members(self) -> MembersReply:
-        return await self._get("members", lambda: list_members(self._league, self._best))
+    async def rules(self) -> RulesReply:
+        return await self._get("rules", lambda: list_rules(self._league))
 
-    async def levels(self) -> LevelsReply:
-        return await self._get("levels", lambda: list_levels(self._league))
+    async def members(self, rules: Rules) -> MembersReply:
+        return await self._get(
+            ("members", rules), lambda: list_members(self._league, rules, self._best)
+        )
 
-    async def member(self, member_id: str) -> MemberReply:
-        for listed in (await self.members()).members:
+    async def levels(self, rules: Rules) -> LevelsReply:
+        return await self._get(("levels", rules), lambda: list_levels(self._league, rules))
+
+    async def member(self, member_id: str, rules: Rules | None) -> MemberReply:
+        for listed in (await self.members(rules or USUAL)).members:
             if listed.id == member_id:
                 return listed
         return await self._get(
-            f"members/{member_id}", lambda: describe_member(self._league, member_id, self._best)
+            ("member", member_id, rules),
+            lambda: describe_member(self._league, member_id, self._best, rules),
         )
 
-    async def _get(self, name: str, fit: Callable[[], T]) -> T:
+    async def _get(self, name: object, fit: Callable[[], T]) -> T:
         def current() -> Any:
             if (contents := _contents_of(self._league)) != self._contents:
                 self._contents, self._known = contents, {}

@@ -13,11 +13,14 @@ from c4league.agents.networks import cached_network, network_of
 from c4league.agents.player import Player, load_player, player_of
 from c4league.errors import LeagueError
 from c4league.game.bitboard import Boards, Ints
+from c4league.game.rules import Rules, rules_if_given
 from c4league.league.card import Member
 from c4league.league.checkpoint import load_network
 from c4league.nets.compiled import Network
 from c4league.runtime.stopping import check_stop
+from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane
+from c4serve.engine.rehearsals import needs_of
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
 
@@ -28,25 +31,26 @@ MOST_MCTS_HERE = 2000  # Simulations; some tens of milliseconds.
 
 
 class Loader:
-    def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
-        self._settings, self._metrics = settings, metrics
+    def __init__(self, settings: ServiceSettings, kernels: Kernels, metrics: Metrics) -> None:
+        self._settings, self._kernels, self._metrics = settings, kernels, metrics
         self._loading = Lane("loading", LOADING_THREADS, MOST_LOADS, metrics)
-        self._names: TTLCache[str | None, asyncio.Future[AgentSpec]] = TTLCache(
+        self._names: TTLCache[object, asyncio.Future[AgentSpec]] = TTLCache(
             MOST_NAMES, NAME_SECONDS
         )
 
-    async def resolve(self, name: str | None) -> AgentSpec:
-        if (lookup := self._names.get(name)) is None:
-            lookup = asyncio.ensure_future(asyncio.to_thread(self._settings.resolve, name))
-            self._names[name] = lookup
+    async def resolve(self, name: str | None, rules: Rules | str | None) -> AgentSpec:
+        if (lookup := self._names.get(key := (name, rules))) is None:
+            work = asyncio.to_thread(self._settings.resolve, name, rules_if_given(rules))
+            lookup = self._names[key] = asyncio.ensure_future(work)
         try:
             # Shielded, because others wait for it too.
             return lookup.result() if lookup.done() else await asyncio.shield(lookup)
         except LeagueError:
-            self._names.pop(name, None)  # It may be published at any moment.
+            self._names.pop(key, None)  # It may be published at any moment.
             raise
 
     async def player(self, spec: AgentSpec) -> Player:
+        await self._kernels.load(spec.rules, needs_of(spec))
         if isinstance(spec, MctsSpec):
             return Player(spec, _Mcts(spec.load(), spec.simulations))
         if spec.member is None:

@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from c4league.arena.schemas import MatchReply
 from c4league.errors import NotFound, quoted
+from c4league.game.rules import USUAL
 from c4league.runtime.files import write_atomically
 from c4serve.errors import MatchUnreadable
 
@@ -23,12 +24,13 @@ _ID = re.compile("[0-9a-f]{16}")
 
 
 class MatchState(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1  # 2 has other `rules`, which older readers would ignore.
     id: str
     state: Literal["queued", "running", "done", "failed", "cancelled"] = "queued"
     created: datetime
     a: str
     b: str
+    rules: str = USUAL.name
     seed: int
     games: int
     games_played: int = 0

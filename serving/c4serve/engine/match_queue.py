@@ -13,6 +13,7 @@ from c4league.arena import match as matches
 from c4league.arena.ladder import keep_match
 from c4league.arena.match import MatchPlan
 from c4league.errors import LeagueError, NotFound, Overloaded
+from c4league.game.rules import USUAL, Rules
 from c4league.league.matches import Match
 from c4league.league.store import League
 from c4league.runtime.files import file_and_cause
@@ -52,10 +53,12 @@ class MatchQueue:
         """If that id has been started before, this gives its state and starts nothing."""
         match_id = match_id or secrets.token_hex(8)
         state = MatchState(
+            format=1 if plan.rules == USUAL else 2,
             id=match_id,
             created=datetime.now(UTC),
             a=plan.a.name,
             b=plan.b.name,
+            rules=plan.rules.name,
             seed=plan.seed,
             games=plan.games,
         )
@@ -88,12 +91,16 @@ class MatchQueue:
             state.state, state.reason = "failed", "the service stopped before the match ended"
         return state
 
-    def newest(self, limit: int = MOST_LISTED, offset: int = 0) -> MatchList:
+    def newest(
+        self, limit: int = MOST_LISTED, offset: int = 0, rules: Rules | None = None
+    ) -> MatchList:
         """One page. Unfinished matches fill the first, and then those that ended last."""
         with self._lock:
-            ids = dict.fromkeys([*self._held, *self._files.ids()])
+            ids = list(dict.fromkeys([*self._held, *self._files.ids()]))
+        if rules:
+            ids = [match_id for match_id in ids if self._may_be_for(rules, match_id)]
         listed = MatchList(matches=[], total=len(ids))
-        for match_id in list(ids)[offset : offset + limit]:
+        for match_id in ids[offset : offset + limit]:
             try:
                 listed.matches.append(self.get(match_id))
             except MatchUnreadable as error:
@@ -134,6 +141,12 @@ class MatchQueue:
                     held.games_saved = held.state.games_played
                     with contextlib.suppress(OSError):  # Its end will tell of a full disk.
                         self._files.write_state(held.shown())
+
+    def _may_be_for(self, rules: Rules, match_id: str) -> bool:
+        try:
+            return self.get(match_id).rules == rules.name
+        except (MatchUnreadable, NotFound):
+            return True
 
     def _require_room(self) -> None:
         if sum(not held.ended.is_set() for held in self._held.values()) >= MOST_UNFINISHED:

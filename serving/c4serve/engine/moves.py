@@ -1,21 +1,25 @@
 """Answering moves: checking the limits, and choosing where the work is done."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from c4league import limits
 from c4league.agents.kinds import AgentSpec, MemberSpec, PerfectSpec
-from c4league.agents.player import Player, load_player
+from c4league.agents.player import Player
 from c4league.coach.analysis import analyse, moves_of
+from c4league.coach.estimates import SIMULATIONS
 from c4league.errors import LeagueError, MemberUnloadable
-from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.game.rules import USUAL, Rules
 from c4league.nets.graph import GraphNetwork
 from c4serve.engine.batcher import Batcher
+from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane, SearchLanes
 from c4serve.engine.loader import Loader
-from c4serve.engine.proofs import Proofs
+from c4serve.engine.proofs import Proofs, is_deep
+from c4serve.engine.rehearsals import REHEARSALS, needs_of
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
 
@@ -29,55 +33,98 @@ T = TypeVar("T")
 class Moves:
     def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
-        self.loader = Loader(settings, metrics)
+        self._kernels = Kernels(metrics)
+        self.loader = Loader(settings, self._kernels, metrics)
         self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
         self._graph_lanes = SearchLanes(metrics, "onnx-")
-        self.proofs = Proofs(metrics)
+        self.proofs = Proofs(self._kernels, metrics)
         self._reading = Lane("reading", 1, MOST_READINGS, metrics)
 
     def warm_up(self) -> None:
         """Load and compile before the first request. Other members answer even if best can't."""
-        positions = [read_position("4"), read_position(board=Position().rows)]
+        rules = self._rules_in_use()[0]
+        for each in {USUAL, rules}:
+            self._kernels.load_here(each, REHEARSALS)
         with contextlib.suppress(LeagueError):
-            self.loader.load(self._settings.resolve("best@2")).answer(positions)
-        self.proofs.warm_up()
+            self.loader.load(self._settings.resolve("best@2", rules)).answer([Position(rules)])
 
-    async def read(self, position: Callable[[], Position], size: int) -> Position:
+    async def warm_up_others(self) -> None:
+        """One piece at a time, so that a request for yet other rules waits behind just one."""
+        for rules in await asyncio.to_thread(self._rules_in_use):
+            await self._kernels.load(rules, REHEARSALS)
+
+    def _rules_in_use(self) -> list[Rules]:
+        """Those that a request means by default come first."""
+        used = dict.fromkeys(member.rules for member in self._settings.league.members())
+        return sorted(used, key=lambda rules: rules != USUAL) or [USUAL]
+
+    async def read(
+        self, position: Callable[[Rules], Position], rules: Rules, size: int
+    ) -> Position:
         """Read one position of `size` bytes, on a thread if that could take long."""
-        return position() if size <= MOST_BYTES_READ_AT_ONCE else await self._reading.run(position)
+        if size <= MOST_BYTES_READ_AT_ONCE:
+            return position(rules)
+        return await self._reading.run(lambda: position(rules))
 
     async def move(
         self,
         position: Position,
-        agent: str | None,
+        spec: AgentSpec,
         temperature: float | None = None,
         seed: int | None = None,
     ) -> dict[str, Any]:
         position.require_playing()
-        spec = await self.loader.resolve(agent)
         if isinstance(spec, MemberSpec) and not spec.simulations:
             player = await self.loader.player(spec)
             lane = self._graph_lanes.for_work(1) if _runs_a_graph(player) else None
             return await self._batcher.answer(player, position, temperature, seed, lane)
         return await self.in_lane(
-            agent, 1, lambda player: player.answer_plainly([position], temperature, [seed])[0]
+            spec,
+            1,
+            lambda player: player.answer_plainly([position], temperature, [seed])[0],
+            earliest=position,
         )
 
     async def analysis(
-        self, game: Position, agent: str | None, seed: int | None, opening: int = 0
+        self, game: Position, spec: AgentSpec, seed: int | None, opening: int, seconds: float | None
     ) -> str:
-        def work(player: Player) -> str:
-            return analyse(player, game, seed, opening=opening).model_dump_json()
+        positions, helper = len(moves_of(game)) + 1, None
 
-        return await self.in_lane(agent, len(moves_of(game)) + 1, work)
+        def work(player: Player) -> str:
+            return analyse(
+                player,
+                game,
+                seed,
+                opening=opening,
+                estimator=lambda: self.loader.load(helper) if helper else None,
+                seconds=seconds,
+            ).model_dump_json()
+
+        if not isinstance(spec, PerfectSpec):
+            return await self.in_lane(spec, positions, work)
+        with contextlib.suppress(LeagueError):
+            helper = await self.loader.resolve(f"best@{SIMULATIONS}", spec.rules)
+            await self._kernels.load(spec.rules, needs_of(helper))
+        player = await self.loader.player(spec)
+        # Left to itself, a review gives up on a large board within seconds.
+        deep = seconds is not None and is_deep(Position(spec.rules))
+        return await self.proofs.perfect(
+            positions, lambda: work(player), deep=deep, more_seconds=seconds or 0
+        )
 
     async def in_lane(
-        self, agent: str | None, positions: int, work: Callable[[Player], T], unread: int = 0
+        self,
+        spec: AgentSpec,
+        positions: int,
+        work: Callable[[Player], T],
+        unread: int = 0,
+        earliest: Position | None = None,
     ) -> T:
         """Do work in the lane that fits its size: its positions, and the bytes that it reads."""
-        spec = await self.loader.resolve(agent)
         if isinstance(spec, PerfectSpec):
-            return await self.proofs.perfect(positions, lambda: work(load_player(spec)))
+            _require_few_proofs(positions)
+            solver, deep = await self.loader.player(spec), is_deep(earliest or Position(spec.rules))
+            return await self.proofs.perfect(positions, lambda: work(solver), deep=deep)
         size = _size_of({spec: positions}, unread)
         player = await self.loader.player(spec)
         result = await self._lane_for(size, [player]).run(lambda: work(player))
@@ -95,9 +142,8 @@ class Moves:
         For an agent that wasn't found, or can't be loaded, `work` is given the error.
         """
         positions = {spec: n for spec, n in counts.items() if isinstance(spec, AgentSpec)}
-        perfect = [spec for spec in positions if isinstance(spec, PerfectSpec)]
-        proofs = sum(positions[spec] for spec in perfect)
-        limits.require_within(proofs, limits.PERFECT_POSITIONS, "positions for perfect", "agent")
+        perfect = {spec: n for spec, n in positions.items() if isinstance(spec, PerfectSpec)}
+        _require_few_proofs(proofs := sum(perfect.values()))
         size = _size_of(positions, unread)
         players: dict[Any, Player | LeagueError] = {
             error: error for error in counts if isinstance(error, LeagueError)
@@ -107,6 +153,7 @@ class Moves:
                 players[spec] = await self.loader.player(spec)
             except MemberUnloadable as error:
                 players[spec] = error
+        solvers = {spec: await self.loader.player(spec) for spec in perfect}
         lane = self._lane_for(size, players.values())
         lane.require_room()
 
@@ -115,7 +162,8 @@ class Moves:
                 work(spec, player)
 
         if perfect:
-            await self.proofs.perfect(proofs, lambda: do({s: load_player(s) for s in perfect}))
+            deep = any(is_deep(Position(spec.rules)) for spec in perfect)
+            await self.proofs.perfect(proofs, lambda: do(solvers), deep=deep)
         await lane.run(lambda: do(players))
         for spec in players.keys() & positions:
             self._metrics.batch_size.observe(positions[spec])
@@ -125,12 +173,19 @@ class Moves:
         return lanes.for_work(size)
 
 
+def _require_few_proofs(positions: int) -> None:
+    limits.require_within(positions, limits.PERFECT_POSITIONS, "positions for perfect", "agent")
+
+
 def _size_of(positions: Mapping[AgentSpec, int], unread: int) -> int:
-    """In simulations."""
-    simulations = sum(count * max(1, spec.simulations) for spec, count in positions.items())
-    limits.require_within(
-        simulations, limits.SIMULATIONS_A_REQUEST, "simulations a request", "agent"
-    )
+    """In simulations on the usual board. On a larger one, each costs more."""
+    simulations, unit = 0, "simulations a request"
+    for spec, count in positions.items():
+        cells = max(spec.rules.cells, USUAL.cells)
+        simulations += count * max(1, spec.simulations) * cells // USUAL.cells
+        if cells > USUAL.cells:
+            unit = f"simulations a request, with each at {spec.rules} as {cells / USUAL.cells:.2f},"
+    limits.require_within(simulations, limits.SIMULATIONS_A_REQUEST, unit, "agent")
     return simulations + unread // BYTES_A_SIMULATION
 
 

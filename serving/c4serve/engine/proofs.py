@@ -6,51 +6,57 @@ from typing import TypeVar
 
 from c4league import limits
 from c4league.errors import OverLimit
-from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.game.rules import USUAL
 from c4league.runtime.stopping import OutOfTime, within
-from c4league.solver import Solver, preferences
 from c4league.solver.lending import limit_tables
 from c4league.solver.schemas import SolveReply
 from c4league.solver.verdicts import solve_position
+from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane
 from c4serve.metrics import Metrics
 
-TABLES_BYTES = 256 << 20  # Of all the threads together.
-# name: (threads, jobs running or waiting). One move of `perfect` never waits behind a solve.
-SOLVER_LANES = {"perfect": (2, 64), "solve": (2, 16)}
+TABLE_BYTES = 64 << 20
+# name: (threads, jobs running or waiting). One move of `perfect` never waits behind a solve, and
+# neither waits behind a proof that may well take all of its time.
+SOLVER_LANES = {"perfect": (2, 64), "solve": (2, 16), "deep": (2, 16)}
+MOST_EMPTY_CELLS = 30  # With no more, a proof seldom takes a second.
 
 T = TypeVar("T")
 
 
-class Proofs:
-    def __init__(self, metrics: Metrics) -> None:
-        self._lanes = {name: Lane(name, *sizes, metrics) for name, sizes in SOLVER_LANES.items()}
-        limit_tables(TABLES_BYTES // sum(threads for threads, _ in SOLVER_LANES.values()))
+def is_deep(position: Position) -> bool:
+    """Only the usual board has a book to shorten the early proofs."""
+    return position.rules.cells - position.ply > MOST_EMPTY_CELLS and position.rules != USUAL
 
-    def warm_up(self) -> None:
-        """Compile now, which nothing can interrupt, and not in a request's time."""
-        position = read_position("4444443333")
-        Solver(table_bytes=1 << 16).column_outcomes(position.mover, position.occupied)
-        preferences(position.mover, position.occupied)
+
+class Proofs:
+    def __init__(self, kernels: Kernels, metrics: Metrics) -> None:
+        self._kernels = kernels
+        self._lanes = {name: Lane(name, *sizes, metrics) for name, sizes in SOLVER_LANES.items()}
+        limit_tables(TABLE_BYTES)
 
     async def solve(
         self, position: Position, seconds: float, *, columns: bool, scores: bool
     ) -> SolveReply:
-        """Its time in the queue counts too."""
+        """Its time in the queue counts too, but not a wait for the compiler."""
         position.require_playing()
+        await self._kernels.load(position.rules, ["solver"])
         ends = time.monotonic() + seconds
 
         def work() -> SolveReply:
             left = ends - time.monotonic()
             return solve_position(position, columns=columns, scores=scores, seconds=left)
 
-        return await self._lanes["solve"].run(work, start_within=max(seconds, 1))
+        lane = self._lanes["deep" if is_deep(position) else "solve"]
+        return await lane.run(work, start_within=max(seconds, 1))
 
-    async def perfect(self, positions: int, work: Callable[[], T]) -> T:
-        """A move, a batch or an analysis: all of it is proven, or it is an error."""
-        limits.require_within(positions, limits.PERFECT_POSITIONS, "positions for perfect", "agent")
-        seconds = limits.SOLVE_SECONDS
+    async def perfect(
+        self, positions: int, work: Callable[[], T], *, deep: bool, more_seconds: float = 0
+    ) -> T:
+        """A move, a batch or an analysis: it ends in time, or it is an error."""
+        seconds = limits.SOLVE_SECONDS + more_seconds
+        advice = "a member can play it" if positions == 1 else "send fewer positions at once"
 
         def in_time() -> T:
             try:
@@ -58,10 +64,9 @@ class Proofs:
                     return work()
             except OutOfTime:
                 raise OverLimit(
-                    f"perfect needed over the limit of {seconds} seconds to prove this; "
-                    "send fewer positions at once",
+                    f"perfect needed over the limit of {seconds:g} seconds to prove this; {advice}",
                     "agent",
                 ) from None
 
-        lane = self._lanes["perfect" if positions == 1 else "solve"]
-        return await lane.run(in_time, start_within=seconds)
+        lane = self._lanes["deep" if deep else "perfect" if positions == 1 else "solve"]
+        return await lane.run(in_time, start_within=limits.SOLVE_SECONDS)
