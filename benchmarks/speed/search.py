@@ -60,14 +60,14 @@ def main(member: str = "starter-v98", simulations: int = 600, league: Path | Non
     network, model = load_network(found), load_policy(found).model
     positions = list(itertools.islice(openings(USUAL, 0), 500))
     boards, agent = as_boards(positions), SearchAgent(USUAL, network, simulations, tuning=PLAIN)
-    agent.search(USUAL, boards[:1])
+    agent.search(boards[:1])
     each, each_again = itertools.cycle(np.split(boards, 500)), itertools.cycle(positions)
 
     peer = rate(lambda: open_spiel_search(model, next(each_again), simulations), SECONDS)
     print(f"{found.id}@{simulations}; OpenSpiel's MCTS runs {peer:,.0f} simulations a second")
     for label, work, batch in (
-        ("500 positions", lambda: agent.search(USUAL, boards).simulations.sum(), 500),
-        ("one position", lambda: agent.search(USUAL, next(each)).simulations.sum(), 16),
+        ("500 positions", lambda: agent.search(boards).simulations.sum(), 500),
+        ("one position", lambda: agent.search(next(each)).simulations.sum(), 16),
     ):
         ours = rate(work, SECONDS)
         alone = rate(lambda batch=batch: len(network(boards[:batch])[1]), SECONDS)

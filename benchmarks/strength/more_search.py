@@ -23,13 +23,13 @@ def main(*files: Path, member: str | None = None, league: Path | None = None) ->
     sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
     members = League.open(league)
     network = network_of(members.member(member) if member else best_member(members, USUAL))
-    SearchAgent(USUAL, network, 2).search(USUAL, sets[0].boards[:1])
+    SearchAgent(USUAL, network, 2).search(sets[0].boards[:1])
     plain = None
     for name, simulations, tuning in SEARCHES:
         agent, mistakes, seconds = SearchAgent(USUAL, network, simulations, tuning=tuning), 0, []
         for each in sets:
             started, outcomes = time.process_time(), np.sign(each.scores)
-            best = agent.search(USUAL, each.boards).best
+            best = agent.search(each.boards).best
             seconds.append(time.process_time() - started)
             mistakes += (outcomes[np.arange(len(best)), best] < outcomes.max(axis=1)).sum()
         plain = np.array(seconds) if plain is None else plain
