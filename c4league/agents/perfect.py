@@ -3,29 +3,32 @@
 import numpy as np
 
 from c4league.agents.base import Evaluation
-from c4league.game.bitboard import CELLS, COLUMNS, Boards, Ints
-from c4league.game.position import Position
+from c4league.game.bitboard import Boards, Ints
+from c4league.game.position import Position, as_positions
+from c4league.game.rules import Rules
+from c4league.solver import book
 from c4league.solver.lending import borrowed_solver
 from c4league.solver.proofs import NEAR, Question
 
-BOOK_PLIES = 8
-
 
 class PerfectAgent:
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
-        return _evaluate(boards, varied=False)
+        return _evaluate(self.rules, boards, varied=False)
 
     def evaluate_for_drawing(self, boards: Boards, seeds: Ints) -> Evaluation:
         """With equal probability on each move that it may draw, which takes more proofs."""
-        return _evaluate(boards, varied=True)
+        return _evaluate(self.rules, boards, varied=True)
 
 
-def _evaluate(boards: Boards, varied: bool) -> Evaluation:
-    chances = np.zeros((len(boards), COLUMNS), np.float32)
+def _evaluate(rules: Rules, boards: Boards, varied: bool) -> Evaluation:
+    chances = np.zeros((len(boards), rules.columns), np.float32)
     action_values, best = np.full_like(chances, np.nan), np.empty(len(boards), np.int64)
     values = np.empty(len(boards), np.float32)
-    positions = [Position(mover, occupied, None) for mover, occupied in boards.tolist()]
-    with borrowed_solver() as solver:
+    positions = as_positions(rules, boards)
+    with borrowed_solver(rules) as solver:
         for row, position in enumerate(positions):
             question = Question(solver, position)
             values[row] = outcome = question.outcome()
@@ -44,9 +47,11 @@ def _evaluate(boards: Boards, varied: bool) -> Evaluation:
 
 
 def _line_from(position: Position, action: int, outcome: int) -> str:
-    """One that begins in the book ends with it: going on would cost far more than the move did."""
-    plies = range(position.ply + 1, BOOK_PLIES if position.ply < BOOK_PLIES else CELLS)
-    with borrowed_solver() as solver:
+    """One that begins in the opening ends with it: going on would cost far more than the move."""
+    plies = range(
+        position.ply + 1, book.PLIES if position.ply < book.PLIES else position.rules.cells
+    )
+    with borrowed_solver(position.rules) as solver:
         line = Question(solver, position).after(action).line(-outcome)
         actions = [action, *(each for _, each in zip(plies, line, strict=False))]
     return "".join(str(each + 1) for each in actions)

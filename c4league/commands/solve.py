@@ -5,7 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from c4league.commands.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, Switch
+from c4league.commands.options import (
+    DEFAULT_LEAGUE,
+    Address,
+    Json,
+    LeagueOptions,
+    RulesFlag,
+    Switch,
+)
 from c4league.commands.reading import Actions, Board, Moves, typed_position
 from c4league.errors import BadRequest
 from c4league.runtime.printable import as_json
@@ -18,6 +25,7 @@ def solve(
     *position: Moves,
     actions: Actions = None,
     board: Board = None,
+    rules: RulesFlag = None,
     file: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
     no_columns: Switch = False,
     scores: Switch = False,
@@ -46,8 +54,10 @@ def solve(
         With --file, how many positions to solve at once; one a core by default.
     """
     from c4league.commands.drawing import print_verdicts
+    from c4league.game.rules import rules_if_given
     from c4league.solver.verdicts import solve_position
 
+    given = rules_if_given(rules)
     wanted = {"columns": not no_columns, "scores": scores, "book": not no_book}
     wanted["line"] = not no_line if json else file is None  # A file's plain output has no line.
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
@@ -57,9 +67,10 @@ def solve(
             raise BadRequest("give a position or --file, not both")
         from c4league.commands.solving import solve_file
 
-        solve_file(Path("/dev/stdin") if str(file) == "-" else file, workers, address, json, wanted)
+        path = Path("/dev/stdin") if str(file) == "-" else file
+        solve_file(path, given, workers, address, json, wanted)
         return
-    game = typed_position("solve", position, actions, board)
+    game = typed_position(given, "solve", position, actions, board)
     game.require_playing()
     if address is None:
         reply = solve_position(game, seconds=None, **wanted)

@@ -13,6 +13,7 @@ from typing import Any
 from c4league.accuracy.labelled import read_labelled
 from c4league.commands.output import progress_bar
 from c4league.game.position import Position
+from c4league.game.rules import Rules
 from c4league.game.schemas import OUTCOMES
 from c4league.runtime import cluster
 from c4league.runtime.fan_out import on_ray
@@ -30,10 +31,15 @@ Solve = Callable[[Position], SolveReply]
 
 
 def solve_file(
-    path: Path, workers: int | None, address: str | None, json: bool, wanted: dict[str, bool]
+    path: Path,
+    rules: Rules | None,
+    workers: int | None,
+    address: str | None,
+    json: bool,
+    wanted: dict[str, bool],
 ) -> None:
     """Whatever stops it, the results so far are written."""
-    labelled, replies = read_labelled(path), []
+    labelled, replies = read_labelled(path, rules), []
     positions = labelled.positions()
     signed = all(position.ply == 1 for position in positions)  # Or "1 2" would read as two moves.
     if not json and not wanted["scores"]:

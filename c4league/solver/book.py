@@ -1,4 +1,4 @@
-"""The book: the outcome of every live position of up to eight plies.
+"""The book: the outcome of every live position of up to eight plies on the usual board.
 
 In memory it is a sorted array, each entry `key * 4 + outcome + 1`. A key is `mover + occupied`, or
 its mirror image if that is smaller. The file is an `.npz` of `version` and `steps`, the entries'
@@ -11,7 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from c4league.game.bitboard import COLUMNS, Ints
+from c4league.game.bitboard import Ints
+from c4league.game.rules import Rules
 from c4league.runtime.files import write_atomically
 from c4league.runtime.vectors import inlined
 from c4league.solver.lanes import Lanes, actions, lane, larger, where
@@ -41,16 +42,19 @@ def shipped() -> Ints:
 
 
 @inlined
-def tighten(book: Ints, keys: Lanes, lower: Lanes, upper: Lanes) -> tuple[Lanes, Lanes]:
+def tighten(
+    rules: Rules, book: Ints, keys: Lanes, lower: Lanes, upper: Lanes
+) -> tuple[Lanes, Lanes]:
     """Bounds on the scores of the positions with these keys, made closer by their outcomes."""
-    keys = where(mirror(keys) < keys, mirror(keys), keys)
-    for action in range(COLUMNS):
+    image = mirror(rules, keys)
+    keys = where(image < keys, image, keys)
+    for action in range(rules.columns):
         key, start, end = lane(keys, action), 0, len(book)
         while start < end:
             middle = (start + end) >> 1
             start, end = (middle + 1, end) if book[middle] >> 2 < key else (start, middle)
         if start < len(book) and book[start] >> 2 == key:
-            outcome, here = (book[start] & 3) - 1, actions() == action
+            outcome, here = (book[start] & 3) - 1, actions(rules) == action
             if outcome >= 0:
                 lower = where(here, larger(lower, outcome), lower)
             if outcome <= 0:

@@ -1,6 +1,7 @@
 """A member's network, which orders the moves of the opening, where a poor order costs most.
 
-It only orders moves and questions, so a wrong network costs time and never truth.
+It only orders moves and questions, so a wrong network costs time and never truth. Only the usual
+board has one.
 
 The search asks about one position at a time, and `CompiledNetwork` would spend that time fetching
 weights. Here each weight is one byte, times a scale for its row, so they stay in the processor's
@@ -18,9 +19,11 @@ from numba import njit, types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from c4league.game.bitboard import COLUMNS, Floats, Ints, count_bits
-from c4league.nets.compiled import HEAD, NORM_EPSILON, size_of
-from c4league.nets.features import FEATURES, active_features
+from c4league.game.bitboard import Bits, Floats, Ints, unpack
+from c4league.game.position import Position, as_boards
+from c4league.game.rules import USUAL, Rules
+from c4league.nets.compiled import NORM_EPSILON, size_of
+from c4league.nets.features import active_features, feature_count
 from c4league.nets.kernels import aligned
 from c4league.runtime.vectors import aligned_zeros, call, inlined, operation, pointer, shuffle
 
@@ -28,13 +31,14 @@ Weights: TypeAlias = NDArray[np.int8]
 VERSION = 1
 PATH = Path(__file__).with_name("guide.npz")
 WIDTH = 256
-_HIDDEN, _FACTORS = WIDTH, 2 * WIDTH  # Places among a workspace's floats, after the stream.
+_FEATURES = feature_count(USUAL)
+_HIDDEN, _FACTORS = WIDTH, 2 * WIDTH  # Places among the floats to work in, after the stream.
 
 
 def quantised(weights: Mapping[str, Floats]) -> tuple[Weights, Floats]:
     """A residual network's rows [R, 256], and their scales [R]."""
-    if weights["table.weight"].shape != (FEATURES, WIDTH):
-        raise ValueError(f"the solver's network must be {WIDTH} wide")
+    if weights["table.weight"].shape != (_FEATURES, WIDTH):
+        raise ValueError(f"the solver's network must be for {USUAL}, and {WIDTH} wide")
     layers = [f"layers.{layer}" for layer in range(2 * size_of(weights)[1])]
     parts = [weights["table.weight"]]
     for name in [*layers, "head"]:
@@ -56,8 +60,10 @@ def shipped() -> tuple[Weights, Floats]:
         return aligned(stored["rows"], np.int8), stored["scales"]
 
 
-def workspace() -> tuple[Ints, Floats]:
-    return np.zeros(WIDTH + 1, np.int64), aligned_zeros(_FACTORS + WIDTH + 1, np.float32)
+def network_for(rules: Rules) -> tuple[Weights, Floats, Ints, Floats]:
+    """The weights and the scales, which are empty if there is none, and two arrays to work in."""
+    stored = shipped() if rules == USUAL else (np.zeros((0, WIDTH), np.int8), np.zeros(0, "f"))
+    return *stored, np.zeros(WIDTH + 1, np.int64), aligned_zeros(_FACTORS + WIDTH + 1, np.float32)
 
 
 @operation(types.none, types.Array, types.Array, types.Array, types.intp, types.Array)
@@ -79,7 +85,7 @@ def _add_rows(builder: Any, weights: Any, rows: Any, factors: Any, count: Any, t
 @njit(cache=True, fastmath=True, error_model="numpy", _nrt=False)
 def _normalised_layer(network: Any, layer: int, inputs: Floats, outputs: Floats) -> None:
     weights, scales, rows, floats = network
-    first, factors = FEATURES + layer * (WIDTH + 1), floats[_FACTORS:]
+    first, factors = _FEATURES + layer * (WIDTH + 1), floats[_FACTORS:]
     mean = variance = np.float32(0)
     for k in range(WIDTH):
         mean += inputs[k] * np.float32(1 / WIDTH)
@@ -96,7 +102,7 @@ def _normalised_layer(network: Any, layer: int, inputs: Floats, outputs: Floats)
 @njit(cache=True, _nrt=False)
 def _add_squared_relu_layer(network: Any, layer: int, inputs: Floats, total: Floats) -> None:
     weights, scales, rows, floats = network
-    first, factors, count = FEATURES + layer * (WIDTH + 1), floats[_FACTORS:], 0
+    first, factors, count = _FEATURES + layer * (WIDTH + 1), floats[_FACTORS:], 0
     own_scales = scales[first:]
     for k in range(WIDTH):
         rows[count], factors[count] = first + k, inputs[k] * inputs[k] * own_scales[k]
@@ -105,35 +111,53 @@ def _add_squared_relu_layer(network: Any, layer: int, inputs: Floats, total: Flo
     _add_rows(weights, rows, factors, count + 1, total)
 
 
+@inlined
+def _head_of(rules: Rules, occupied: Bits) -> int:
+    """Apart, because where numba inlines `bit_count` it drops last writes to a tuple's arrays."""
+    return (rules.columns + 1) * (occupied.bit_count() & 1)
+
+
 @njit(cache=True, _nrt=False)
-def consult(network: Any, mover: int, occupied: int) -> None:
-    """`network` is the weights, the scales, and the two arrays of a `workspace`."""
+def consult(rules: Rules, network: Any, mover: Bits, occupied: Bits) -> None:
+    """`network` is from `network_for`, and not empty."""
     weights, scales, rows, floats = network
     stream, hidden, factors = floats[:_HIDDEN], floats[_HIDDEN:_FACTORS], floats[_FACTORS:]
-    count, flipped = active_features(mover, occupied, rows)
+    count, flipped = active_features(rules, mover, occupied, rows)
     for index in range(count):
         factors[index] = scales[rows[index]]
     stream[:] = 0
     _add_rows(weights, rows, factors, count, stream)
-    last = (len(scales) - FEATURES) // (WIDTH + 1) - 1
+    last = (len(scales) - _FEATURES) // (WIDTH + 1) - 1
     for layer in range(0, last, 2):
         _normalised_layer(network, layer, stream, hidden)
         _add_squared_relu_layer(network, layer + 1, hidden, stream)
     _normalised_layer(network, last, stream, hidden)
-    head = HEAD * (count_bits(occupied) & 1)
-    for action in range(COLUMNS):
-        floats[action] = hidden[head + (COLUMNS - 1 - action if flipped else action)]
-    floats[COLUMNS] = hidden[head + COLUMNS]
+    columns = rules.columns
+    head = _head_of(rules, occupied)
+    for action in range(columns):
+        floats[action] = hidden[head + (columns - 1 - action if flipped else action)]
+    floats[columns] = hidden[head + columns]
+
+
+@njit(cache=True, _nrt=False)
+def _consult_about(rules: Rules, network: Any, board: Ints) -> None:
+    mover, occupied = unpack(rules, board)
+    consult(rules, network, mover, occupied)
 
 
 @inlined
 def output(network: Any, index: int) -> float:
-    """After `consult`: an action's logit, or at 7 the number whose tanh is the mover's value."""
+    """After `consult`: an action's logit. After those is the number whose tanh is the value."""
     return network[3][index]
 
 
-def preferences(mover: int, occupied: int) -> Floats:
-    """Each `output` for a live game. A full column's logit means nothing."""
-    rows, floats = workspace()
-    consult((*shipped(), rows, floats), mover, occupied)
-    return floats[:HEAD]
+def preferences(position: Position) -> Floats:
+    """Each action's logit in a live game, of which a full column's means nothing.
+
+    With no network, the centre comes first.
+    """
+    rules, network = position.rules, network_for(position.rules)
+    if not len(network[1]):
+        return -abs(np.arange(rules.columns, dtype=np.float32) - (rules.columns - 1) / 2)
+    _consult_about(rules, network, as_boards([position])[0])
+    return network[3][: rules.columns + 1]

@@ -4,7 +4,7 @@ import contextlib
 import threading
 from collections.abc import Iterator
 
-from c4league.game.bitboard import replay
+from c4league.game.rules import Rules
 from c4league.solver import MAX_TABLE_BYTES, Solver
 
 KEPT_BYTES = 256 << 20  # Of all the tables that outlast a loan.
@@ -12,7 +12,7 @@ KEPT_BYTES = 256 << 20  # Of all the tables that outlast a loan.
 SPARE_TABLE_BYTES = 32 << 20
 
 _lock = threading.Lock()
-_idle: list[tuple[bool, Solver]] = []  # Whether each has the book. The longest unused is first.
+_idle: list[tuple[tuple[Rules, bool], Solver]] = []  # The longest unused is first.
 _lent = 0
 _table_bytes = MAX_TABLE_BYTES
 _kept = KEPT_BYTES // _table_bytes
@@ -35,18 +35,19 @@ def more_tables(count: int) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def borrowed_solver(book: bool = True) -> Iterator[Solver]:
+def borrowed_solver(rules: Rules, book: bool = True) -> Iterator[Solver]:
     global _lent
+    kind = rules, book
     with _lock:
         is_kept = _lent < _kept
         _lent += is_kept
-        entry = next((each for each in reversed(_idle) if each[0] == book), None)
+        entry = next((each for each in reversed(_idle) if each[0] == kind), None)
         if entry:
             _idle.remove(entry)
-        _drop_surplus()
+        dropped = _drop_surplus()
     try:
         size = _table_bytes if is_kept else min(_table_bytes, SPARE_TABLE_BYTES)
-        entry = entry or (book, _new_solver(book, size))
+        entry = entry or (kind, _new_solver(rules, book, size, dropped))
         yield entry[1]
     finally:
         with _lock:
@@ -56,9 +57,11 @@ def borrowed_solver(book: bool = True) -> Iterator[Solver]:
             _drop_surplus()
 
 
-def _new_solver(book: bool, table_bytes: int) -> Solver:
-    solver = Solver(book, table_bytes)
-    solver.outcome(*replay(b"121212"))  # Loads the kernels now, outside any caller's clock.
+def _new_solver(rules: Rules, book: bool, table_bytes: int, dropped: Solver | None) -> Solver:
+    solver = Solver(book, table_bytes, rules)
+    if dropped:
+        solver.take_table(dropped)
+    solver.clamped(0, 0, 0, 0)  # Loads the kernels now, outside any caller's clock.
     return solver
 
 
@@ -69,5 +72,9 @@ def _change_kept(change: int) -> None:
         _drop_surplus()
 
 
-def _drop_surplus() -> None:
-    del _idle[: max(0, len(_idle) + _lent - _kept)]
+def _drop_surplus() -> Solver | None:
+    """Returns one of those dropped."""
+    dropped = None
+    while _idle and len(_idle) + _lent > _kept:
+        _, dropped = _idle.pop(0)
+    return dropped

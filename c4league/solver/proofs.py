@@ -6,16 +6,15 @@ what its table holds, so a position always gets the same move.
 
 from collections.abc import Iterator
 
-from c4league.game.bitboard import CELLS
 from c4league.game.position import Position
 from c4league.runtime.stopping import check_stop
 from c4league.solver import MAX_SCORE, Solver, preferences
 
-EXACT_FROM_PLY = 16  # From here an exact score takes milliseconds.
+EXACT_CELLS = 26  # With no more empty cells than this, an exact score takes milliseconds.
 HORIZON = 14  # Before that, an end that is at most this many plies away is quick to find.
 NEAR = 6  # The horizon of a drawn move, and of each move in a line.
 # One move can afford more than a line or a review: a few tenths of a second at worst.
-MOVES_EXACT_FROM_PLY, MOVES_HORIZON = 10, 18
+MOVES_EXACT_CELLS, MOVES_HORIZON = 32, 18
 
 
 class Question:
@@ -24,6 +23,7 @@ class Question:
     def __init__(self, solver: Solver, position: Position) -> None:
         self._solver, self.position = solver, position
         self._board = position.mover, position.occupied
+        self.cells_left = position.rules.cells - position.ply
 
     def clamped(self, low: int, high: int) -> int:
         check_stop()
@@ -42,7 +42,7 @@ class Question:
 
     def range_within(self, horizon: int, outcome: int) -> tuple[int, int]:
         """The scores of this outcome that end within so many plies, and one for all the rest."""
-        slowest = max(1, (CELLS + 2 - self.position.ply - horizon) // 2 - 1)
+        slowest = max(1, (self.cells_left + 2 - horizon) // 2 - 1)
         return {1: (slowest, MAX_SCORE), 0: (0, 0), -1: (-MAX_SCORE, -slowest)}[outcome]
 
     def good_moves(self, outcome: int, horizon: int) -> Iterator[int]:
@@ -53,13 +53,13 @@ class Question:
         low, high = self.range_within(horizon, outcome)
         score = self.clamped(low, high)
         wanted = 1 if outcome > 0 and score == low else score
-        logits = preferences(*self._board)
+        logits = preferences(self.position)
         for action in sorted(self.position.legal_actions, key=lambda action: -logits[action]):
             if self.column(action, wanted - 1, wanted) == wanted:
                 yield action
 
     def horizon(self, early: int) -> int:
-        return CELLS if self.position.ply >= EXACT_FROM_PLY else early
+        return self.cells_left if self.cells_left <= EXACT_CELLS else early
 
     def best_move(self) -> int:
         """It keeps the outcome, and wins soonest or loses latest as far as is quick to see."""
@@ -67,8 +67,8 @@ class Question:
 
     def hardest_move(self) -> int:
         """A best move that looks further and, when lost, leaves the fewest ways to win."""
-        outcome, is_early = self.outcome(), self.position.ply < MOVES_EXACT_FROM_PLY
-        moves = self.good_moves(outcome, MOVES_HORIZON if is_early else CELLS)
+        outcome, is_early = self.outcome(), self.cells_left > MOVES_EXACT_CELLS
+        moves = self.good_moves(outcome, MOVES_HORIZON if is_early else self.cells_left)
         return min(moves, key=self._share_of_winning_replies) if outcome < 0 else next(moves)
 
     def line(self, outcome: int, *, exact: bool = False) -> Iterator[int]:
@@ -76,7 +76,8 @@ class Question:
         question = self
         while question.position.status == "playing":
             check_stop()
-            action = next(question.good_moves(outcome, CELLS if exact else question.horizon(NEAR)))
+            horizon = question.cells_left if exact else question.horizon(NEAR)
+            action = next(question.good_moves(outcome, horizon))
             yield action
             question, outcome = question.after(action), -outcome
 

@@ -10,7 +10,8 @@ class Verdict(BaseModel):
 
     outcome: Outcome | None = None
     score: int | None = Field(
-        default=None, description="22 less the winner's discs; negative for a loss."
+        default=None,
+        description="1 more than the discs that the winner has left; negative for a loss.",
     )
     ends_in: int | None = Field(
         default=None, description="With a score: the moves that the winner needs."
@@ -23,6 +24,7 @@ class SolvedColumn(Verdict):
 
 
 class SolveReply(Verdict):
+    rules: str
     moves: str | None = Field(description="The position that was sent; null for a board.")
     line: str | None = Field(default=None, description="Best play from here, in digits.")
     line_is_exact: bool = Field(

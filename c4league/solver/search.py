@@ -6,15 +6,18 @@ the outcome. Each null-window search from the root narrows the range, until one 
 
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 from c4league.game import bitboard
-from c4league.game.bitboard import BOTTOM_ROW, CELLS, COLUMNS, FULL_BOARD, Floats, Ints
+from c4league.game.bitboard import Bits, Floats, Ints, read_bits, write_bits
+from c4league.game.rules import Rules
 from c4league.runtime.vectors import inlined
 from c4league.solver import book, guide, table
 from c4league.solver.lanes import lane, largest, load, spread, where
 from c4league.solver.node import OPEN, expand
 from c4league.solver.state import (
+    ACTION_BITS,
     BEST,
     BUCKETS,
     CURSOR,
@@ -32,6 +35,7 @@ from c4league.solver.state import (
     NO_MOVE,
     NODES,
     OCCUPIED,
+    OPENED,
     PAUSED,
     PLY,
     RANKS,
@@ -42,6 +46,7 @@ from c4league.solver.state import (
     TARGET,
     THREATS,
     TRIED,
+    action_of,
     frame_of,
 )
 
@@ -57,56 +62,62 @@ YES, NO, UNKNOWN = 1, 0, -1
 
 
 @inlined
-def _set_root(state: Ints, mover: int, occupied: int) -> None:
-    state[ROOT], state[PLY] = bitboard.count_bits(occupied), -1
-    at = frame_of(state[ROOT])
-    state[at + MOVER], state[at + OCCUPIED] = mover, occupied
-    state[at + HOSTILE_THREATS] = bitboard.threat_cells(mover ^ occupied, occupied)
+def _set_root(rules: Rules, state: Ints, mover: Bits, occupied: Bits) -> None:
+    state[ROOT], state[PLY] = occupied.bit_count(), -1
+    at, other = frame_of(state[ROOT]), mover ^ occupied
+    write_bits(rules, state, at + MOVER, mover)
+    write_bits(rules, state, at + OCCUPIED, occupied)
+    write_bits(rules, state, at + HOSTILE_THREATS, bitboard.threat_cells(rules, other, occupied))
+    own_threats = bitboard.threat_cells(rules, mover, occupied)
+    write_bits(rules, state, at - FRAME + HOSTILE_THREATS, own_threats)
 
 
 @inlined
-def _begin(state: Ints, opening: Ints, mover: int, occupied: int, low: int, high: int) -> bool:
+def _begin(rules: Rules, state: Ints, opening: Ints, question: Ints) -> bool:
     """Sets up a question, and narrows it by what needs no search. False for a bad position."""
-    floating = occupied & (occupied + BOTTOM_ROW)
-    if floating or occupied & ~FULL_BOARD or mover & ~occupied or occupied == FULL_BOARD:
+    low, high = question[0], question[1]
+    mover, occupied = bitboard.unpack(rules, question[2:])
+    floating, full = occupied & (occupied + rules.bottom_row), rules.full_board
+    if floating | occupied & ~full | mover & ~occupied or occupied == full:
         return False
-    if bitboard.cells_in_fours(mover) or bitboard.cells_in_fours(mover ^ occupied):
+    if bitboard.has_line(rules, mover) | bitboard.has_line(rules, mover ^ occupied):
         return False
-    _set_root(state, mover, occupied)
-    ply = state[ROOT]
-    floor, ceiling = -((CELLS - 2 - ply) >> 1), (CELLS - 1 - ply) >> 1
-    if bitboard.winning_moves(mover, occupied):
+    _set_root(rules, state, mover, occupied)
+    left = rules.cells - state[ROOT]
+    floor, ceiling = -((left - 2) >> 1), (left - 1) >> 1
+    if bitboard.winning_moves(rules, mover, occupied):
         floor = ceiling = ceiling + 1
-    elif not bitboard.safe_moves(mover, occupied):
+    elif not bitboard.safe_moves(rules, mover, occupied):
         floor = ceiling = floor - 1
-    elif ply >= CELLS - 2:
+    elif left <= 2:
         floor = ceiling = 0
-    elif ply <= book.PLIES:
-        known = book.tighten(opening, spread(mover + occupied), spread(floor), spread(ceiling))
-        floor, ceiling = lane(known[0], 0), lane(known[1], 0)
+    elif state[ROOT] <= book.PLIES:
+        key, lower = spread(rules, mover + occupied), spread(rules, floor)
+        lower, upper = book.tighten(rules, opening, key, lower, spread(rules, ceiling))
+        floor, ceiling = lane(lower, 0), lane(upper, 0)
     state[LOW], state[HIGH] = min(max(floor, low), high), max(min(ceiling, high), low)
     return True
 
 
 @inlined
-def _consult(state: Ints, network: Any, ply: int) -> None:
+def _consult(rules: Rules, state: Ints, network: Any, ply: int) -> None:
     state[EXTRA] += _NETWORK_NODES
-    guide.consult(network, state[frame_of(ply) + MOVER], state[frame_of(ply) + OCCUPIED])
+    at = frame_of(ply)
+    mover, occupied = read_bits(rules, state, at + MOVER), read_bits(rules, state, at + OCCUPIED)
+    guide.consult(rules, network, mover, occupied)
 
 
 @inlined
-def _next_target(state: Ints, network: Any) -> int:
+def _next_target(rules: Rules, state: Ints, network: Any, advised: int) -> int:
     """The outcome first, then whether the end is near, and then inwards from the slowest end."""
     ply, low, high = state[ROOT], state[LOW], state[HIGH]
     if low < 0 < high:
-        if network is None:
+        if ply >= advised:
             return 1
-        if ply >= _ADVISED_PLIES:
-            return 1
-        _consult(state, network, ply)
-        return 1 if guide.output(network, COLUMNS) > 0 else 0
+        _consult(rules, state, network, ply)
+        return 1 if guide.output(network, rules.columns) > 0 else 0
     slowest, fastest = (low, high) if low >= 0 else (-high, -low)  # As the winner counts.
-    near = (CELLS + 1 - ply - _NEAR_PLIES) >> 1
+    near = (rules.cells + 1 - ply - _NEAR_PLIES) >> 1
     if slowest >= near:
         target = (slowest + fastest + 1) >> 1
     elif fastest >= near:
@@ -117,33 +128,39 @@ def _next_target(state: Ints, network: Any) -> int:
 
 
 @inlined
-def _descend(state: Ints, at: int, rank: int) -> int:
+def _descend(rules: Rules, state: Ints, at: int, rank: int) -> Bits:
     """Sets up the child's frame, and returns its safe moves."""
-    action, occupied, child = rank & 7, state[at + OCCUPIED], at + FRAME
-    cell = (occupied + BOTTOM_ROW) & bitboard.column_bits(action)
-    state[at + TRIED] = rank
-    state[child + MOVER], state[child + OCCUPIED] = state[at + MOVER] ^ occupied, occupied | cell
-    state[child + TARGET] = 1 - state[at + TARGET]
-    state[child + HOSTILE_THREATS] = state[at + THREATS + action]
-    return state[at + REPLIES + action]
+    mover, occupied = read_bits(rules, state, at + MOVER), read_bits(rules, state, at + OCCUPIED)
+    child, its_lane = at + FRAME, at + action_of(rank) * rules.words
+    cell = (occupied + rules.bottom_row) & bitboard.column_bits(rules, action_of(rank))
+    state[at + TRIED], state[child + TARGET] = rank, 1 - state[at + TARGET]
+    write_bits(rules, state, child + MOVER, mover ^ occupied)
+    write_bits(rules, state, child + OCCUPIED, occupied | cell)
+    write_bits(rules, state, child + HOSTILE_THREATS, read_bits(rules, state, its_lane + THREATS))
+    return read_bits(rules, state, its_lane + REPLIES)
 
 
 @inlined
-def _ascend(state: Ints, entries: Ints, ply: int, score: int, nodes: int) -> int:
+def _ascend(rules: Rules, state: Ints, entries: Ints, ply: int, score: int, nodes: int) -> int:
     """Hands a node's bound up, as far as it decides things. Returns the ply to go on from."""
     at = frame_of(ply)
     reached = score >= state[at + TARGET]
     while ply > state[ROOT]:
         ply, at = ply - 1, at - FRAME
-        child = at + (state[at + TRIED] & 7)
         if nodes:  # What took no search is quicker to find again than to store.
-            first, second = state[child + FIRST_KEYS], state[child + SECOND_KEYS]
-            table.record(entries, state[child + BUCKETS], first, second, score, reached, nodes)
+            action = action_of(state[at + TRIED])
+            first = read_bits(rules, state, at + FIRST_KEYS + action * rules.words)
+            second = read_bits(rules, state, at + SECOND_KEYS + action * rules.words)
+            bucket = state[at + BUCKETS + action]
+            table.record(rules, entries, state[ERA], bucket, first, second, score, reached, nodes)
         score, reached = -score, not reached
         if not reached:
             state[at + BEST] = max(state[at + BEST], score)
             return ply
-        state[at + KILLER] = state[at + FRAME + OCCUPIED] ^ state[at + OCCUPIED]
+        before = read_bits(rules, state, at + OCCUPIED)
+        write_bits(
+            rules, state, at + KILLER, read_bits(rules, state, at + FRAME + OCCUPIED) ^ before
+        )
         nodes = state[NODES] - state[at + ENTERED]
     if reached:
         state[LOW] = min(score, state[HIGH])
@@ -153,56 +170,64 @@ def _ascend(state: Ints, entries: Ints, ply: int, score: int, nodes: int) -> int
 
 
 @inlined
-def _advise(state: Ints, network: Any, ply: int) -> None:
+def _advise(rules: Rules, state: Ints, network: Any, ply: int) -> None:
     """Adds the network's logits to the ranks, if there is a choice and a deep search ahead."""
-    if CELLS - 2 * abs(state[frame_of(ply) + TARGET]) - ply <= _NEAR_PLIES:
+    if rules.cells - 2 * abs(state[frame_of(ply) + TARGET]) - ply <= _NEAR_PLIES:
         return
     at = frame_of(ply) + RANKS
-    ranks = load(state, at)
+    ranks = load(rules, state, at)
     if largest(where(ranks < largest(ranks), ranks, NO_MOVE)) == NO_MOVE:
         return
-    _consult(state, network, ply)
-    for action in range(COLUMNS):
+    _consult(rules, state, network, ply)
+    for action in range(rules.columns):
         if state[at + action] != NO_MOVE:
             logit = guide.output(network, action)
             if abs(logit) < 1e6:  # Not even NaN may spoil a rank.
-                state[at + action] += 8 * int(logit * _LOGIT_WORTH)
+                state[at + action] += int(logit * _LOGIT_WORTH) << ACTION_BITS
 
 
-@inlined
+@njit(cache=True, _nrt=False)  # It allocates nothing, so it needn't count references.
 def _search(
-    state: Ints, entries: Ints, opening: Ints, network: Any, last_node: int, pause: int
+    rules: Rules, state: Ints, entries: Ints, opening: Ints, pause: int, advised: int
 ) -> int:
+    """Goes on with a null-window search until it is DONE, or NODES reaches `pause`.
+
+    It also returns when it has OPENED a node before the ply `advised`, so the moves can be ordered.
+    """
     ply = state[PLY]
-    while state[LOW] < state[HIGH]:
+    while True:
         at, rank = frame_of(ply), 0
         if ply >= 0:
-            ranks = load(state, at + RANKS)
+            ranks = load(rules, state, at + RANKS)
             rank = largest(where(ranks < state[at + TRIED], ranks, NO_MOVE))
         if rank == NO_MOVE:
-            nodes = state[NODES] - state[at + ENTERED]
-            ply = _ascend(state, entries, ply, state[at + BEST], nodes)
-            continue
-        if state[NODES] >= last_node or state[NODES] + state[EXTRA] >= pause:
+            score, nodes = state[at + BEST], state[NODES] - state[at + ENTERED]
+        elif state[NODES] >= pause:
             state[PLY] = ply
             return PAUSED
-        if ply >= 0:
-            ply, moves = ply + 1, _descend(state, at, rank)
         else:
-            ply, at = state[ROOT], frame_of(state[ROOT])
-            state[at + TARGET] = _next_target(state, network)
-            moves = bitboard.safe_moves(state[at + MOVER], state[at + OCCUPIED])
-        state[NODES] += 1
-        score = expand(state, entries, opening, ply, moves)
-        if score != OPEN:
-            ply = _ascend(state, entries, ply, score, 0)
-        elif network is not None and ply < _ADVISED_PLIES:
-            _advise(state, network, ply)
-    return DONE
+            if ply >= 0:
+                ply, moves = ply + 1, _descend(rules, state, at, rank)
+            else:
+                ply, at = state[ROOT], frame_of(state[ROOT])
+                mover = read_bits(rules, state, at + MOVER)
+                moves = bitboard.safe_moves(rules, mover, read_bits(rules, state, at + OCCUPIED))
+            state[NODES] += 1
+            score, nodes = expand(rules, state, entries, opening, ply, moves), 0
+            if score == OPEN:
+                if ply >= advised:
+                    continue
+                state[PLY] = ply
+                return OPENED
+        ply = _ascend(rules, state, entries, ply, score, nodes)
+        if ply < 0:
+            state[PLY] = ply
+            return DONE
 
 
-@njit(cache=True, nogil=True, _nrt=False)  # It allocates nothing, so it needn't count references.
+@njit(cache=True, nogil=True, _nrt=False)
 def advance(
+    rules: Rules,
     state: Ints,
     entries: Ints,
     opening: Ints,
@@ -211,47 +236,53 @@ def advance(
     rows: Ints,
     floats: Floats,
     questions: Ints,
-    count: int,
     resume: bool,
     nodes: int,
 ) -> int:
-    """Works through the first `count` questions for one slice of time, or at most this many nodes.
+    """Works through the questions for one slice of time, or at most this many nodes.
 
-    A question is four integers: mover, occupied, low and high. Its answer replaces `low`. With
-    `resume`, this goes on from the last PAUSED. REFUSED leaves CURSOR at a bad position.
+    A question is a row: low, high and a board. Its answer replaces `low`. With `resume`, this goes
+    on from the last PAUSED. REFUSED leaves CURSOR at a bad position.
     """
-    network = weights, scales, rows, floats
+    network, advised = (weights, scales, rows, floats), _ADVISED_PLIES if len(scales) else 0
     last_node, pause = state[NODES] + nodes, state[NODES] + state[EXTRA] + _SLICE
     if not resume:
         state[CURSOR] = 0
-    while state[CURSOR] < count:
-        at = 4 * state[CURSOR]
-        mover, occupied = questions[at], questions[at + 1]
-        low, high = questions[at + 2], questions[at + 3]
-        if not resume and not _begin(state, opening, mover, occupied, low, high):
+    while state[CURSOR] < len(questions):
+        if not resume and not _begin(rules, state, opening, questions[state[CURSOR]]):
             return REFUSED
         state[EXTRA] += 1  # Even a batch that needs no search must pause.
         if state[NODES] + state[EXTRA] >= pause:
             return PAUSED
-        if _search(state, entries, opening, network, last_node, pause) == PAUSED:
-            return PAUSED
-        questions[at + 2], resume = state[LOW], False
+        while state[LOW] < state[HIGH]:
+            if state[PLY] < 0:
+                state[frame_of(state[ROOT]) + TARGET] = _next_target(rules, state, network, advised)
+            limit = min(last_node, pause - state[EXTRA])
+            status = _search(rules, state, entries, opening, limit, advised)
+            if status == PAUSED:
+                return PAUSED
+            if status == OPENED:
+                _advise(rules, state, network, state[PLY])
+        questions[state[CURSOR], 0], resume = state[LOW], False
         state[CURSOR] += 1
     return DONE
 
 
 @njit(cache=True, _nrt=False)
-def reaches(state: Ints, entries: Ints, mover: int, occupied: int, target: int, nodes: int) -> int:
+def reaches(
+    rules: Rules, state: Ints, entries: Ints, mover: Bits, occupied: Bits, target: int, nodes: int
+) -> int:
     """For a member's search: whether the mover scores at least the target, if so many nodes tell.
 
     It has the rules alone, with no book and no network. The mover must have a safe move and no win
     in one. Only `entries`, a table that began as zeros, carries anything over from earlier calls.
     """
-    _set_root(state, mover, occupied)
-    for later in range(state[ROOT], CELLS):
-        state[frame_of(later) + KILLER] = 0
+    _set_root(rules, state, mover, occupied)
+    for later in range(state[ROOT], rules.cells):
+        state[frame_of(later) + KILLER] = state[frame_of(later) + KILLER + 1] = 0
     state[LOW], state[HIGH], state[NODES], state[ERA] = target - 1, target, 0, 1
-    if _search(state, entries, entries[:0], None, nodes, nodes) == PAUSED:
+    state[frame_of(state[ROOT]) + TARGET] = target
+    if _search(rules, state, entries, entries[:0], nodes, np.int64(0)) == PAUSED:
         state[NODES] += 1  # The one that it stopped at counts.
         return UNKNOWN
     return YES if state[LOW] >= target else NO

@@ -1,12 +1,13 @@
 """The layout of a search's state: one array of integers, so that it can stop and go on later.
 
 It opens with the registers. A frame for each ply follows, and a frame ends with one set of lanes
-for each thing that is known about the node's children.
+for each thing that is known about the node's children. There is room for the largest board.
 """
 
-from c4league.game.bitboard import CELLS
+from c4league.game.rules import SIDES
 from c4league.runtime.vectors import inlined
-from c4league.solver.lanes import WIDTH
+
+MOST_CELLS = SIDES[-1] ** 2
 
 # Registers.
 NODES = 0  # How many have been expanded, ever.
@@ -18,23 +19,30 @@ CURSOR = 6  # How many questions have been answered.
 EXTRA = 7  # The time spent on other things than nodes, counted in nodes.
 
 # Statuses.
-DONE, PAUSED, REFUSED = range(3)
+DONE, PAUSED, REFUSED, OPENED = range(4)
 
 # A frame.
-MOVER, OCCUPIED = 0, 1
-TARGET = 2  # The node asks whether the mover scores at least this.
-BEST = 3  # The highest upper bound among the moves that fell short.
-TRIED = 4  # The rank of the latest move tried.
-ENTERED = 5  # NODES, when it was expanded.
-HOSTILE_THREATS = 6
-KILLER = 7  # The cell that last succeeded at this ply.
-# Its lanes. A rank is a priority times eight, plus the action.
-RANKS, THREATS, REPLIES, FIRST_KEYS, SECOND_KEYS, BUCKETS, FRAME = range(WIDTH, 8 * WIDTH, WIDTH)
+TARGET = 0  # The node asks whether the mover scores at least this.
+BEST = 1  # The highest upper bound among the moves that fell short.
+TRIED = 2  # The rank of the latest move tried.
+ENTERED = 3  # NODES, when it was expanded.
+# Its bitboards. The killer is the cell that last succeeded at this ply.
+MOVER, OCCUPIED, HOSTILE_THREATS, KILLER = range(4, 12, 2)
+# Its lanes of numbers, and then of bitboards.
+RANKS, BUCKETS = 16, 32
+THREATS, REPLIES, FIRST_KEYS, SECOND_KEYS, FRAME = range(48, 208, 32)
 
+ACTION_BITS = 4  # A rank is a priority, and then the action in this many bits.
 NO_MOVE = -(1 << 60)  # The rank of a move that needn't be tried.
-STATE_SIZE = FRAME * (CELLS + 2)
+STATE_SIZE = FRAME * (MOST_CELLS + 2)
 
 
 @inlined
 def frame_of(ply: int) -> int:
+    """Before the first is one that holds the registers, and only HOSTILE_THREATS besides."""
     return FRAME * (ply + 1)
+
+
+@inlined
+def action_of(rank: int) -> int:
+    return rank & ((1 << ACTION_BITS) - 1)

@@ -3,7 +3,6 @@
 import contextlib
 import time
 
-from c4league.game.bitboard import CELLS, COLUMNS
 from c4league.game.position import Position
 from c4league.game.schemas import OUTCOMES
 from c4league.runtime.stopping import OutOfTime, within
@@ -23,11 +22,11 @@ def solve_position(
 ) -> SolveReply:
     """The quickest proofs come first. What `seconds` leaves unproven stays None."""
     position.require_playing()
-    legal = position.legal_actions
-    reply = SolveReply(moves=position.moves)
+    rules, legal = position.rules, position.legal_actions
+    reply = SolveReply(rules=rules.name, moves=position.moves)
     if columns:
-        reply.columns = [SolvedColumn(column=a + 1, legal=a in legal) for a in range(COLUMNS)]
-    with borrowed_solver(book) as solver, contextlib.suppress(OutOfTime), within(seconds):
+        reply.columns = [SolvedColumn(column=a + 1, legal=a in legal) for a in range(rules.columns)]
+    with borrowed_solver(rules, book) as solver, contextlib.suppress(OutOfTime), within(seconds):
         question, started = Question(solver, position), time.thread_time()
         try:
             outcomes = _prove_outcomes(question, reply)
@@ -36,7 +35,7 @@ def solve_position(
                 if line:
                     _prove_line(question, reply, outcomes[None], exact=False)
             if scores:
-                _prove_scores(question, reply, outcomes, CELLS)
+                _prove_scores(question, reply, outcomes, rules.cells)
             if line:
                 _prove_line(question, reply, outcomes[None], exact=scores)
         finally:
@@ -70,10 +69,10 @@ def _prove_scores(
             question.clamped(low, high) if action is None else question.column(action, low, high)
         )
         slowest = min(map(abs, question.range_within(horizon, outcome)))
-        if abs(score) > slowest or horizon == CELLS or not outcome:
-            discs = (question.position.ply + (score < 0)) // 2  # The winner's, so far.
+        if abs(score) > slowest or horizon == question.position.rules.cells or not outcome:
+            turns = (question.cells_left + (score > 0)) // 2  # The winner's, if the board filled.
             verdict.score = score
-            verdict.ends_in = CELLS // 2 + 1 - abs(score) - discs if score else None
+            verdict.ends_in = turns + 1 - abs(score) if score else None
 
 
 def _prove_line(question: Question, reply: SolveReply, outcome: int, *, exact: bool) -> None:
