@@ -11,6 +11,7 @@ from pathlib import Path
 from cyclopts import run
 
 from c4league.arena.match import MatchPlan, play_match
+from c4league.game.rules import USUAL
 from c4league.league.matches import store_match
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
@@ -39,7 +40,7 @@ def main(*, games: int = 400, out: Path = RATINGS_FILE) -> None:
             anchors = [resolve(anchor, league) for anchor in ANCHORS[name]]
             for other in [*levels[place + 1 : place + 3], *anchors]:
                 store_match(league, play_match(MatchPlan(level, other, games, seed=place)))
-        ratings = fit_ratings(stored_results(league))
+        ratings = fit_ratings(stored_results(league, USUAL))
     rated = {
         name: {"elo": round(each.elo), "elo_low": round(each.low), "elo_high": round(each.high)}
         for name, each in zip(STYLES, (ratings[level.name] for level in levels), strict=True)

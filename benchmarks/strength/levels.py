@@ -10,6 +10,7 @@ from c4league.arena.games import play_pairs
 from c4league.game.bitboard import Boards, Flags
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
+from c4league.game.rules import USUAL
 from c4league.names.levels import STYLES
 
 OPPONENTS = ("starter-v1@0", "starter-v98@0")  # Each always answers a position in the same way.
@@ -18,19 +19,21 @@ TACTICS = {"win in 1": 1, "block": 2, "win in 2": 3, "stop a win in 2": 4, "win 
 
 def different_games(level: Player, opponent: Player, games: int = 100) -> tuple[int, int]:
     """From the empty board: as the first player, and as the second."""
-    pairs = [play_pairs(level, opponent, [Position()], seed)[0] for seed in range(games)]
+    pairs = [play_pairs(level, opponent, [Position(USUAL)], seed)[0] for seed in range(games)]
     return len({pair[0] for pair in pairs}), len({pair[1] for pair in pairs})
 
 
 def tactics(games: int) -> dict[str, tuple[Boards, Flags]]:
     """Positions of weak baselines' games that take just this many plies, and the right moves."""
     a, b = c4league.load_agent("negamax-1"), c4league.load_agent("negamax-2")
-    played = [m for seed in range(games // 2) for m in play_pairs(a, b, [Position()], seed)[0][:2]]
+    played = [
+        m for seed in range(games // 2) for m in play_pairs(a, b, [Position(USUAL)], seed)[0][:2]
+    ]
     starts = sorted({moves[:ply] for moves in played for ply in range(len(moves))})
-    boards, found = as_boards([read_position(moves) for moves in starts]), {}
+    boards, found = as_boards([read_position(USUAL, moves) for moves in starts]), {}
     unseen = np.ones(len(boards), np.bool_)
     for name, depth in TACTICS.items():
-        scores = action_scores(boards, depth)
+        scores = action_scores(USUAL, boards, depth)
         right = scores == scores.max(axis=1, keepdims=True)
         if depth % 2:
             wanted = unseen & (scores.max(axis=1) > 0)

@@ -5,21 +5,29 @@ import functools
 import threading
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from cachetools import TTLCache
+
 from c4league.agents.kinds import AgentSpec, LevelSpec, PerfectSpec
-from c4league.agents.styles import Style
+from c4league.agents.styles import NEVER, Style
 from c4league.errors import LeagueError, UnknownAgent, quoted
+from c4league.game.rules import USUAL, Rules
+from c4league.league.card import Member
 from c4league.league.results import stored_results
 from c4league.league.schemas import Level
 from c4league.league.store import BUNDLED_FOLDER, League
+from c4league.league.titles import best_member
 from c4league.runtime.files import read_json
 
 RATINGS_FILE = Path(__file__).with_name("levels.json")
 RATINGS_FORMAT = 1
 MOST_SIMULATIONS = 2000  # Of a league's own level. More would keep a person waiting.
 FEWEST_GAMES, FEWEST_UPSETS = 100, 10  # With fewer behind its rating, it may get the wrong rung.
+IDLE_SECONDS = 600  # Another board's levels take up newer members once nobody has played this long.
+QUICK_CELLS = 30  # On a board of no more, the solver answers any position within a second or so.
 
 # Stored games name these, so a released style never changes. Perfect's is the solver itself.
 STYLES: dict[str, Style | None] = {
@@ -34,6 +42,7 @@ STYLES: dict[str, Style | None] = {
     "Perfect": None,
 }
 _OWN_NAMES = [name for name, style in STYLES.items() if style]
+_INSTINCTS = ("starter-v1", "starter-v3", "starter-v98")  # Early, middle and best.
 
 Resolve = Callable[[str, League], AgentSpec]
 
@@ -43,41 +52,103 @@ class Rung(NamedTuple):
     spec: AgentSpec
 
 
+class UnratedLevelSpec(LevelSpec):
+    """Its member may change, so its games would rate no one agent."""
+
+    storable = False
+
+
+_instincts: TTLCache[tuple[League, Rules], list[Member]] = TTLCache(1024, IDLE_SECONDS)
 _own: dict[League, dict[str, Rung]] = defaultdict(dict)
 _own_lock = threading.Lock()
 
 
-def ladder(league: League, resolve: Resolve) -> list[Rung]:
+def ladder(league: League, rules: Rules, resolve: Resolve) -> list[Rung]:
     """Easiest first."""
+    if rules != USUAL:
+        return _styled_ladder(league, rules)
     if not league.bundled:
         return _own_ladder(league, resolve)
-    rungs = []
-    for name, style in STYLES.items():
-        spec = fixed_level(name)
-        told = style.description if style else "Never makes a mistake."
-        rungs.append(
-            Rung(Level(name=name, agent=spec.name, description=told, **_ratings()[name]), spec)
-        )
-    return rungs
+    return [_rung(name, fixed_level(name), **_ratings()[name]) for name in STYLES]
 
 
-def level_named(text: str, league: League, resolve: Resolve, field: str) -> AgentSpec:
+def level_named(text: str, league: League, rules: Rules, resolve: Resolve, field: str) -> AgentSpec:
     name = text.strip().capitalize()
-    if name in STYLES and (league.bundled or name not in _OWN_NAMES):
+    if name == "Perfect":
+        if not has_perfect(rules):
+            raise UnknownAgent(
+                f"{rules} is too large for the level Perfect: a move might never be proven", field
+            )
+        return PerfectSpec(rules, temperature=1.0)
+    if name in STYLES and league.bundled and rules == USUAL:
         return fixed_level(name)
-    rungs = {rung.level.name: rung.spec for rung in ladder(league, resolve)}
+    rungs = {rung.level.name: rung.spec for rung in ladder(league, rules, resolve)}
     if name not in rungs:
         known = ", ".join(rungs) or "none, since no member is rated"
         raise UnknownAgent(f"no level is named {quoted(text)}; this league has {known}", field)
     return rungs[name]
 
 
+def has_perfect(rules: Rules) -> bool:
+    """Whether every proof is quick: by the book, or on a small board."""
+    return rules == USUAL or rules.cells <= QUICK_CELLS
+
+
 def fixed_level(name: str) -> AgentSpec:
     """Its member is the bundled one, even if the league has retired it or has another of its id."""
     if (style := STYLES[name]) is None:
-        return PerfectSpec(temperature=1.0)
+        return PerfectSpec(USUAL, temperature=1.0)
     member = League(BUNDLED_FOLDER).member(style.member)
     return LevelSpec(name.lower(), style, member)
+
+
+def _rung(name: str, spec: AgentSpec, **rating: float) -> Rung:
+    told = "Never makes a mistake."
+    if isinstance(spec, LevelSpec):
+        told = spec.style.description(spec.rules)
+    return Rung(Level(name=name, agent=spec.name, description=told, **rating), spec)
+
+
+def _styled_ladder(league: League, rules: Rules) -> list[Rung]:
+    """The fixed levels' styles, around this board's members."""
+    members, rungs = dict(zip(_INSTINCTS, _instincts_of(league, rules), strict=True)), []
+    for name, style in STYLES.items():
+        if style:
+            member, start = members[style.member], style.exact_from
+            if start != NEVER:  # A proof's cost follows the empty cells.
+                start = max(0, rules.cells - (USUAL.cells - start))
+            own = replace(style, member=member.id, exact_from=start)
+            rungs.append(_rung(name, UnratedLevelSpec(name.lower(), own, member)))
+        elif has_perfect(rules):
+            rungs.append(_rung(name, PerfectSpec(rules, temperature=1.0)))
+    return rungs
+
+
+def _instincts_of(league: League, rules: Rules) -> list[Member]:
+    """An early member, a middle one and the best. They stay while they are in use."""
+    with _own_lock:
+        chosen = _instincts.get((league, rules))
+    if not chosen or not _all_active(league, chosen):
+        members = [member for member in league.members(rules) if not member.card.exploits]
+        if not members:
+            raise UnknownAgent(
+                f"{rules} has no levels, since the league has no member for it; train one with "
+                f"c4league train league --rules {rules}",
+                "rules",
+            )
+        best = best_member(league, rules, members)
+        order = [*(member for member in members if member != best), best]
+        chosen = [order[0], order[(len(order) - 1) // 2], best]
+    with _own_lock:
+        _instincts[league, rules] = chosen
+    return chosen
+
+
+def _all_active(league: League, members: list[Member]) -> bool:
+    retired = league.retired()
+    with contextlib.suppress(LeagueError):
+        return all(m.id not in retired and league.member(m.id) == m for m in members)
+    return False
 
 
 @functools.cache
@@ -91,7 +162,7 @@ def _ratings() -> dict[str, dict[str, float]]:
 
 def _own_ladder(league: League, resolve: Resolve) -> list[Rung]:
     """A name goes to an agent of about its usual strength, and stays with it in this process."""
-    members = league.members()
+    members = league.members(USUAL)
     with _own_lock:
         given = _own[league]
         for name in [name for name, rung in given.items() if rung.spec.member not in members]:
@@ -115,7 +186,7 @@ def _candidates(league: League, resolve: Resolve) -> list[Rung]:
     from c4league.league.ratings import fit_ratings  # Slow to import, and a move needs none.
 
     rungs, retired = [], league.retired()
-    for agent, rating in fit_ratings(stored_results(league)).items():
+    for agent, rating in fit_ratings(stored_results(league, USUAL)).items():
         if "@" not in agent or rating.group or rating.games < FEWEST_GAMES:
             continue
         if rating.bound or rating.upsets < FEWEST_UPSETS:
@@ -133,4 +204,4 @@ def _candidates(league: League, resolve: Resolve) -> list[Rung]:
                 )
                 rungs.append(Rung(level, spec))
     rungs = [rung for rung in rungs if rung.spec.temperature] or rungs
-    return sorted(rungs, key=lambda rung: misfit(rung.level.name, rung.level.elo))
+    return sorted(rungs, key=lambda rung: misfit(rung.level.name, rung.level.elo or 0))

@@ -8,12 +8,15 @@ import c4league
 from benchmarks.strength.levels import different_games, success, tactics
 from c4league.arena.ladder import rate_newcomer
 from c4league.errors import BadRequest, UnknownAgent
+from c4league.game.rules import USUAL, Rules
 from c4league.league.store import League
+from c4league.league.titles import award_title
+from c4league.names import levels
 from c4league.names.levels import STYLES
-from c4league.names.resolving import list_levels
-from tests.support import bundled_league, live_positions, publish_copy
+from c4league.names.resolving import list_levels, resolve
+from tests.support import bundled_league, live_positions, publish_copy, publish_untrained
 
-LEVELS = list_levels(bundled_league()).levels
+LEVELS = list_levels(bundled_league(), USUAL).levels
 
 
 def member_named(league, member_id, source):
@@ -75,7 +78,7 @@ def test_nothing_in_a_league_changes_a_level(league, cli):
     cli("retire", "starter-v3", "--league", league.folder)
     result = cli("match", "Club", "random", "--games", 200, "--league", league.folder, "--json")
     assert (result.json["a"], len(league.entries("matches"))) == ("club", 1)
-    assert list_levels(League.open(league.folder)).levels == LEVELS
+    assert list_levels(League.open(league.folder), USUAL).levels == LEVELS
     here, anywhere = c4league.load_agent("club", league.folder), c4league.load_agent("club")
     assert here.move("44", seed=1) == anywhere.move("44", seed=1)
 
@@ -87,13 +90,52 @@ def test_a_league_of_its_own_gains_levels_but_none_drifts(league, cli):
     assert "no member is rated" in cli("move", "--agent", "club", *flags).refusal
     weak = publish_copy(league, "weak", bundled_league().member("ppo-v1"))
     rate_newcomer(league, weak)
-    (first,) = list_levels(league).levels
+    (first,) = list_levels(league, USUAL).levels
     assert (first.name, first.agent) == ("Beginner", "weak-v1@0~0.5")
     assert c4league.load_agent("beginner", league.folder, bundled=False).name == first.agent
 
     cli("match", first.agent, "random", "--games", 400, *flags)
     rate_newcomer(league, publish_copy(league, "strong", bundled_league().member("starter-v98")))
-    kept, added = list_levels(league).levels
+    kept, added = list_levels(league, USUAL).levels
     assert (kept, added.agent) == (first, "strong-v1@0~0.5")
     shutil.rmtree(weak.folder)
-    assert list_levels(league).levels == [added]
+    assert list_levels(league, USUAL).levels == [added]
+
+
+def test_another_board_gets_the_styles_around_its_own_members(league):
+    rules, league = Rules(5, 4), League.open(league.folder, bundled=False)
+
+    def instincts():
+        return [resolve(name, league, rules).member.id for name in ("strong", "expert", "master")]
+
+    with pytest.raises(UnknownAgent, match="5x4 has no levels, since the league has no member"):
+        resolve("club", league, rules)
+    first = publish_untrained(league, rules=rules)
+    found = list_levels(league, rules).levels
+    assert [(level.name, level.elo) for level in found] == [(name, None) for name in STYLES]
+    assert not resolve("club", league, rules).storable
+    for level in found:
+        player = c4league.load_agent(level.agent, league.folder, bundled=False, rules=rules)
+        assert player.move("151525", seed=1).action in range(5)
+        assert player.move("151514", seed=1).column == 1
+
+    publish_copy(league, "foe", first, exploits="toy-v1@0")
+    others = [publish_copy(league, "toy", first) for _ in range(4)]
+    award_title(league, others[2], None)
+    assert instincts() == ["toy-v1"] * 3  # Somebody may be playing.
+    levels._instincts.clear()
+    assert instincts() == ["toy-v1", "toy-v3", "toy-v4"]
+    league.retire("toy-v1")
+    assert instincts() == ["toy-v2", "toy-v3", "toy-v4"]
+
+
+def test_a_large_board_has_no_perfect_and_its_levels_name_its_line(league):
+    rules = Rules(9, 9, 6)
+    publish_untrained(league, rules=rules)
+    told = {level.name: level.description for level in list_levels(league, rules).levels}
+    assert list(told) == list(STYLES)[:-1]
+    assert "your five in a row" in told["Beginner"]
+    assert told["Champion"] == "Makes no mistake once 53 discs are on the board."
+    assert c4league.load_agent("expert", league.folder, rules=rules).move("556677889").column == 4
+    with pytest.raises(UnknownAgent, match="9x9x6 is too large for the level Perfect"):
+        resolve("level:perfect", league, rules)
