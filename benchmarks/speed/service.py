@@ -18,9 +18,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.support.copies import copies_of
-from benchmarks.support.serving import SERVE, Service, load, running
+from benchmarks.support.serving import SERVE, Service, load, replica_of, running
 from c4league import limits
 from c4league.game.position import Position
+from c4league.game.rules import USUAL
 from c4league.league.store import League
 from c4league.league.titles import best_member
 
@@ -32,7 +33,7 @@ def varied_games(count: int) -> list[str]:
     """Different ones, of up to 30 moves. The service keeps no answers."""
     generator, games = random.Random(0), dict[str, None]()
     while len(games) < count:
-        position = Position()
+        position = Position(USUAL)
         for _ in range(generator.randrange(31)):
             if position.legal_actions:
                 position = position.play(generator.choice(position.legal_actions))
@@ -99,7 +100,7 @@ def speed(folder: Path) -> None:
     bodies = [{"moves": moves, "agent": "best@0"} for moves in games]
     positions = [{"moves": moves} for moves in games]
     naive = [sys.executable, Path(__file__).parents[1] / "support" / "naive_service.py"]
-    with running([*naive, best_member(League.open(folder)).folder], folder) as peer:
+    with running([*naive, best_member(League.open(folder), USUAL).folder], folder) as peer:
         peer_many, peer_one = (load(peer, "/v1/move", bodies, n, SECONDS) for n in (32, 1))
     print(f"naive: {peer_many.rate:.0f} a second, {peer_one.median_ms:.2f} ms alone")
 
@@ -131,11 +132,10 @@ def speed(folder: Path) -> None:
 
 
 def memory(folder: Path) -> None:
-    members = copies_of(best_member(League.open(folder)), folder / "checkpoints", MEMBERS)
+    members = copies_of(best_member(League.open(folder), USUAL), folder / "checkpoints", MEMBERS)
     bodies = [{"moves": moves, "agent": "best@0"} for moves in varied_games(limits.POSITIONS)]
     with running(SERVE, folder) as ours:
-        family = ours.process.children(recursive=True)
-        (replica,) = (each for each in family if "c4league:moves" in " ".join(each.cmdline()))
+        replica = replica_of(ours)
         requests, step = 0, MEMBERS // 4
         for loaded in range(step, MEMBERS + 1, step):
             for member in members[loaded - step : loaded]:

@@ -5,6 +5,7 @@ time grows by the ratio of the lengths at most, and a quadratic one's by the squ
 """
 
 import contextlib
+import functools
 import logging
 import random
 import tempfile
@@ -15,7 +16,8 @@ from pathlib import Path
 from c4league.accuracy.labelled import read_labelled
 from c4league.errors import LeagueError
 from c4league.game.notation import read_position, read_unnamed
-from c4league.game.printed import LONGEST_TEXT
+from c4league.game.printed import longest_text
+from c4league.game.rules import USUAL, Rules
 
 PIECES = (
     *"41 0\n\r\t,;.:-/|[](){}'\"xodb?=#+_²④⚪\u0301\u0316\ufdfa",
@@ -62,14 +64,16 @@ def main(scratch: Path) -> None:
         return read_labelled(scratch / "set")
 
     logging.disable()
-    readers: dict[str, Reader] = {
+    readers: dict[str, Callable[[Rules, str], object]] = {
         "moves": read_position,
-        "actions": lambda text: read_position(actions=text),
-        "board": lambda text: read_position(board=text),
+        "actions": lambda rules, text: read_position(rules, actions=text),
+        "board": lambda rules, text: read_position(rules, board=text),
         "a first argument": read_unnamed,
     }
-    for name, read in readers.items():
-        print(f"{name}: {search(read, LONGEST_TEXT, TRIALS)}")
+    for rules in (USUAL, Rules(9, 9, 6)):
+        for name, read in readers.items():
+            found = search(functools.partial(read, rules), longest_text(rules), TRIALS)
+            print(f"{name} at {rules}: {found}")
     print(f"a file for accuracy: {search(read_file, 16_000, TRIALS // 3)}")
 
 

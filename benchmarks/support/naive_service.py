@@ -6,12 +6,14 @@ Takes a member's folder and a port.
 import signal
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import pyspiel
 from ray import serve
 from starlette.requests import Request
 
+from c4league.league.card import Member
 from c4league.runtime import cluster, frameworks
 
 
@@ -21,7 +23,8 @@ class Naive:
         frameworks.import_rllib()
         from ray.rllib.policy.policy import Policy
 
-        self.policy, self.game = Policy.from_checkpoint(folder), pyspiel.load_game("connect_four")
+        self.policy = Policy.from_checkpoint(folder)
+        self.game = pyspiel.load_game(Member.read(Path(folder)).rules.open_spiel)
 
     async def __call__(self, request: Request) -> dict[str, Any]:
         import numpy as np

@@ -64,6 +64,11 @@ def running(command: Sequence[object], folder: Path) -> Iterator[Service]:
         process.wait()
 
 
+def replica_of(service: Service) -> psutil.Process:
+    family = service.process.children(recursive=True)
+    return next(each for each in family if "c4league:moves" in " ".join(each.cmdline()))
+
+
 def load(service: Service, path: str, bodies: list[dict], connections: int, seconds: int) -> Load:
     """Posts the bodies in turn; with none, it gets the path."""
     with tempfile.TemporaryDirectory() as scratch:

@@ -31,3 +31,17 @@ def test_an_agent_at_an_address_plays_as_it_does_here(client, cli, tmp_path):
     assert remote == games("best@20")
     wrong = cli("match", f"{client.base_url}/v1/connectx/nobody", "random")
     assert (wrong.status, "status 404" in wrong.err) == (1, True)
+
+
+def test_the_configuration_gives_the_rules(client):
+    def ask(agent, board, **configuration):
+        body = {"state": {"observation": {"board": board}}, "configuration": configuration}
+        return client.post(f"/v1/connectx/{agent}", json=body).json()
+
+    two_each = [0] * 8 + [2, 2, 0, 0] + [1, 1, 0, 0]
+    assert ask("mcts-200", two_each, rows=4, columns=4, inarow=3) == {"action": 2}
+    assert ask("random", [0] * 42, rows=7, columns=6, inarow=4)["action"] in range(6)
+    assert ask("small-v1", [0] * 20) == ask("small-v1", [0] * 20, rows=4, columns=5)
+    assert "5x4, but the request is for 7x6" in ask("small-v1", [], rows=6)["error"]["message"]
+    for rows in (10, "6", [6], None):
+        assert ask("random", [], rows=rows)["error"]["field"] == "configuration.rows"

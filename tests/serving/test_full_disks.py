@@ -8,13 +8,14 @@ import pytest
 
 from c4league.agents.kinds import MctsSpec, NegamaxSpec, RandomSpec
 from c4league.arena.match import plan_match
+from c4league.game.rules import USUAL
 from c4league.league.store import MATCHES, League
 from c4serve.engine.match_queue import MatchQueue
 from c4serve.errors import Forbidden
 from tests.support import started, wait_for
 
 FIRST, SECOND, THIRD = (digit * 16 for digit in "123")
-SHORT = plan_match(RandomSpec(), NegamaxSpec(1), games=20)
+SHORT = plan_match(RandomSpec(USUAL), NegamaxSpec(USUAL, 1), games=20)
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def done(queue, match_id):
 
 def test_with_the_state_folder_full_the_result_outlasts_a_restart(small_disk, league):
     queue = MatchQueue(league, small_disk)
-    queue.start(plan_match(MctsSpec(2000), MctsSpec(2000), games=10_000), FIRST)
+    queue.start(plan_match(MctsSpec(USUAL, 2000), MctsSpec(USUAL, 2000), games=10_000), FIRST)
     queue.start(SHORT, SECOND)
     fill(small_disk)
     assert queue.cancel(FIRST).state == "cancelled"

@@ -3,6 +3,7 @@
 import functools
 from concurrent.futures import ThreadPoolExecutor
 
+from c4league.game.rules import USUAL
 from c4league.league.checkpoint import graph_policy, write_checkpoint
 from c4league.nets.graph_wrapping import Outputs, feed_for, wrapped
 from tests.league.onnx_networks import nan_with_discs_in
@@ -11,7 +12,10 @@ from tests.support import training_of
 
 def published(league, run, model):
     """Past the checks of `import`, which can't try every position."""
-    policy = graph_policy(wrapped(model, feed_for("open-spiel", [None, 126]), Outputs(value=False)))
+    policy = graph_policy(
+        USUAL,
+        wrapped(model, feed_for(USUAL, "open-spiel", [None, 126]), Outputs(value=False)),
+    )
     write = functools.partial(write_checkpoint, policy, half=False)
     return league.publish(training_of(run, network={}), write).id
 

@@ -1,5 +1,8 @@
 import contextlib
+import os
 import random
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +14,21 @@ from c4league.runtime.stopping import Stopped, stopped_by
 from c4serve.api.batches import answer_batch
 from c4serve.api.bodies import BatchBody
 from tests.serving import load
-from tests.support import live_positions, metric, publish_untrained, wait_for
+from tests.support import DRAWN_GAME, live_positions, metric, publish_untrained, started, wait_for
+
+COMPILE = """
+import asyncio
+from c4league.agents.negamax import action_scores
+from c4league.game.rules import Rules
+from c4serve.engine.kernels import Kernels
+from c4serve.metrics import Metrics
+
+async def main(kernels):
+    await asyncio.gather(*(kernels.load(Rules(size, 4, 3), ["negamax"]) for size in (4, 5)))
+
+asyncio.run(main(Kernels(Metrics("only"))))
+print(len(action_scores.signatures), len(action_scores.stats.cache_hits))
+"""
 
 
 def test_each_reply_is_its_own_members_when_the_cache_overflows(client, service_settings):
@@ -118,3 +135,25 @@ def test_long_work_for_openspiels_bot_gives_the_same_move_and_can_be_stopped(cli
     body = {"agent": "mcts-100000", "seed": 1, "positions": [{"moves": "121212"}] * 3}
     served = client.post("/v1/move/batch", json=body, timeout=60).json()["results"][0]
     assert served == c4league.load_agent("mcts-100000").move("121212", seed=1).model_dump()
+
+
+def test_a_child_compiles_for_new_rules_and_ends_when_the_service_does(tmp_path):
+    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    command = [sys.executable, "-m", "c4serve.engine.rehearsals", "9x9x6", "solver"]
+    with started(command, stdin=subprocess.PIPE, env=empty_cache) as child:
+        assert (child.communicate(timeout=60)[0], child.returncode) == ("", 1)
+    with started([sys.executable, "-c", COMPILE], env=empty_cache) as service:
+        assert service.communicate(timeout=240)[0] == "1 1\n"
+
+
+def test_no_request_calls_a_kernel_that_no_rehearsal_does(client):
+    """For new rules, such a kernel would be compiled in the replica."""
+    levels = [level["agent"] for level in client.get("/v1/levels").json()["levels"]]
+    members = ["best@0", "best@70", "best@1ms", "starter-sac-v2@2"]
+    for agent in ("random", "negamax-3", "mcts-5", "perfect", *members, levels[0], levels[-2]):
+        asked = {"agent": agent, "moves": DRAWN_GAME[:30]}
+        assert client.post("/v1/move", json=asked).is_success
+        assert client.post("/v1/move/batch", json={"positions": [asked] * 2}).is_success
+        assert client.post("/v1/analysis", json=asked | {"moves": "1212121"}).is_success
+    assert client.get("/v1/solve?rules=5x4&scores=true").is_success
+    assert client.get("/unrehearsed").json() == []

@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 import ray
 
-from c4league.agents.kinds import MctsSpec, MemberSpec
+from c4league import limits
+from c4league.agents.kinds import MctsSpec, MemberSpec, PerfectSpec, RandomSpec
 from c4league.arena.match import plan_match
 from c4league.errors import BadRequest
+from c4league.game.rules import USUAL, Rules
 from c4league.league.titles import award_title
 from c4serve.engine.match_queue import MOST_UNFINISHED, MatchQueue
 from c4serve.errors import Forbidden
@@ -168,7 +170,7 @@ def test_starting_and_cancelling_are_guarded_but_looking_is_not(client, headers,
 
 def test_services_that_share_a_state_folder_show_each_others_live_matches(league, tmp_path):
     mine, other = (MatchQueue(league, tmp_path / "state") for _ in range(2))
-    plan = plan_match(MctsSpec(2000), MctsSpec(2000), games=10_000)
+    plan = plan_match(MctsSpec(USUAL, 2000), MctsSpec(USUAL, 2000), games=10_000)
     running, queued = mine.start(plan).id, mine.start(plan).id
     try:
         wait_for(lambda: mine.save_waiting() or other.get(running).state == "running", 30)
@@ -203,3 +205,25 @@ def test_origins_are_read_as_a_browser_sends_them(league):
     )
     with pytest.raises(BadRequest, match="--cors"):
         origins("a.example")
+
+
+def test_a_member_gives_its_rules_to_a_match(client):
+    path = start(client, {"a": "negamax-1", "b": "small-v1", "games": 4})
+    done = reach(client, path, "done")
+    assert (done["rules"], done["result"]["rules"], done["format"]) == ("5x4", "5x4", 2)
+    assert json.loads(client.get(f"{path}/records").text.splitlines()[0])["rules"] == "5x4"
+    for rules, is_listed in (("5x4", True), ("7x6", False)):
+        assert (done in client.get(f"/v1/matches?rules={rules}").json()["matches"]) == is_listed
+    for other in ({"b": "large-v1"}, {"b": "random", "rules": "8x7"}):
+        message = client.post("/v1/matches", json={"a": "small-v1"} | other).json()["error"][
+            "message"
+        ]
+        assert ("5x4" in message, "8x7" in message) == (True, True)
+
+
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_a_match_fails_when_perfect_runs_out_of_time(league, tmp_path, monkeypatch, temperature):
+    monkeypatch.setattr(limits, "SOLVE_SECONDS", 0.01)
+    queue, rules = MatchQueue(league, tmp_path / "state"), Rules(8, 7)
+    match = queue.start(plan_match(PerfectSpec(rules, temperature), RandomSpec(rules), games=2))
+    assert "over the limit of 0.01 seconds" in wait_for(lambda: queue.get(match.id).reason)

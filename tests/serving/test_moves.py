@@ -194,8 +194,8 @@ def test_every_error_has_our_shape_and_names_its_cause(client, path, body, statu
         ("large-v1@20", "8x7", {"rules": " 8 X 7 x4"}),
         ("best@5", "5x4", {"rules": "5x4"}),
         ("perfect", "5x4", {"rules": "5x4"}),
-        ("negamax-3", "9x9x6", {"rules": "9x9x6"}),
-        ("mcts-20", "6x7x4", {"rules": "columns=6,rows=7,x_in_row=4"}),
+        ("random", "9x9x6", {"rules": "9x9x6"}),
+        ("negamax-3", "6x7x4", {"rules": "columns=6,rows=7,x_in_row=4"}),
     ],
 )
 def test_another_board_gets_the_move_that_python_gives(

@@ -12,9 +12,9 @@ OPENINGS = [{"moves": position.moves} for position in live_positions(1000, plies
 
 
 @contextlib.contextmanager
-def long_proof(client):
-    """Minutes of work in the lane of solves. It is sent, and hung up on at the end."""
-    body = json.dumps({"agent": "perfect", "positions": OPENINGS})
+def long_proof(client, positions=OPENINGS):
+    """Minutes of work for the solver. It is sent, and hung up on at the end."""
+    body = json.dumps({"agent": "perfect", "positions": positions})
     with socket.create_connection(("127.0.0.1", client.base_url.port)) as line:
         head = f"POST /v1/move/batch HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
         line.sendall((head + body).encode())
@@ -91,3 +91,23 @@ def test_solves_hold_up_nothing_else_and_end_when_their_clients_hang_up(client):
     assert (
         client.post("/v1/solve", json={"moves": "121212", "seconds": 9}).json()["outcome"] == "win"
     )
+
+
+def test_a_small_board_is_proven_and_a_large_one_gets_what_its_time_allows(client):
+    assert client.get("/v1/solve?rules=5x4").json()["outcome"] == "draw"
+    reply = client.get("/v1/solve?rules=8x7&seconds=0.05").json()
+    assert (reply["rules"], reply["outcome"], len(reply["columns"])) == ("8x7", None, 8)
+    review = client.get("/v1/analysis?rules=8x7&agent=perfect&moves=45&seconds=0.05").json()
+    assert (review["estimates"], review["estimated_by"].endswith("@400")) == (2, True)
+
+
+@pytest.mark.on_serve
+def test_endless_proofs_hold_up_no_quick_one(client):
+    threads, _ = SOLVER_LANES["deep"]
+    with contextlib.ExitStack() as stack:
+        for _ in range(threads):
+            stack.enter_context(long_proof(client, [{"rules": "8x7"}]))
+        wait_for(lambda: metric(client, "jobs", lane="deep") == threads, 30)
+        for query in ("solve?moves=121212", "solve?rules=5x4", "move?agent=perfect"):
+            assert client.get(f"/v1/{query}", timeout=30).status_code == 200
+    wait_for(lambda: metric(client, "jobs", lane="deep") == 0, 30)

@@ -135,7 +135,8 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
         )
 
     async def read(request: Request, body: PositionBody | ConnectXBody, rules: Rules) -> Position:
-        return await moves.read(body.position, rules, await size_of(request))
+        is_board = isinstance(body, ConnectXBody) or body.board is not None
+        return await moves.read(body.position, rules, await size_of(request), is_board)
 
     @route("GET", "/v1/move", MoveBody, MoveReply)
     @route("POST", "/v1/move", MoveBody, MoveReply)

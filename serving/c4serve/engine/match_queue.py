@@ -5,7 +5,7 @@ import logging
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from c4league.league.store import League
 from c4league.runtime.files import file_and_cause
 from c4league.runtime.stopping import Stopped, check_stop, stopped_by
 from c4serve.engine.match_files import MatchFiles, MatchList, MatchState
+from c4serve.engine.proofs import for_a_match
 from c4serve.errors import Forbidden, MatchUnreadable
 
 MOST_UNFINISHED = 16
@@ -166,7 +167,8 @@ class MatchQueue:
                 with self._lock:
                     check_stop()
                     state.state = "running"
-                match = matches.play_match(plan, advance=advance)
+                limited = replace(plan, a=for_a_match(plan.a), b=for_a_match(plan.b))
+                match = matches.play_match(limited, advance=advance)
                 with self._lock:
                     check_stop()
                     self._complete(held, plan, match)

@@ -59,10 +59,11 @@ class Moves:
         return sorted(used, key=lambda rules: rules != USUAL) or [USUAL]
 
     async def read(
-        self, position: Callable[[Rules], Position], rules: Rules, size: int
+        self, position: Callable[[Rules], Position], rules: Rules, size: int, is_board: bool
     ) -> Position:
         """Read one position of `size` bytes, on a thread if that could take long."""
-        if size <= MOST_BYTES_READ_AT_ONCE:
+        may_search = is_board and rules.cells > USUAL.cells  # For an order of its moves.
+        if size <= MOST_BYTES_READ_AT_ONCE and not may_search:
             return position(rules)
         return await self._reading.run(lambda: position(rules))
 

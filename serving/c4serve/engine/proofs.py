@@ -1,11 +1,16 @@
 """The solver's work, on threads of its own and always against a clock."""
 
+import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from c4league import limits
+from c4league.agents.base import Agent, Evaluation
+from c4league.agents.kinds import AgentSpec, PerfectSpec
+from c4league.agents.perfect import PerfectAgent
 from c4league.errors import OverLimit
+from c4league.game.bitboard import Boards, Ints
 from c4league.game.position import Position
 from c4league.game.rules import USUAL
 from c4league.runtime.stopping import OutOfTime, within
@@ -21,6 +26,7 @@ TABLE_BYTES = 64 << 20
 # neither waits behind a proof that may well take all of its time.
 SOLVER_LANES = {"perfect": (2, 64), "solve": (2, 16), "deep": (2, 16)}
 MOST_EMPTY_CELLS = 30  # With no more, a proof seldom takes a second.
+_TOO_LARGE = "on a large board, only late positions can be proven"
 
 T = TypeVar("T")
 
@@ -55,18 +61,38 @@ class Proofs:
         self, positions: int, work: Callable[[], T], *, deep: bool, more_seconds: float = 0
     ) -> T:
         """A move, a batch or an analysis: it ends in time, or it is an error."""
-        seconds = limits.SOLVE_SECONDS + more_seconds
-        advice = "a member can play it" if positions == 1 else "send fewer positions at once"
-
-        def in_time() -> T:
-            try:
-                with within(seconds):
-                    return work()
-            except OutOfTime:
-                raise OverLimit(
-                    f"perfect needed over the limit of {seconds:g} seconds to prove this; {advice}",
-                    "agent",
-                ) from None
-
+        advice = _TOO_LARGE if deep or positions == 1 else "send fewer positions at once"
+        in_time = _time_limit(advice, more_seconds)(work)
         lane = self._lanes["deep" if deep else "perfect" if positions == 1 else "solve"]
         return await lane.run(in_time, start_within=limits.SOLVE_SECONDS)
+
+
+def for_a_match(spec: AgentSpec) -> AgentSpec:
+    """With no limit on `perfect`'s turns, one match could keep all the others waiting for good."""
+    return _LimitedSpec(spec.rules, spec.temperature) if isinstance(spec, PerfectSpec) else spec
+
+
+class _LimitedSpec(PerfectSpec):
+    def load(self) -> Agent:
+        return _LimitedAgent(self.rules)
+
+
+class _LimitedAgent(PerfectAgent):
+    def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
+        with _time_limit(_TOO_LARGE):
+            return super().evaluate(boards, seeds)
+
+    def evaluate_for_drawing(self, boards: Boards, seeds: Ints) -> Evaluation:
+        with _time_limit(_TOO_LARGE):
+            return super().evaluate_for_drawing(boards, seeds)
+
+
+@contextlib.contextmanager
+def _time_limit(advice: str, more_seconds: float = 0) -> Iterator[None]:
+    try:
+        with within(seconds := limits.SOLVE_SECONDS + more_seconds):
+            yield
+    except OutOfTime:
+        raise OverLimit(
+            f"perfect needed over the limit of {seconds:g} seconds to prove this; {advice}", "agent"
+        ) from None
