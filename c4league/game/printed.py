@@ -6,6 +6,7 @@ from collections import deque
 from typing import Any
 
 from c4league.errors import BadPosition
+from c4league.game.rules import Rules
 
 LONGEST_TEXT = 2000
 _INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u202a-\u202e\u2060\u00ad\ufe0e\ufe0f\u20e3]")
@@ -33,12 +34,19 @@ def plain(value: object) -> Any:
     return list(value) if isinstance(value, tuple | range | deque) else value
 
 
-def tidy(text: str, field: str) -> str:
+def longest_text(rules: Rules) -> int:
+    return max(LONGEST_TEXT, 40 * rules.cells)  # numpy's `savetxt` takes 25 for a cell.
+
+
+def tidy(rules: Rules, text: str, field: str) -> str:
     """In lower case, in plain characters, and without quotes or wrappers such as `array(...)`."""
-    if len(text) <= LONGEST_TEXT:  # One character can stand for 18, so it is measured again.
+    longest = longest_text(rules)
+    if len(text) <= longest:  # One character can stand for 18, so it is measured again.
         text = in_plain_characters(text).lower()
-    if len(text) > LONGEST_TEXT:
-        raise BadPosition(f"{field} is {len(text):,} characters long; a game has 42 at most")
+    if len(text) > longest:
+        raise BadPosition(
+            f"{field} is {len(text):,} characters long; a game has {rules.cells} at most"
+        )
     text = re.sub(r"\\[rnt]", "\n", text)  # As `repr` prints a line's end.
     return _QUOTES.sub("", _TYPE_NAMES.sub("", _SCALAR.sub(r"\1\2", text))).strip()
 

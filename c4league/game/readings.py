@@ -4,23 +4,27 @@ import re
 from typing import NoReturn
 
 from c4league.errors import BadPosition, quoted
-from c4league.game.bitboard import CELLS, ROWS
+from c4league.game.rules import SIDES, Rules
 
-MOVE = re.compile(r"[a-g][0-9]*+|[0-9]")
+# On any board, so that a move off this one can be refused as that.
+MOVE = re.compile(r"[a-i][0-9]*+|[0-9]")
 _SCORE = r"(?:[-+#]?[0-9]{1,4}(?:\.0)?|-)"
 _SCORED = re.compile(
     r"(?P<game>\w\w++|\w(?P<gap>[^\w\n]++)(?>(?:\w(?P=gap))+)\w)(?!(?P=gap)\w)(?:[ \t,;:|=(/]++|-)"
-    rf"(?P<scores>{_SCORE}(?:(?:[ \t,;|]++{_SCORE}){{6}})?)\)?"
+    rf"(?P<scores>{_SCORE}(?:(?:[ \t,;|]++{_SCORE}){{3,8}})?)\)?"
 )
 _PAIRS = re.compile(r"[0-9]([^\w\n]++)[0-9](?>(?:(?!\1\w)\W++[0-9]\1[0-9])+)")
 _TURNS = re.compile(r"(?>(?:[0-9] [0-9][-,/]?[0-9]\W++)+)[0-9] [0-9](?:[-,/]?[0-9])?")
 _TURNS_OR_THOUSANDS = re.compile(r"(?>(?:\w\w[,;|/])+)\w\w?|[0-9]{1,3}(?>(?:,[0-9]{3})+)")
 
 
-def require_one_reading(text: str) -> None:
+def require_one_reading(rules: Rules, text: str) -> None:
     """Moves that are all joined, or all parted alike, always have one."""
     if len(set(MOVE.split(text)[1:-1])) > 1 and (
-        other := _with_scores(text) or _as_several_games(text) or _as_pairs(text) or _as_turns(text)
+        other := _with_scores(rules, text)
+        or _as_several_games(text)
+        or _as_pairs(rules, text)
+        or _as_turns(text)
     ):
         refuse_as_ambiguous(text, other)
 
@@ -34,19 +38,22 @@ def refuse_as_ambiguous(text: str, other: str) -> NoReturn:
 
 
 def the_game(text: str) -> str:
-    moves = MOVE.findall(text)[: CELLS + 1]
+    moves = MOVE.findall(text)[: SIDES[-1] ** 2 + 1]
     return "the game " + ("" if all(len(move) == 1 for move in moves) else " ").join(moves)
 
 
-def _with_scores(text: str) -> str | None:
+def _with_scores(rules: Rules, text: str) -> str | None:
     """A solver's line is the moves, and then one score or one for each column."""
     if not (scored := _SCORED.fullmatch(text)):
         return None
     game, scores = scored["game"], scored["scores"]
-    if re.search("[-+#89]", scores):
-        raise BadPosition(f"{quoted(text)} ends in a solver's score; write {the_game(game)} alone")
-    if max(map(int, re.findall("[0-9]+", scores))) > (CELLS + 1 - len(MOVE.findall(game))) // 2:
+    if len(re.findall(_SCORE, scores)) not in (1, rules.columns):
+        return None
+    signed, highest = re.search("[-+#]", scores), (rules.cells + 1 - len(MOVE.findall(game))) // 2
+    if not signed and max(map(int, re.findall("[0-9]+", scores))) > highest:
         return None  # Nobody wins sooner than with the next disc.
+    if signed or re.search(f"(?![0-{rules.columns}])[0-9]", scores):
+        raise BadPosition(f"{quoted(text)} ends in a solver's score; write {the_game(game)} alone")
     return f"{the_game(game)} and a solver's score of {scores}"
 
 
@@ -55,7 +62,7 @@ def _as_several_games(text: str) -> str | None:
     for mark in "\n;|/,":
         parts = [part for part in text.split(mark) if part]
         long = sum(len(MOVE.findall(part)) > 2 for part in parts)
-        joined = any(re.fullmatch("[0-9]{2,}|[a-g]{2,}", part) for part in parts)
+        joined = any(re.fullmatch("[0-9]{2,}|[a-i]{2,}", part) for part in parts)
         several = parts[1:] and (joined or long > (mark != "\n"))
         if several and not _TURNS_OR_THOUSANDS.fullmatch(text):
             games = " and ".join(map(quoted, parts[:3])) + " and more" * (len(parts) > 3)
@@ -63,7 +70,7 @@ def _as_several_games(text: str) -> str | None:
     return None
 
 
-def _as_pairs(text: str) -> str | None:
+def _as_pairs(rules: Rules, text: str) -> str | None:
     """Beside each column may stand its disc's row, from either end, its number or its player."""
     if not (pairs := _PAIRS.fullmatch(text)):
         return None
@@ -71,7 +78,7 @@ def _as_pairs(text: str) -> str | None:
     for columns, others in ((digits[::2], digits[1::2]), (digits[1::2], digits[::2])):
         below = [columns[:n].count(column) for n, column in enumerate(columns)]
         counts = range(len(columns))
-        kinds = (below, [ROWS - 1 - n for n in below], counts, [n % 2 for n in counts])
+        kinds = (below, [rules.rows - 1 - n for n in below], counts, [n % 2 for n in counts])
         if any(list(others) == [str(n + base) for n in kind] for kind in kinds for base in (0, 1)):
             return f"the game {columns}, with each pair as one disc"
     return f"the game {digits[::2]}, with each pair as one disc" if pairs[1] == "," else None

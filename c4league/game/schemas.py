@@ -18,6 +18,7 @@ Warnings = Annotated[
 class PositionReply(BaseModel):
     board: list[list[int]] = Field(description="Top row first: 0 empty, 1 first player, 2 second.")
     moves: str | None
+    rules: str = "7x6"
     to_move: int
     legal_columns: list[int]
     status: Status

@@ -1,5 +1,7 @@
 import contextlib
 import io
+import itertools
+import re
 
 import numpy as np
 import pytest
@@ -8,9 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from c4league.errors import BadPosition, BadRequest
+from c4league.game import history
+from c4league.game.bitboard import has_line
 from c4league.game.notation import read_position, read_unnamed
+from c4league.game.position import Position
+from c4league.game.rules import USUAL, Rules, every_set, read_rules
 from tests.notations import BOARDS, FORMS, PICTURE, ROWS
-from tests.support import live_positions
+from tests.support import SAMPLE_RULES, live_positions
 
 EMPTY = [0] * 7
 
@@ -31,7 +37,7 @@ def board(*rows):
     ],
 )
 def test_each_form_gives_the_same_board(fields):
-    assert read_position(**fields).rows == ROWS
+    assert read_position(USUAL, **fields).rows == ROWS
 
 
 @pytest.mark.parametrize(
@@ -89,20 +95,20 @@ def test_each_form_gives_the_same_board(fields):
 )
 def test_an_impossible_position_is_refused_with_its_cause(fields, cause):
     with pytest.raises(BadPosition, match=cause) as caught:
-        read_position(**fields)
+        read_position(USUAL, **fields)
     assert caught.value.field == next(iter(fields))
 
 
 def test_two_forms_at_once_are_refused():
     with pytest.raises(BadRequest, match="only one of"):
-        read_position(moves="4", actions=[3])
+        read_position(USUAL, moves="4", actions=[3])
 
 
 @pytest.mark.parametrize(
     "position", [PICTURE, ROWS, np.array(ROWS), "4453", torch.tensor([4, 4, 5, 3]), *BOARDS]
 )
 def test_a_first_argument_may_be_moves_or_plainly_a_board(position):
-    assert read_unnamed(position).rows == ROWS
+    assert read_unnamed(USUAL, position).rows == ROWS
 
 
 def test_the_command_takes_each_form(cli, monkeypatch):
@@ -123,24 +129,104 @@ def test_the_command_takes_each_form(cli, monkeypatch):
     assert "only one of" in cli("move", "4", "--actions", "3").refusal
 
 
+GAMES = live_positions(100) + [
+    game for rules in SAMPLE_RULES for game in live_positions(30, 0, range(rules.cells), rules)
+]
+NUMBERED_AS_FLOATS = re.compile("1.(2|$)|2.(3|$)")  # As in "[1. 4. 2. 5.]", which has two readings.
+
+
 @given(
-    st.sampled_from(live_positions(200)),
+    st.sampled_from([game for game in GAMES if not NUMBERED_AS_FLOATS.match(game.moves)]),
     st.sampled_from(["", " ", ", ", "-", "\t", " | ", ";", "\r\n", " -> "]),
     st.sampled_from([str.lower, str.upper]),
 )
 def test_any_game_reads_the_same_in_every_notation(game, between, case):
-    letters = ["abcdefg"[int(column) - 1] for column in game.moves]
+    rules = game.rules
+    letters = ["abcdefghi"[int(column) - 1] for column in game.moves]
     squares = [f"{letter}{letters[: n + 1].count(letter)}" for n, letter in enumerate(letters)]
     for moves in (list(game.moves), letters, squares):
         turns = [" ".join(moves[n : n + 2]) for n in range(0, len(moves), 2)]
         numbered = " ".join(f"{n}. {turn}" for n, turn in enumerate(turns, start=1))
         for text in (between.join(moves), numbered, str(moves)):
-            assert read_position(case(text)) == game
+            assert read_position(rules, case(text)) == game
     columns = np.array(list(game.moves), float)
     for show in (str, repr):
-        assert read_position(show(columns)) == read_position(actions=show(columns - 1)) == game
+        assert (
+            read_position(rules, show(columns))
+            == read_position(rules, actions=show(columns - 1))
+            == game
+        )
         for cells in (np.array(game.rows), np.ravel(game.rows), np.ravel(game.rows) * 1.0):
-            assert read_position(board=show(cells)).rows == game.rows
+            assert read_position(rules, board=show(cells)).rows == game.rows
+
+
+def test_each_size_of_board_is_read_as_numbers_and_as_pictures():
+    for rules in (rules for rules in every_set() if rules.in_a_row == 4):
+        (game,) = live_positions(1, rules.cells, range(rules.cells), rules)
+        lines = ["".join(".xo"[cell] for cell in row) for row in game.rows]
+        labelled = [f"{rules.rows - n} |{'|'.join(line)}|" for n, line in enumerate(lines)]
+        dashed = [line.replace(".", "-") for line in lines]
+        for form in (
+            *(game.rows, np.ravel(game.rows), lines, "".join(lines), "/".join(dashed)),
+            "\n".join([*labelled, " ".join("abcdefghi"[: rules.columns])]),
+            "\n".join(["123456789"[: rules.columns], *dashed, "-" * rules.columns]),
+            " ".join(f"{cell:.18e}" for cell in np.ravel(game.rows)),
+        ):
+            assert read_unnamed(rules, form).rows == game.rows
+
+
+@pytest.mark.parametrize(
+    ("rules", "fields", "cause"),
+    [
+        ("7x6", {"moves": "448"}, "1 to 7, or a to g. The rules here are 7x6"),
+        ("8x7", {"moves": "hi"}, "move 2 is 'i', .* a to h. The rules here are 8x7"),
+        ("5x4", {"moves": "d1 d2 d3 d4 d5"}, "which is full. The rules here are 5x4"),
+        ("5x4", {"actions": [5]}, "0 to 4. The rules here are 5x4"),
+        ("7x6", {"board": [[0] * 8] * 7}, "7 rows. The rules here are 7x6.* 8x7"),
+        ("8x7", {"board": PICTURE}, "56 cells or 7 rows of 8.* 7x6"),
+        ("8x7", {"board": [0] * 42}, "42 cells. The rules here are 8x7"),
+        ("6x7x4", {"board": ROWS}, "column by column. The rules here are 6x7x4.* 7x6"),
+        ("4x4", {"board": "..../..../.../...."}, "row 3 from the top has 3$"),
+        ("4x4x3", {"board": "..../xo../xo../xo.."}, "both players have three in a row"),
+        ("4x4x3", {"moves": "121212"}, "move 6 comes after the end"),
+        ("9x9", {"moves": "4" * 10**6}, "81 at most"),
+    ],
+)
+def test_a_refusal_names_the_boards_own_limits(rules, fields, cause):
+    with pytest.raises(BadPosition, match=cause):
+        read_position(read_rules(rules), **fields)
+
+
+def test_a_links_rules_must_be_those_asked_for():
+    link = "http://127.0.0.1:8000/?rules=8x7x4&moves=88"
+    assert read_position(Rules(8, 7), link).moves == "88"
+    with pytest.raises(BadRequest, match="link is for 8x7, but the request is for 9x7"):
+        read_position(Rules(9, 7), link)
+
+
+def test_a_board_has_a_history_exactly_if_a_game_reaches_it():
+    rules = Rules(4, 4, 3)
+    reached = {(0, 0): Position(rules)}
+    for _ in range(6):
+        later = (game.play(action) for game in reached.values() for action in game.legal_actions)
+        reached = {(game.mover, game.occupied): game for game in later}
+    for occupied in {occupied for _, occupied in reached}:
+        discs = [1 << bit for bit in range(20) if occupied >> bit & 1]
+        for mover in map(sum, itertools.combinations(discs, 3)):
+            if not has_line(rules, mover):
+                actions = history.find_history(rules, mover, occupied).tolist()
+                found = Position.from_actions(rules, actions)
+                assert (found.mover == mover) == ((mover, occupied) in reached)
+
+
+def test_a_large_board_is_decided_or_refused_as_too_hard(monkeypatch):
+    rules = Rules(9, 9, 6)
+    (game,) = live_positions(1, plies=[76], rules=rules)
+    monkeypatch.setattr(history, "PLAIN_STEPS", 5)  # The compiled search takes over.
+    assert read_position(rules, board=game.rows).rows == game.rows
+    monkeypatch.setattr(history, "COMPILED_STEPS", 50)
+    with pytest.raises(BadPosition, match=r"too long to tell.*give the moves"):
+        read_position(rules, board=game.rows)
 
 
 anything = st.recursive(
@@ -149,13 +235,13 @@ anything = st.recursive(
     | st.integers()
     | st.floats()
     | st.text()
-    | st.text("01234567 ,.-xod[]():?=/\n\ud800²٣"),
+    | st.text("0123456789 ,.-xodi[]():?=/\n\ud800²٣"),
     st.lists,
 )
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(["moves", "actions", "board"]), anything)
-def test_any_input_is_a_position_or_a_clear_error(field, value):
+@given(st.sampled_from(SAMPLE_RULES), st.sampled_from(["moves", "actions", "board"]), anything)
+def test_any_input_is_a_position_or_a_clear_error(rules, field, value):
     with contextlib.suppress(BadPosition):
-        assert read_position(**{field: value}).ply <= 42
+        assert read_position(rules, **{field: value}).ply <= rules.cells

@@ -9,6 +9,7 @@ import pytest
 from c4league.accuracy.labelled import BUNDLED_SET
 from c4league.errors import BadPosition, BadRequest
 from c4league.game.notation import read_position, read_unnamed
+from c4league.game.rules import USUAL, Rules, read_rules
 from tests.notations import LINES, ROWS
 from tests.support import ROOT, live_positions
 
@@ -29,11 +30,11 @@ EMOJI = "\n".join(LINES).translate({ord("."): "⚪\ufe0f", ord("x"): "🔴", ord
 def test_positions_as_people_write_them(case):
     if "code" in case:
         with pytest.raises(BadRequest, match=case["message_names"] or None) as caught:
-            read_position(**case["send"])
+            read_position(USUAL, **case["send"])
         assert caught.value.code == case["code"]
     else:
-        position = read_position(**case["send"])
-        assert position.rows == read_position(case["same_as"]).rows
+        position = read_position(USUAL, **case["send"])
+        assert position.rows == read_position(USUAL, case["same_as"]).rows
         assert position.status == case["status"]
 
 
@@ -68,13 +69,13 @@ def test_positions_as_people_write_them(case):
 )
 def test_text_with_two_readings_is_refused_with_both(text, one, other):
     with pytest.raises(BadPosition, match=f"two readings: the game {one}, or .*{other}"):
-        read_position(text)
+        read_position(USUAL, text)
 
 
 @pytest.mark.parametrize("text", ["3,3,4\n1,1", "3,0; 4,0", "3-3 4-2 0-1", "0   3\n1   3\n2   4"])
 def test_actions_with_two_readings_are_refused(text):
     with pytest.raises(BadPosition, match="two readings"):
-        read_position(actions=text)
+        read_position(USUAL, actions=text)
 
 
 def test_moves_that_are_parted_alike_have_one_reading():
@@ -83,13 +84,13 @@ def test_moves_that_are_parted_alike_have_one_reading():
         actions = [str(int(column) - 1) for column in game]
         letters = ["abcdefg"[int(action)] for action in actions]
         for gap in (" ", ", ", ",", "-", "\n", "\r\n", "\t", " - ", "/", ":", "; "):
-            assert read_position(gap.join(game)).moves == game
-            assert read_position(gap.join(letters)).moves == game
-            assert read_position(actions=gap.join(actions)).moves == game
+            assert read_position(USUAL, gap.join(game)).moves == game
+            assert read_position(USUAL, gap.join(letters)).moves == game
+            assert read_position(USUAL, actions=gap.join(actions)).moves == game
 
 
 def test_spaces_group_digits_that_can_be_no_scores():
-    assert read_position("45 65 62 76 17 15 23 23").moves == "4565627617152323"
+    assert read_position(USUAL, "45 65 62 76 17 15 23 23").moves == "4565627617152323"
 
 
 def test_every_line_of_a_solver_is_refused_for_its_score():
@@ -98,7 +99,7 @@ def test_every_line_of_a_solver_is_refused_for_its_score():
         best = max(int(score) for score in scores if score != "-")
         for text in (f"{moves} {best}", line) if len(moves) > 1 else ():
             with pytest.raises(BadPosition, match="score"):
-                read_position(text)
+                read_position(USUAL, text)
 
 
 @pytest.mark.parametrize(
@@ -108,9 +109,9 @@ def test_every_line_of_a_solver_is_refused_for_its_score():
 )
 def test_a_networks_board_is_refused_for_its_layout(board):
     for form in (board, board.tolist(), str(board), repr(board), json.dumps(board.tolist())):
-        for read in (read_unnamed, lambda form: read_position(board=form)):
+        for read in (read_unnamed, lambda rules, form: read_position(rules, board=form)):
             with pytest.raises(BadPosition, match="is '?-1" if board.size == 42 else "planes"):
-                read(form)
+                read(USUAL, form)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,48 @@ def test_a_networks_board_is_refused_for_its_layout(board):
 )
 def test_another_kind_of_board_is_refused_for_what_it_is(board, cause):
     with pytest.raises(BadPosition, match=cause):
-        read_position(board=board)
+        read_position(USUAL, board=board)
+
+
+@pytest.mark.parametrize(
+    ("rules", "text", "other"),
+    [
+        ("9x7", "4453 8", "4453 and a solver's score of 8"),
+        ("9x7", "44 1 2 3 3 3 2 1 8 9", "44 and a solver's score"),
+        ("9x9", "9 8\n8 8\n9 9", "889, with each pair"),
+        ("9x7", "hhi\nbb", "each line"),
+        ("9x7", "H: d I: d", "dd and players' initials"),
+        ("4x4", "1.2.2.1.1.2.2.1.", "a board"),
+    ],
+)
+def test_the_readings_follow_the_board(rules, text, other):
+    with pytest.raises(BadPosition, match=f"two readings: .*{other}"):
+        read_unnamed(read_rules(rules), text)
+
+
+def test_what_is_no_move_on_this_board_leaves_one_reading():
+    assert read_position(USUAL, "H: d I: d").moves == "44"
+    with pytest.raises(BadPosition, match="ends in a solver's score"):
+        read_position(Rules(5, 4), "4453 6")
+
+
+@pytest.mark.parametrize("gap", ["-", " -> ", " --> "])
+def test_a_game_with_as_many_marks_as_a_small_board_is_a_game(gap):
+    for rules in (Rules(4, 4), Rules(5, 4), USUAL):
+        assert read_unnamed(rules, gap.join("11221122") + ".").moves == "11221122"
+    assert read_unnamed(Rules(4, 9), "1212" + "2121" + "1212" + "2121").ply == 16
+
+
+@pytest.mark.parametrize("empty", "._-0")
+@pytest.mark.parametrize("gap", ["", " "])
+def test_a_small_picture_is_never_read_as_moves(empty, gap):
+    picture = "\n".join(gap.join(row.replace(".", empty)) for row in ["...."] * 3 + [".12."])
+    assert read_unnamed(Rules(4, 4), picture).rows == read_position(Rules(4, 4), "23").rows
+    for rules in (USUAL, Rules(9, 9), Rules(5, 4)):
+        with pytest.raises(BadPosition, match=f"rules here are {rules}.* 4x4"):
+            read_unnamed(rules, picture)
+        with pytest.raises(BadPosition, match="holds a board"):
+            read_position(rules, picture)
 
 
 def test_an_empty_stdin_is_not_taken_for_the_empty_board(cli, monkeypatch):
