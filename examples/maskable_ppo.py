@@ -11,7 +11,7 @@ from stable_baselines3.common.env_util import make_vec_env
 
 
 class LogitsAndValue(torch.nn.Module):
-    """SB3's policy samples an action, but a member needs all seven logits."""
+    """SB3's policy samples an action, but a member needs every column's logit."""
 
     def __init__(self, policy: torch.nn.Module) -> None:
         super().__init__()

@@ -13,9 +13,10 @@ import c4league
 from c4league.agents.baselines import RandomAgent
 from c4league.envs import ConnectFourEnv, ConnectFourVectorEnv
 from c4league.errors import BadRequest, GameOver
+from c4league.game.rules import Rules, read_rules
 from c4league.nets.inputs import PUBLIC_LAYOUTS
 from c4league.runtime import frameworks
-from tests.support import ROOT
+from tests.support import ROOT, publish_untrained
 
 ID = "c4league.envs:ConnectFour-v0"
 
@@ -28,7 +29,11 @@ def steps(envs, count, seed=0):
     generator = np.random.default_rng(0)
     envs.reset(seed=seed)
     for _ in range(count):
-        yield envs.step((generator.random((envs.num_envs, 7)) + envs.action_masks()).argmax(1))
+        yield envs.step(
+            (
+                generator.random((envs.num_envs, envs.single_action_space.n)) + envs.action_masks()
+            ).argmax(1)
+        )
 
 
 @pytest.mark.filterwarnings("error")
@@ -37,14 +42,17 @@ def test_it_passes_gymnasiums_checker(layout):
     check_env(gymnasium.make(ID, opponent=["random", "negamax-2"], layout=layout).unwrapped)
 
 
-@pytest.mark.parametrize("opening", [0, 4, 20])
-def test_each_finished_game_is_open_spiels_with_its_reward_and_observation(opening):
-    envs = gymnasium.make_vec(ID, 32, opponent=["random", "negamax-1"], opening=opening)
-    rules, kinds = pyspiel.load_game("connect_four"), set()
+@pytest.mark.parametrize(
+    ("name", "opening"), [("7x6", 0), ("7x6", 4), ("7x6", 20), ("8x7", 20), ("4x4", 7)]
+)
+def test_each_finished_game_is_open_spiels_with_its_reward_and_observation(name, opening):
+    board, opponents = read_rules(name), ["random", "negamax-1"]
+    envs = gymnasium.make_vec(ID, 32, rules=name, opponent=opponents, opening=opening)
+    rules, kinds = pyspiel.load_game(board.open_spiel), set()
     for observations, rewards, ended, cut_short, infos in steps(envs, 60):
         assert observations in envs.observation_space
         assert not np.concatenate([rewards[~ended], cut_short, infos["illegal_move"]]).any()
-        discs = observations[:, :84].sum(axis=1)
+        discs = observations[:, : 2 * board.cells].sum(axis=1)
         assert (discs % 2 == infos["mark"] - 1)[~ended].all()
         for game in np.flatnonzero(ended):
             state = rules.new_initial_state()
@@ -105,6 +113,28 @@ def test_a_win_is_seen_from_the_learners_side_and_a_full_column_loses():
     assert (reward, ended, info["illegal_move"]) == (-1, True, True)
 
 
+def test_shapes_and_pictures_follow_a_board_of_two_words():
+    options = {"layout": "signed", "seat": "first", "opening": 0, "render_mode": "rgb_array"}
+    env = gymnasium.make(ID, rules="9x9x6", opponent=lambda game: 1, **options)
+    env.reset()
+    *_, (board, reward, ended, _, _) = (env.step(8) for _ in range(6))
+    assert (reward, ended, board.shape, env.action_space.n) == (1, True, (9, 9), 9)
+    assert (board[:, 8].sum(), board[:, 0].sum(), env.render().shape) == (6, -5, (432, 432, 3))
+
+
+def test_a_member_implies_the_rules(league):
+    options = {"opponent": ["random", publish_untrained(league, rules=Rules(5, 4)).id]}
+    options["league"] = league.folder
+    check_env(env := gymnasium.make(ID, **options).unwrapped)
+    assert (env.observation_space.shape, env.action_space.n) == ((60,), 5)
+    for wrong, cause in (
+        ({"rules": "7x6"}, "7x6, but toy-v1 is for 5x4"),
+        ({"opening": 10}, "0 to 9"),
+    ):
+        with pytest.raises(BadRequest, match=cause):
+            ConnectFourEnv(options | wrong)
+
+
 def test_an_opponents_forfeit_is_the_learners_win():
     env = gymnasium.make(ID, opponent=lambda game: 9)
     for seed in range(5):
@@ -122,6 +152,7 @@ def test_an_opponents_forfeit_is_the_learners_win():
 def test_a_bad_option_is_named(kind):
     wrong = {"layout": "chess", "seat": 0, "opening": 21, "opponent": [], "oponent": "random"}
     wrong |= {"render_mode": "film", "autoreset_mode": "Soon", "league": "no-such-folder"}
+    wrong |= {"rules": "10x10"}
     for name, value in wrong.items():
         with pytest.raises(BadRequest, match=name):
             kind(**{"opponent": "random", name: value})

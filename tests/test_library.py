@@ -8,7 +8,8 @@ import pytest
 
 import c4league
 from c4league.errors import BadPosition, BadRequest, GameOver, UnknownAgent
-from tests.support import ROOT, bundled_league
+from c4league.game.rules import USUAL, Rules
+from tests.support import ROOT, bundled_league, publish_untrained
 
 
 def test_importing_the_package_loads_nothing_heavy():
@@ -48,7 +49,8 @@ def test_an_analysis_finds_the_missed_win():
 
 def test_members_and_levels_are_the_leagues(tmp_path):
     members = c4league.members(tmp_path)
-    assert ({m.id for m in members}, members[0].best) == (set(bundled_league().ids()), True)
+    usual = {member.id for member in bundled_league().members(USUAL)}
+    assert ({m.id for m in members}, members[0].best) == (usual, True)
     assert c4league.members(tmp_path, bundled=False) == []
     elos = [level.elo for level in c4league.levels(tmp_path)]
     assert len(elos) > 1
@@ -89,6 +91,40 @@ def test_a_functions_fault_is_a_forfeit(caplog):
     assert "returned 0, but columns are 1 to 7" in message
     with pytest.raises(BadRequest, match="must take"):
         c4league.match(lambda a, b, c: 1, "random")
+
+
+def test_a_game_keeps_its_rules_beside_games_of_others():
+    small, large = c4league.position("11", rules="5x4"), c4league.position("i1", rules="9x9x6")
+    assert (large.play(9).moves, large.play(9).rules, len(large.board)) == ("99", "9x9x6", 9)
+    assert c4league.position(board=large.board, rules="9x9x6").play(9).board == large.play(9).board
+    assert c4league.solve(small).columns == c4league.solve("11", rules="5x4").columns
+    assert c4league.solve(rules="5x4").outcome == "draw"
+    assert c4league.analyse(small, "perfect").rules == "5x4"
+    assert len(c4league.load_agent("negamax-2", rules="5x4").move(small).columns) == 5
+    for call in (
+        lambda: c4league.load_agent("random").move(small),
+        lambda: c4league.solve(small, rules="7x6"),
+        lambda: c4league.analyse(small, "starter-v1"),
+    ):
+        with pytest.raises(BadRequest, match=r"for 5x4, but .* for 7x6"):
+            call()
+    with pytest.raises(BadPosition, match="1 to 5"):
+        small.play(6)
+
+
+def test_a_member_implies_its_rules_for_a_function_too(league):
+    member, seen = publish_untrained(league, rules=Rules(5, 4)), set()
+
+    def kaggles(observation, configuration):
+        seen.add((len(observation.board), *map(configuration.get, ("columns", "rows", "inarow"))))
+        return observation.board.index(0)
+
+    result = c4league.match(kaggles, member.id, 2, league=league.folder)
+    assert (result.rules, result.forfeits.a, seen) == ("5x4", 0, {(20, 5, 4, 4)})
+    assert [each.id for each in c4league.members(league.folder, rules="5x4")] == [member.id]
+    assert c4league.levels(league.folder, rules="5x4")
+    message = c4league.match(lambda game: 6, "random", 2, rules="5x4").records[0].forfeit_message
+    assert "returned 6, but columns are 1 to 5" in message
 
 
 def test_the_examples_of_the_docs_run(capsys):

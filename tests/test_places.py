@@ -26,11 +26,12 @@ def test_kernels_compile_with_no_writable_install_or_home(tmp_path):
         tmp_path / "home",
     ):
         blocked.touch()
-    script = "import c4league.game.bitboard as rules; print(rules.count_bits(7), rules.__file__)"
+    script = "import c4league.game.bitboard as b; "
+    script += "print(*b.plies(b.USUAL, b.packed(b.USUAL, [(2, 7)])), b.__file__)"
     variables = {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=variables)
     assert output.decode().startswith(f"3 {tmp_path}")
-    assert list(tmp_path.glob("c4league-kernels-*/**/*count_bits*.nbi"))
+    assert list(tmp_path.glob("c4league-kernels-*/**/*plies*.nbi"))
 
 
 @pytest.mark.parametrize(("quota", "cores"), [("50000", 1), ("250000", 3), ("9900000", 8)])

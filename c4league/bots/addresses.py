@@ -15,6 +15,7 @@ from c4league.agents.kinds import MOVE_SECONDS, AgentSpec
 from c4league.bots.asking import configuration_for, observation_of
 from c4league.errors import AgentFailed, BadRequest, Forfeit, quoted
 from c4league.game.position import Position
+from c4league.game.rules import Rules
 from c4league.runtime.files import as_text
 
 CONNECT_SECONDS = 10
@@ -29,6 +30,7 @@ KAGGLES_CRASH, KAGGLES_NO_BOT = "BaseException::", "One agent must be provided"
 class AddressSpec(AgentSpec):
     """A bot that speaks ConnectX. Its address may mean another bot tomorrow."""
 
+    rules: Rules
     address: str
     move_time: float = MOVE_SECONDS
     in_league = False
@@ -60,12 +62,12 @@ class AddressSpec(AgentSpec):
         return replace(self, move_time=seconds)
 
     def load(self) -> Agent:
-        return ConnectXAgent(self.address, self.move_time)
+        return ConnectXAgent(self.rules, self.address, self.move_time)
 
 
 class ConnectXAgent(OneAtATime):
-    def __init__(self, address: str, move_time: float) -> None:
-        self._address, self._move_time = address, move_time
+    def __init__(self, rules: Rules, address: str, move_time: float) -> None:
+        self.rules, self._address, self._move_time = rules, address, move_time
         self._was_late = False
 
     def move(self, position: Position, seed: int) -> int:
@@ -160,7 +162,7 @@ def _question(position: Position, move_time: float) -> bytes:
     question = {
         "action": "act",
         "environment": "connectx",
-        "configuration": configuration_for(move_time),
+        "configuration": configuration_for(position.rules, move_time),
         "state": {"observation": observation_of(position)},
     }
     return json.dumps(question).encode()

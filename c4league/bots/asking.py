@@ -3,11 +3,10 @@
 from typing import Any
 
 from c4league.errors import Forfeit
-from c4league.game.bitboard import COLUMNS, ROWS
 from c4league.game.position import Position
+from c4league.game.rules import Rules
 from c4league.runtime.printable import printable
 
-RULES = {"rows": ROWS, "columns": COLUMNS, "inarow": 4}
 _KAGGLES_OTHER_SETTINGS = {"episodeSteps": 1000, "runTimeout": 1200, "agentTimeout": 60}
 
 
@@ -20,13 +19,15 @@ def observation_of(position: Position) -> dict[str, Any]:
     }
 
 
-def configuration_for(move_time: float) -> dict[str, Any]:
+def configuration_for(rules: Rules, move_time: float) -> dict[str, Any]:
     """Kaggle's schema wants a whole `timeout`. Rounded up, a bot could plan to be late."""
-    return RULES | {"actTimeout": move_time, "timeout": max(1, int(move_time))}
+    board = {"rows": rules.rows, "columns": rules.columns, "inarow": rules.in_a_row}
+    return board | {"actTimeout": move_time, "timeout": max(1, int(move_time))}
 
 
 def kaggles_arguments(position: Position, seconds: float) -> tuple[dict[str, Any], dict[str, Any]]:
-    return observation_of(position), configuration_for(seconds) | _KAGGLES_OTHER_SETTINGS
+    configuration = configuration_for(position.rules, seconds) | _KAGGLES_OTHER_SETTINGS
+    return observation_of(position), configuration
 
 
 def crash(what: str, report: dict[str, str]) -> Forfeit:
@@ -39,7 +40,7 @@ def legal_action(name: str, answer: int | str, position: Position, first: int) -
     """`first` is its number for the leftmost column."""
     if isinstance(answer, int) and answer - first in position.legal_actions:
         return answer - first
-    unit, last = ("action", "column")[first], COLUMNS - 1 + first
+    unit, last = ("action", "column")[first], position.rules.columns - 1 + first
     if isinstance(answer, int) and first <= answer <= last:
         cause = f"{unit} {answer} has no room"
     else:

@@ -16,6 +16,7 @@ from c4league.bots.asking import (
 from c4league.bots.process import BotProcess
 from c4league.errors import BadRequest, Forfeit
 from c4league.game.position import Position
+from c4league.game.rules import Rules
 from c4league.runtime.files import file_and_cause
 from c4league.runtime.printable import printable
 
@@ -29,6 +30,7 @@ REST = 9  # Times what a hang has cost, so that hangs take a tenth of a run's ti
 class FileSpec(AgentSpec):
     """A bot in a file. The file may hold another bot tomorrow, so its games aren't stored."""
 
+    rules: Rules
     path: Path
     function: str | None  # None means the last callable.
     typed: str = field(compare=False)
@@ -70,7 +72,7 @@ class FileBot(OneAtATime):
     """A position that is one move on from the bot's last in some game goes to that game's copy."""
 
     def __init__(self, spec: FileSpec) -> None:
-        self._spec, self._lock = spec, threading.Lock()
+        self.rules, self._spec, self._lock = spec.rules, spec, threading.Lock()
         self._process: BotProcess | None = None
         # By copy, the least recently used first: the game after its move, or None if it is unused.
         self._games: dict[int, Position | None] = {}

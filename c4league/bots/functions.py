@@ -11,6 +11,7 @@ from c4league.bots.host import Fields, arguments_taken, described, whole_number
 from c4league.errors import BadRequest
 from c4league.game.position import Position
 from c4league.game.public import Game
+from c4league.game.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class FunctionSpec(AgentSpec, OneAtATime):
     With one argument, it takes a `Game` and gives a column. With two, it is a Kaggle bot.
     """
 
+    rules: Rules
     function: Callable[..., Any]
     in_league = False
     asked_alone = True

@@ -11,8 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from c4league.envs.tables import Tables, require_among
 from c4league.errors import BadRequest, GameOver, quoted
-from c4league.game.bitboard import COLUMNS, Flags, Floats, Ints
-from c4league.game.position import Position
+from c4league.game.bitboard import Flags, Floats, Ints
+from c4league.game.position import as_positions
 
 CELL_PIXELS = 48
 _COLOURS = np.array([(255, 255, 255), (214, 48, 49), (253, 203, 10), (30, 80, 180)], np.uint8)
@@ -42,12 +42,12 @@ class ConnectFourEnv(gymnasium.Env):
         tables = self._tables
         if tables.over[0]:
             raise GameOver("no game is going on; call reset()")
-        tables.step(_checked(action, 1), self.np_random)
+        tables.step(_checked(action, tables), self.np_random)
         reward, over = float(tables.rewards[0]), bool(tables.over[0])
         return tables.observations()[0], reward, over, False, self._info()
 
     def action_masks(self) -> Flags:
-        """[7]: which actions are legal. MaskablePPO looks for this name."""
+        """[columns]: which actions are legal. MaskablePPO looks for this name."""
         return self._tables.masks()[0]
 
     def render(self) -> Any:
@@ -107,7 +107,7 @@ class ConnectFourVectorEnv(VectorEnv):
         tables, finals = self._tables, {}
         if self.autoreset_mode == AutoresetMode.DISABLED and tables.over.any():
             raise GameOver(f"game {tables.over.argmax()} is over; call reset() with a reset_mask")
-        tables.step(_checked(actions, self.num_envs), self.np_random)
+        tables.step(_checked(actions, tables), self.np_random)
         rewards, over = tables.rewards, tables.over.copy()
         if self.autoreset_mode == AutoresetMode.SAME_STEP and over.any():
             finals = self._of_games("final_obs", np.flatnonzero(over), tables.observations()[over])
@@ -116,7 +116,7 @@ class ConnectFourVectorEnv(VectorEnv):
         return tables.observations(), rewards, over, ~self._all, self._infos(self._all) | finals
 
     def action_masks(self) -> Flags:
-        """[games, 7]: which actions are legal."""
+        """[games, columns]: which actions are legal."""
         return self._tables.masks()
 
     def render(self) -> Any:
@@ -164,22 +164,22 @@ def _joined(config: object, keywords: dict[str, Any], *others: str) -> dict[str,
 def _spaces(tables: Tables) -> tuple[Any, Any]:
     layout = tables.layout
     observations = gymnasium.spaces.Box(layout.low, layout.high, layout.shape, np.float32)
-    return observations, gymnasium.spaces.Discrete(COLUMNS)
+    return observations, gymnasium.spaces.Discrete(tables.rules.columns)
 
 
-def _checked(given: Any, count: int) -> Ints:
-    actions = np.asarray(given).reshape(-1)
+def _checked(given: Any, tables: Tables) -> Ints:
+    actions, count, last = np.asarray(given).reshape(-1), len(tables.over), tables.rules.columns - 1
     if len(actions) != count:
         raise BadRequest(f"expected {count} actions, one for each game, not {len(actions)}")
     if actions.dtype.kind not in "iu":
-        raise BadRequest(f"an action is a whole number from 0 to 6, not {quoted(given)}")
-    if (wrong := (actions < 0) | (actions >= COLUMNS)).any():
-        raise BadRequest(f"an action is a whole number from 0 to 6, not {actions[wrong][0]}")
+        raise BadRequest(f"an action is a whole number from 0 to {last}, not {quoted(given)}")
+    if (wrong := (actions < 0) | (actions > last)).any():
+        raise BadRequest(f"an action is a whole number from 0 to {last}, not {actions[wrong][0]}")
     return actions.astype(np.int64)
 
 
 def _rendered(tables: Tables, game: int, mode: str | None) -> Any:
-    rows = Position(*tables.boards[game].tolist()).rows
+    rows = as_positions(tables.rules, tables.boards[game : game + 1])[0].rows
     if mode == "ansi":
         return "".join("".join(".xo"[cell] for cell in row) + "\n" for row in rows)
     if mode != "rgb_array":

@@ -13,16 +13,18 @@ from c4league.agents.player import Player, load_player
 from c4league.bots.files import FileSpec
 from c4league.errors import AgentFailed, BadRequest, quoted
 from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS, Boards, Flags, Floats, Ints
+from c4league.game.bitboard import Boards, Flags, Floats, Ints
 from c4league.game.drawing import draw
 from c4league.game.games import Games
+from c4league.game.observation import sides_of
+from c4league.game.rules import Rules, rules_if_given
 from c4league.league.store import League
-from c4league.names.given import AgentLike, spec_of
-from c4league.nets.inputs import PUBLIC_LAYOUTS
+from c4league.names.given import AgentLike, rules_of, spec_of
+from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
 
 LONGEST_OPENING = 20
 MOST_FALSE_STARTS = 50  # In a row: games that were over before the learner's first move.
-REPLIES_KEPT = 50_000  # For each opponent; about 4 MB.
+REPLIES_KEPT = 50_000  # For each opponent; about 5 MB.
 _FIRST_SEAT_CHANCE = {"both": 0.5, "first": 1.0, "second": 0.0}
 _LAYOUTS_BY_SEAT = ("open-spiel", "kaggle")  # The others show the board as the mover sees it.
 
@@ -35,6 +37,7 @@ class Tables(Games):
         count: int,
         *,
         opponent: AgentLike | Sequence[AgentLike] = "best@0",
+        rules: Rules | str | None = None,
         layout: str = "open-spiel",
         seat: Literal["both", "first", "second"] = "both",
         opening: int = 4,
@@ -42,31 +45,32 @@ class Tables(Games):
         league: str | Path | None = None,
         bundled: bool = True,
     ) -> None:
-        require_among("layout", layout, list(PUBLIC_LAYOUTS))
+        require_among("layout", layout, PUBLIC_LAYOUTS)
         require_among("seat", seat, list(_FIRST_SEAT_CHANCE))
-        if opening not in range(LONGEST_OPENING + 1):
-            raise BadRequest(f"opening is 0 to {LONGEST_OPENING} moves, not {quoted(opening)}")
         if count < 1:
             raise BadRequest(f"num_envs must be 1 or more, not {count}")
         given = [opponent] if isinstance(opponent, str) else opponent
         if not (given := given if isinstance(given, Sequence) else [given]):
             raise BadRequest("opponent is an empty list")
         opened = League.existing(league, bundled)
-        specs = [spec_of(each, opened, move_time) for each in given]
+        rules = rules_of(given, opened, rules_if_given(rules))
+        if opening not in range((longest := min(LONGEST_OPENING, rules.cells // 2 - 1)) + 1):
+            raise BadRequest(f"opening is 0 to {longest} moves, not {quoted(opening)}")
+        specs = [spec_of(each, opened, rules, move_time) for each in given]
         specs = [replace(s, games_at_once=count) if isinstance(s, FileSpec) else s for s in specs]
         self._lots = np.array([specs.index(spec) for spec in specs])  # A repeat adds weight.
         self._players = {lot: load_player(specs[lot]) for lot in dict.fromkeys(self._lots.tolist())}
         # For members whose move depends on the board alone. Games repeat their early positions.
         self._kept = {
-            lot: FIFOCache[int, int](REPLIES_KEPT)
+            lot: FIFOCache[bytes, int](REPLIES_KEPT)
             for lot, player in self._players.items()
             if type(player.spec) is MemberSpec and not player.spec.temperature
         }
         self._names = np.array([spec.name for spec in specs], object)
-        self.layout, self._by_seat = PUBLIC_LAYOUTS[layout], layout in _LAYOUTS_BY_SEAT
+        self.layout, self._by_seat = layouts(rules)[layout], layout in _LAYOUTS_BY_SEAT
         self._first_seat_chance, self._opening = _FIRST_SEAT_CHANCE[seat], int(opening)
 
-        super().__init__(np.zeros((count, 2), np.int64))
+        super().__init__(rules, bitboard.empty_boards(rules, count))
         self.over[:] = True
         self.marks = np.ones(count, np.int64)  # The learner's: 1 moves first, and 2 second.
         self.illegal = np.zeros(count, np.bool_)
@@ -88,7 +92,7 @@ class Tables(Games):
         """A game that was over starts again, and its action is ignored."""
         fresh, going = np.flatnonzero(self.over), np.flatnonzero(~self.over)
         self.illegal[:], self.forfeits = False, {}
-        legal = bitboard.legal_mask(self.boards)[going, actions[going]]
+        legal = bitboard.legal_mask(self.rules, self.boards)[going, actions[going]]
         if not legal.all():
             lost, going = going[~legal], going[legal]
             self.illegal[lost] = True
@@ -100,13 +104,13 @@ class Tables(Games):
         """The last one of a game is still from the learner's side."""
         boards = self.boards
         if not self._by_seat and self.over.any():
-            boards = boards.copy()
-            boards[:, 0] ^= boards[:, 1] * self.has_turn(self.marks == 2)
+            mover, occupied = sides_of(boards := boards.copy())
+            mover ^= occupied * self.has_turn(self.marks == 2)[:, None]
         return self.layout.observe(boards)
 
     def masks(self) -> Flags:
         """Everything is allowed in a finished game, since a sampler can't draw from nothing."""
-        return bitboard.legal_mask(self.boards) | self.over[:, None]
+        return bitboard.legal_mask(self.rules, self.boards) | self.over[:, None]
 
     def opponents(self) -> np.ndarray:
         return self._names[self._opponents]
@@ -130,13 +134,13 @@ class Tables(Games):
         self.marks[games] = 1 + (generator.random(len(games)) >= self._first_seat_chance)
         self._opponents[games] = self._lots[generator.integers(len(self._lots), size=len(games))]
         lengths = generator.integers(self._opening + 1, size=len(games))
-        actions = generator.integers(COLUMNS, size=(self._opening, len(games)))
+        actions = generator.integers(self.rules.columns, size=(self._opening, len(games)))
         for ply in range(lengths.max()):
             wanted = (lengths > ply) & ~self.over[games]
             rows, chosen = games[wanted], actions[ply, wanted]
-            if ply >= bitboard.ROWS:  # A column may be full by now.
+            if ply >= self.rules.rows:  # A column may be full by now.
                 seeds = generator.integers(2**63, size=len(rows))
-                chosen = draw(bitboard.legal_mask(self.boards[rows]), seeds)
+                chosen = draw(bitboard.legal_mask(self.rules, self.boards[rows]), seeds)
             self.play(rows, chosen)
 
     def _reply(self, generator: np.random.Generator) -> None:
@@ -152,8 +156,8 @@ class Tables(Games):
                 self.forfeits |= {game: forfeit.message for game, forfeit in forfeits.items()}
 
 
-def _kept_replies(player: Player, kept: FIFOCache[int, int], boards: Boards, seeds: Ints) -> Ints:
-    keys = boards.sum(axis=1).tolist()  # The sum is unique to a position.
+def _kept_replies(player: Player, kept: FIFOCache[bytes, int], boards: Boards, seeds: Ints) -> Ints:
+    keys = boards.view(f"V{boards[0].nbytes}")[:, 0].tolist()
     replies = {key: kept.get(key) for key in keys}
     if new := {key: row for row, key in enumerate(keys) if replies[key] is None}:
         rows = list(new.values())

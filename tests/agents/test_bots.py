@@ -298,6 +298,12 @@ def test_a_hung_bot_and_its_children_end_when_the_command_is_killed():
         wait_for(lambda: not any(map(alive, processes)), 30)
 
 
+def test_the_example_plays_the_board_of_its_configuration():
+    with c4league.load_agent(ROOT / "examples/my_bot.py", rules="9x6x5") as bot:
+        assert [bot.move(game).column for game in ("91919292", "9191929")] == [9, 9]
+        assert bot.move("919192").column in (4, 5, 6)  # Four in a row is worth nothing here.
+
+
 def test_a_loaded_bot_can_be_sent_to_another_process():
     with c4league.load_agent(written(LEFTMOST)) as bot:
         written("agent = lambda: 6")

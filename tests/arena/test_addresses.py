@@ -43,7 +43,9 @@ def bot(body, status=200, pause=0, wait=0, at=(1,), server_class=ThreadingHTTPSe
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             question = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            move = json.dumps({"action": question["state"]["observation"]["board"].index(0)})
+            board, shape = question["state"]["observation"]["board"], question["configuration"]
+            assert len(board) == shape["rows"] * shape["columns"]
+            move = json.dumps({"action": board.index(0)})
             is_odd = next(numbers) in at
             time.sleep(wait * is_odd)
             with contextlib.suppress(OSError):
@@ -84,6 +86,12 @@ def test_a_bad_or_endless_reply_is_a_recorded_forfeit(cli, monkeypatch, behaviou
     assert (game["forfeit"], said in game["forfeit_message"]) == (cause, True)
     assert game["status"] == ("second_wins" if game["first"] == address else "first_wins")
     assert game["moves"].isdecimal()
+
+
+def test_an_address_is_asked_about_another_board():
+    with bot('{"action": 8}') as address:
+        player = c4league.load_agent(address, rules="9x9x6")
+        assert [player.move("1" * 9).column, player.move().column] == [2, 9]
 
 
 def test_one_late_move_costs_a_bot_that_does_one_thing_at_a_time_one_game(cli):
