@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.support import publish_copy
+from c4league.game.rules import Rules
+from tests.support import publish_copy, publish_untrained
 
 
 def modules_after(arguments, cwd):
@@ -51,10 +52,42 @@ def test_members_shows_the_best_first(cli, champion):
     assert cli("members", "--no-bundled", "--json").json == {"members": []}
 
 
+def test_commands_take_rules_from_the_flag_a_member_or_a_link(cli, league, champion):
+    def run(*words):
+        return cli(*words, "--league", league.folder, "--no-bundled")
+
+    publish_copy(league, "usual", champion)
+    publish_untrained(league, "wide", rules=Rules(8, 7))
+    for words in (
+        ["88", "--agent", "wide-v1"],
+        ["h1 h2", "--rules", "8x7"],
+        ["http://127.0.0.1:8000/?rules=8x7&moves=88"],
+    ):
+        reply = run("move", *words, "--json").json
+        assert (reply["rules"], len(reply["columns"]), reply["agent"][:4]) == ("8x7", 8, "wide")
+    assert run("match", "random", "wide-v1", "--games", 2, "--json").json["rules"] == "8x7"
+    assert "8x7, but usual-v1 is for 7x6" in run("match", "wide-v1", "usual-v1").refusal
+    ratings = run("tournament", "--rules", "8x7", "--games", 2, "--json").json["ratings"]
+    assert {each["agent"] for each in ratings} == {"random", "wide-v1@0"}
+    usual, wide = run("members").out, run("members", "--rules", "8x7").out
+    assert ("wide-v1" in usual, "wide-v1 (best)" in wide) == (False, True)
+    assert usual.endswith("There are members for 8x7: `--rules 8x7` lists them.\n")
+    assert "no members for 5x4" in run("members", "--rules", "5x4").out
+    assert run("levels", "--rules", "8x7").out.splitlines()[1].split()[1] == "-"
+    assert "wide-v1 is retired" in run("retire", "wide-v1").out
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["move", "448"], "move 3"),
+        (["move", "--rules", "6x7"], "6x7x4"),
+        (["move", "--rules", "5x4"], "no members for 5x4"),
+        (
+            ["match", "starter-v1", "random", "--rules", "5x4"],
+            "is for 5x4, but starter-v1 is for 7x6",
+        ),
+        (["members", "--rules", ""], "not a set of rules"),
         (["move", "1212121"], "game is over"),
         (["move", "4", "--agent", "nobody"], "nobody"),
         (["move", "4", "--no-bundled"], "no members"),

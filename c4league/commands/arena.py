@@ -7,8 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from c4league.commands.options import DEFAULT_LEAGUE, Address, Json, LeagueOptions, MoveTime
-from c4league.commands.output import print_table, progress_bar, say, say_new_best
+from c4league.commands.options import (
+    DEFAULT_LEAGUE,
+    Address,
+    Json,
+    LeagueOptions,
+    MoveTime,
+    RulesFlag,
+)
+from c4league.commands.output import (
+    mention_slow_proofs,
+    print_table,
+    progress_bar,
+    say,
+    say_new_best,
+)
 from c4league.commands.saving import failures_last, require_output
 from c4league.runtime.files import write_atomically
 from c4league.runtime.printable import as_json
@@ -22,6 +35,7 @@ def match(
     b: str,
     /,
     *,
+    rules: RulesFlag = None,
     games: int | None = None,
     seed: int = 0,
     sprt: Annotated[tuple[float, float] | None, Parameter(metavar="LO HI", negative=())] = None,
@@ -56,11 +70,13 @@ def match(
 
     league = options.open_for_writing()
     test = Sprt(*sprt) if sprt else None
-    sides = options.resolve(a, move_time), options.resolve(b, move_time)
+    wanted = options.implied_rules([a, b], rules)
+    sides = options.resolve(a, move_time, wanted), options.resolve(b, move_time, wanted)
     plan = matches.plan_match(*sides, games, seed, test)
     if records:
         require_output(records, "--records", filter(Path.is_dir, league.entries()), sides)
     _mention_rounding(games)
+    mention_slow_proofs(sides)
     with runner_for([plan], address) as runner, progress_bar("games", plan.games) as advance:
         played = matches.play_match(plan, runner=runner, advance=advance)
     with failures_last() as saving:
@@ -78,7 +94,8 @@ def match(
 
 
 def tournament(
-    *agents: Annotated[str, Parameter(help="By default, every member and random.")],
+    *agents: Annotated[str, Parameter(help="By default, every member for the rules, and random.")],
+    rules: RulesFlag = None,
     games: int | None = None,
     seed: int = 0,
     report: Path | None = None,
@@ -102,11 +119,13 @@ def tournament(
     from c4league.arena.tournament import Tournament
 
     league = options.open_for_writing()
-    entrants = [options.resolve(agent, move_time) for agent in agents]
-    event = Tournament(league, entrants, games, seed)
+    wanted = options.implied_rules(agents, rules)
+    entrants = [options.resolve(agent, move_time, wanted) for agent in agents]
+    event = Tournament(league, wanted, entrants, games, seed)
     if report:
         require_output(report, "--report", filter(Path.is_dir, league.entries()), entrants)
     _mention_rounding(games)
+    mention_slow_proofs(entrants)
     total = sum(plan.games for plan in event.remaining)
     with failures_last() as saving:
         try:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from c4league.commands.output import say, say_styled
-from c4league.game.bitboard import COLUMNS, ROWS
 from c4league.game.position import COLUMN_LETTERS, Position
 from c4league.solver.schemas import SolveReply, Verdict
 
@@ -20,19 +19,19 @@ def print_board(
     marked: Sequence[str] | None = None,
 ) -> None:
     """Brackets go round `marked`, or the winning line, or the last move. Notes go underneath."""
-    marked = marked or position.winning_cells
+    rules, marked = position.rules, marked or position.winning_cells
     if position.moves and not marked:
         action = int(position.moves[-1]) - 1
         marked = [f"{COLUMN_LETTERS[action]}{position.height(action)}"]
     board = Text("\n")
     for from_top, row in enumerate(position.rows):
         board.append("|", "blue")
-        for letter, owner in zip(COLUMN_LETTERS, row, strict=True):
+        for letter, owner in zip(COLUMN_LETTERS, row, strict=False):
             symbol, style = DISCS[owner]
-            is_marked = f"{letter}{ROWS - from_top}" in marked
+            is_marked = f"{letter}{rules.rows - from_top}" in marked
             board.append((f"[{symbol}]" if is_marked else symbol).center(width), style)
         board.append("|\n", "blue")
-    board.append(" " + "".join(str(n + 1).center(width) for n in range(COLUMNS)), "bold")
+    board.append(" " + "".join(str(n + 1).center(width) for n in range(rules.columns)), "bold")
     for row_of_notes in notes:
         board.append("\n ")
         for note in row_of_notes:

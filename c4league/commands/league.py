@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, RulesFlag
 from c4league.commands.output import print_table, say, say_new_best
 from c4league.runtime.printable import as_json
 
@@ -12,15 +12,21 @@ if TYPE_CHECKING:
 TRAINING_HEADINGS = ("learner", "framework", "games", "CPU min")
 
 
-def members(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
-    """List the league, best first."""
-    from c4league.league.listing import list_members
+def members(
+    *, rules: RulesFlag = None, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE
+) -> None:
+    """List the members for one set of rules, best first."""
+    from c4league.league.listing import list_members, list_rules
 
-    reply = list_members(options.open())
+    league, wanted = options.open(), options.implied_rules((), rules)
+    reply = list_members(league, wanted)
     if json:
         print(as_json(reply))
-    elif not reply.members:
-        print("The league has no members. `c4league train league` trains some.")
+        return
+    others = [each.name for each in list_rules(league).rules if each.name != wanted.name]
+    if not reply.members:
+        which, flag = (f" for {wanted}", f" --rules {wanted}") if rules or others else ("", "")
+        print(f"The league has no members{which}. `c4league train league{flag}` trains some.")
     else:
         print_table(
             ["member", "Elo", "95% interval", "from best", "95% interval", *TRAINING_HEADINGS],
@@ -36,6 +42,8 @@ def members(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> N
                 for member in reply.members
             ),
         )
+    if others:
+        print(f"There are members for {', '.join(others)}: `--rules {others[0]}` lists them.")
 
 
 def _rating_cells(member: "MemberReply") -> list[str]:
@@ -59,7 +67,9 @@ def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
     from c4league.arena.ladder import retire_member
     from c4league.league.titles import best_id, record_move
 
-    before, member_id = best_id(options.open()), member.strip().lower()
+    member_id = member.strip().lower()
+    rules = options.implied_rules([member_id], None)
+    before = best_id(options.open(), rules)
     note = retire_member(league := options.open_for_writing(), member_id)
     say(f"{member_id} is retired. To bring it back, delete {note}")
-    say_new_best(record_move(league, before))
+    say_new_best(record_move(league, rules, before))

@@ -1,5 +1,6 @@
 """The flags that several commands share. Light to import, so that `--help` is quick."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,6 +12,7 @@ from c4league.runtime.files import require_writable
 
 if TYPE_CHECKING:
     from c4league.agents.kinds import AgentSpec
+    from c4league.game.rules import Rules
     from c4league.league.store import League
 
 Switch = Annotated[bool, Parameter(negative=())]
@@ -18,6 +20,13 @@ Json = Annotated[Switch, Parameter(help="Print one JSON object and nothing else.
 Address = Annotated[str | None, Parameter(help="Join the Ray cluster at HOST:PORT.")]
 MoveTime = Annotated[
     float | None, Parameter(help="Seconds that a bot may take for a move; 10 by default.")
+]
+RulesFlag = Annotated[
+    str | None,
+    Parameter(
+        help="Columns, rows and, unless it is 4, the line's length, as in 8x7 or 9x6x5. "
+        "By default a named member's own, or else 7x6."
+    ),
 ]
 
 
@@ -42,13 +51,27 @@ class LeagueOptions:
         require_writable(league.folder, "--league", folder=True)
         return league
 
-    def resolve(self, agent: str, move_time: float | None = None) -> "AgentSpec":
+    def implied_rules(self, agents: Iterable[str], rules: "Rules | str | None") -> "Rules":
+        """The one set that they play under: that of `--rules`, or of the members among them."""
+        from c4league.game.rules import rules_if_given
+        from c4league.league.store import League
+        from c4league.names.resolving import implied_rules
+
+        league = League.open(self.league, not self.no_bundled)
+        return implied_rules(agents, league, rules_if_given(rules), allow_folders=True)
+
+    def resolve(
+        self, agent: str, move_time: float | None = None, rules: "Rules | str | None" = None
+    ) -> "AgentSpec":
+        """With no `rules`, a member has its own, and any other agent the usual ones."""
+        from c4league.game.rules import rules_if_given
         from c4league.league.store import League
         from c4league.names.resolving import resolve
 
         if move_time is not None:
             limits.require_move_time(move_time, "--move-time")
-        spec = resolve(agent, League.open(self.league, not self.no_bundled), allow_folders=True)
+        league = League.open(self.league, not self.no_bundled)
+        spec = resolve(agent, league, rules_if_given(rules), allow_folders=True)
         return spec.with_move_time(move_time) if move_time else spec
 
 

@@ -6,8 +6,12 @@ rich is imported when it is used, so that every command may import this at its t
 import contextlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from c4league.runtime.printable import printable
+
+if TYPE_CHECKING:
+    from c4league.agents.kinds import AgentSpec
 
 MOST_RICH_ROWS = 200  # rich takes a second for a thousand.
 
@@ -26,6 +30,18 @@ def say_styled(text: object, style: str | None = None) -> None:
 def say_new_best(member_id: str | None) -> None:
     if member_id:
         say(f"{member_id} is now best.")
+
+
+def mention_slow_proofs(agents: Iterable["AgentSpec"]) -> None:
+    from c4league.agents.kinds import PerfectSpec
+    from c4league.names.levels import has_perfect
+
+    for rules in {each.rules for each in agents if isinstance(each, PerfectSpec)}:
+        if not has_perfect(rules):
+            note = (
+                f"On {rules}, perfect may take very long to prove an early move. Ctrl-C stops it."
+            )
+            print(note, file=sys.stderr)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,7 +1,14 @@
 """`move`, `play` and `levels`."""
 
-from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime, Switch
-from c4league.commands.output import print_table, say
+from c4league.commands.options import (
+    DEFAULT_LEAGUE,
+    Json,
+    LeagueOptions,
+    MoveTime,
+    RulesFlag,
+    Switch,
+)
+from c4league.commands.output import mention_slow_proofs, print_table, say
 from c4league.commands.reading import Actions, Board, Moves, typed_position
 from c4league.errors import BadRequest
 from c4league.runtime.printable import as_json
@@ -12,6 +19,7 @@ def move(
     actions: Actions = None,
     board: Board = None,
     agent: str = "best",
+    rules: RulesFlag = None,
     temperature: float | None = None,
     seed: int | None = None,
     move_time: MoveTime = None,
@@ -31,10 +39,15 @@ def move(
         Repeats a drawn move.
     """
     from c4league.agents.player import load_player
+    from c4league.game.public import rules_in
 
-    game = typed_position("move", position, actions, board)
+    wanted = options.implied_rules(
+        [agent], rules_in(" ".join(position)) if rules is None else rules
+    )
+    game = typed_position(wanted, "move", position, actions, board)
     game.require_playing()
-    (reply,) = load_player(options.resolve(agent, move_time)).answer([game], temperature, seed)
+    player = load_player(options.resolve(agent, move_time, wanted))
+    (reply,) = player.answer([game], temperature, seed)
     if json:
         print(as_json(reply))
         return
@@ -55,6 +68,7 @@ def move(
 def play(
     *,
     agent: str = "best",
+    rules: RulesFlag = None,
     second: Switch = False,
     level: str | None = None,
     move_time: MoveTime = None,
@@ -74,20 +88,26 @@ def play(
     """
     from c4league.agents.kinds import LEVEL_PREFIX
     from c4league.agents.player import load_player
+    from c4league.coach.estimates import best_of
     from c4league.commands.terminal_game import TerminalGame
+    from c4league.league.store import League
 
     if level is not None and agent != "best":
         raise BadRequest("give --level or --agent, not both")
-    spec = options.resolve(agent if level is None else LEVEL_PREFIX + level, move_time)
+    spec = options.resolve(agent if level is None else LEVEL_PREFIX + level, move_time, rules)
+    mention_slow_proofs([spec])
+    estimator = best_of(League.open(options.league, not options.no_bundled), spec.rules)
     with load_player(spec) as opponent:
-        TerminalGame(opponent, side=1 + second).play()
+        TerminalGame(opponent, 1 + second, estimator).play()
 
 
-def levels(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
+def levels(
+    *, rules: RulesFlag = None, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE
+) -> None:
     """List the levels, easiest first. A level's name works as an agent."""
     from c4league.names.resolving import list_levels
 
-    reply = list_levels(options.open())
+    reply = list_levels(options.open(), options.implied_rules((), rules))
     if json:
         print(as_json(reply))
         return
@@ -97,4 +117,5 @@ def levels(*, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE) -> No
     width = max(len(level.agent) for level in reply.levels)
     say(f"{'level':8}  {'Elo':>5}  {'agent':{width}}  how it plays")
     for level in reply.levels:
-        say(f"{level.name:8}  {level.elo:5.0f}  {level.agent:{width}}  {level.description}")
+        elo = "-" if level.elo is None else f"{level.elo:.0f}"
+        say(f"{level.name:8}  {elo:>5}  {level.agent:{width}}  {level.description}")

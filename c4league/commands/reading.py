@@ -12,6 +12,7 @@ from c4league.runtime.files import as_text
 
 if TYPE_CHECKING:
     from c4league.game.position import Position
+    from c4league.game.rules import Rules
 
 _WORDS = Parameter(consume_multiple=1, negative=(), json_list=False)
 Moves = Annotated[
@@ -22,26 +23,33 @@ Moves = Annotated[
     ),
 ]
 Actions = Annotated[
-    list[str] | None, _WORDS, Parameter(help="The game as 0 to 6, in place of POSITION.")
+    list[str] | None,
+    _WORDS,
+    Parameter(help="The game as actions, counted from 0, in place of POSITION."),
 ]
 Board = Annotated[
     list[str] | None,
     _WORDS,
-    Parameter(help="42 numbers, 6 rows of 7 or a picture, top row first, in place of POSITION."),
+    Parameter(help="The cells, the rows or a picture, top row first, in place of POSITION."),
 ]
 MOST_BYTES_READ = 1 << 16
 
 
 def typed_position(
-    command: str, words: Sequence[str], actions: list[str] | None, board: list[str] | None
+    rules: "Rules | None",
+    command: str,
+    words: Sequence[str],
+    actions: list[str] | None,
+    board: list[str] | None,
 ) -> "Position":
-    from c4league.game.notation import read_unnamed
+    """With no `rules`, those that a link names, or else the usual ones."""
+    from c4league.game.public import position_of
 
     if flag := next((word for word in words if re.match("--?[a-z]{2}", word)), None):
         raise BadRequest(
             f"{quoted(flag)} is not a flag of {command}; see c4league {command} --help"
         )
-    return read_unnamed(text_of(words), text_of(actions), text_of(board))
+    return position_of(rules, text_of(words), text_of(actions), text_of(board))
 
 
 def text_of(words: Sequence[str] | None) -> str | None:

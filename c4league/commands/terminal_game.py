@@ -3,29 +3,34 @@
 import io
 import sys
 
-from c4league.agents.kinds import PerfectSpec
-from c4league.agents.player import Player, load_player
+from c4league.agents.player import Player
+from c4league.coach.estimates import Estimator
 from c4league.coach.review import prospect
 from c4league.commands.drawing import DISCS, print_board
 from c4league.commands.output import say
 from c4league.errors import Forfeit, LeagueError, quoted
 from c4league.game.position import Position
+from c4league.names.levels import has_perfect
+from c4league.runtime.stopping import OutOfTime, within
 from c4league.solver.lending import borrowed_solver
 from c4league.solver.proofs import Question
 
-CHOICES = "a column from 1 to 7, u to undo, h for a hint, or q to quit"
+HINT_SECONDS = 3  # For a proof, on a board where one may never end.
 _COMMANDS = {"u": "undo", "h": "hint", "q": "quit", "exit": "quit"}
 
 
 class TerminalGame:
-    def __init__(self, opponent: Player, side: int) -> None:
-        self._opponent, self._side = opponent, side
-        self._position = Position()
+    def __init__(self, opponent: Player, side: int, estimator: Estimator) -> None:
+        self._opponent, self._side, self._estimator = opponent, side, estimator
+        self._position = Position(rules := opponent.rules)
+        self._choices = f"a column from 1 to {rules.columns}, u to undo, h for a hint, or q to quit"
 
     def play(self) -> None:
         if isinstance(sys.stdin, io.TextIOWrapper):
             sys.stdin.reconfigure(errors="replace")  # A stray byte is one more wrong entry.
-        say(f"You are {DISCS[self._side][0]}, against {self._opponent.name}. Type {CHOICES}.")
+        say(f"You are {DISCS[self._side][0]}, against {self._opponent.name}. Type {self._choices}.")
+        if (rules := self._position.rules).in_a_row != 4:  # The drawing shows the rest.
+            say(f"It takes {rules.line_name} in a row to win.")
         try:
             while self._position.status == "playing":
                 if self._position.to_move == self._side:
@@ -63,8 +68,8 @@ class TerminalGame:
             answer = "There is nothing to undo."
         elif command == "hint":
             answer = self._hint()
-        elif len(entry) != 1 or entry not in "1234567":
-            answer = f"{quoted(entry)} isn't a move. Type {CHOICES}."
+        elif len(entry) != 1 or entry not in "123456789"[: self._position.rules.columns]:
+            answer = f"{quoted(entry)} isn't a move. Type {self._choices}."
         elif int(entry) - 1 not in self._position.legal_actions:
             answer = f"Column {entry} is full."
         else:
@@ -75,12 +80,25 @@ class TerminalGame:
 
     def _hint(self) -> str:
         try:
-            (reply,) = load_player(PerfectSpec()).answer([self._position])
+            try:
+                return self._proven_hint()
+            except OutOfTime:
+                return self._estimated_hint()
         except LeagueError as error:
             return f"No hint: {error.message}."
-        with borrowed_solver() as solver:
+
+    def _proven_hint(self) -> str:
+        rules = self._position.rules
+        with borrowed_solver(rules) as solver, within(None if has_perfect(rules) else HINT_SECONDS):
             question = Question(solver, self._position)
-            outcome, ends_in = prospect(question, question.outcome())
+            column = question.hardest_move() + 1
+            ends_in = prospect(question, outcome := question.outcome()).ends_in
         soon = f" in {ends_in}" if ends_in else ""
         verdicts = {1: f"It wins{soon}", 0: "It draws", -1: f"With best play you lose{soon}"}
-        return f"Hint: column {reply.column}. {verdicts[outcome]}."
+        return f"Hint: column {column}. {verdicts[outcome]}."
+
+    def _estimated_hint(self) -> str:
+        if (helper := self._estimator()) is None:
+            return "No hint: nothing was proven in time, and this board has no member to ask."
+        (reply,) = helper.answer([self._position])
+        return f"Hint: column {reply.column}. That is {helper.name}'s estimate, and no proof."
