@@ -20,16 +20,16 @@ from tests.support import live_positions, random_weights
 
 NETWORK = CompiledNetwork(USUAL, random_weights(0))
 BOARDS = as_boards(live_positions(1500, plies=range(6, 40)))
-USUAL.rows = np.arange(len(BOARDS))
+ROWS = np.arange(len(BOARDS))
 
 
 @pytest.mark.parametrize("simulations", [1, 2, 100])
 def test_any_search_wins_in_one_or_three_and_allows_no_win_in_one(simulations):
-    best = SearchAgent(USUAL, NETWORK, simulations).evaluate(BOARDS, USUAL.rows).best
+    best = SearchAgent(USUAL, NETWORK, simulations).evaluate(BOARDS, ROWS).best
     for depth in (1, 2, 3):
         scores = action_scores(USUAL, BOARDS, depth)
         assert (scores.max(axis=1) != scores.min(axis=1)).sum() > 300
-        assert np.array_equal(scores[USUAL.rows, best], scores.max(axis=1))
+        assert np.array_equal(scores[ROWS, best], scores.max(axis=1))
 
 
 @pytest.mark.parametrize("leaves_per_step", [1, 16])

@@ -183,3 +183,15 @@ def test_a_measure_is_made_again_by_other_code_or_if_it_is_damaged(cli, source):
     assert ("Measuring: 1 " in again.err, again.out) == (True, first.out)
     source("c4league/search/tree.py", "EXPLORATION = 9\n")
     assert "Measuring: 3 " in cli(*report).err
+
+
+def test_another_board_is_measured_by_elo_alone_and_boards_do_not_mix(cli):
+    text = ONE + 'rules = "8x7"\n[variants.b]\n'
+    assert "a is for 8x7, but variant b is for 7x6" in cli("experiment", write(text)).refusal
+    for variant in variants_in(text + 'from = "starter-8x7-v1"'):
+        finish_with(variant.runs[0], "starter-8x7-v1")
+    reply = cli("experiment", "e.toml", "--json").json
+    assert reply["positions"] == 0
+    assert [(each["elo"] is None, each["mistake_rate"]) for each in reply["variants"]] == [
+        (False, None)
+    ] * 2

@@ -267,3 +267,11 @@ def test_a_bot_that_crashes_is_trained_against_and_its_faults_are_reported(
     assert "ZeroDivisionError" in line["forfeits"]["shaky.py"]["message"]
     assert "returned 9" in line["forfeits"]["wide.py"]["message"]
     assert line["outside"]["wide.py"] == 1
+
+
+@pytest.mark.parametrize(("learner", "rules"), [("search", "5x4"), ("ppo", "4x4x3")])
+def test_each_learner_publishes_a_member_for_another_board(league, learner, rules):
+    with built(league, workers=0, learner=learner, rules=rules, ppo_steps=512) as trainer:
+        assert trainer.step().line["published"] == "toy-v1"
+        assert "toy-v1" in wait_for(lambda: trainer.step().line["results"].keys() - {"random"})
+    assert league.member("toy-v1").rules.name == rules

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from c4league.errors import BadRequest
+from c4league.game.rules import Rules
 from c4league.league.listing import describe_member
 from c4league.league.store import League
 from c4league.league.titles import award_title
@@ -229,3 +230,18 @@ def test_a_run_says_what_it_chose_and_what_it_ignores(league, capsys):
     assert "trained with --learner ppo, and this run goes on with search" in learner
     assert "The learning rate is 0.00015" in rate
     assert not list(run.remarks(line, line))
+
+
+def test_a_run_keeps_its_rules(league):
+    leave_off(league_run(league, rules="columns=8,rows=7"))
+    for flags in ({}, {"rules": "8X7x4"}):
+        run = league_run(league, resume=True, **flags)
+        assert (run.rules.name, run.settings.longest_opening) == ("8x7", 18)
+    with pytest.raises(BadRequest, match="mine is for 8x7, but --rules is for 7x6"):
+        league_run(league, resume=True, rules="7x6")
+
+
+def test_the_restored_opponent_on_another_board_is_its_best(league):
+    best = publish_untrained(league, rules=Rules(5, 4))
+    assert restored_run(league, rules="5x4").opponent == best
+    assert restored_run(league, opponent=best.id).rules == best.rules

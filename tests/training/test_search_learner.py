@@ -5,14 +5,14 @@ import pytest
 import torch
 
 from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
-from c4league.agents.kinds import MemberSpec, RandomSpec
+from c4league.agents.kinds import MemberSpec, NegamaxSpec, RandomSpec
 from c4league.agents.player import load_player, player_of
 from c4league.arena.games import play_pairs
 from c4league.arena.openings import openings
 from c4league.arena.statistics import estimate_elo
 from c4league.game.bitboard import PLAYING, legal_mask, plies, statuses
 from c4league.game.position import as_boards
-from c4league.game.rules import USUAL
+from c4league.game.rules import USUAL, Rules
 from c4league.league.checkpoint import read_weights
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import CompiledNetwork
@@ -38,7 +38,7 @@ def learner_of(network, rate=LEARNING_RATE, batch_size=BATCH_SIZE):
 
 def compiled(network):
     weights = {name: value.numpy() for name, value in network.state_dict().items()}
-    return NarrowDesign(USUAL, weights).network()
+    return NarrowDesign(network.rules, weights).network()
 
 
 def test_a_few_seconds_of_self_play_halve_the_mistakes():
@@ -144,3 +144,31 @@ def test_the_cache_changes_no_answer():
     cached = CachedNetwork(USUAL, network)
     for batch in (boards[:1500], boards[500:]):
         np.testing.assert_equal(cached(batch), network(batch))
+
+
+def test_self_play_and_exploiting_learn_on_another_board():
+    torch.manual_seed(0)
+    rules, generator = Rules(8, 5), np.random.default_rng(0)
+    learner, pool = (
+        learner_of(ResidualNetwork(rules, 32, 1)),
+        Pool({"random": Opponent(RandomSpec(rules))}),
+    )
+
+    def score():
+        ours, theirs = (
+            player_of(RandomSpec(rules), compiled(learner.network)),
+            load_player(NegamaxSpec(rules, 2)),
+        )
+        pairs = play_pairs(ours, theirs, list(islice(openings(rules, 0), 200)), seed=0)
+        return sum(pair.points for pair in pairs) / 800
+
+    before = score()
+    for number in range(5):
+        learner.learn(
+            Round(compiled(learner.network), pool, SETTINGS, generator).play(),
+            number / 5,
+            generator,
+        )
+    assert before < 0.2 < 0.5 < score()
+    samples = ExploitingRound(compiled(learner.network), pool, 16, generator).play()
+    assert not samples["policy"][~legal_mask(rules, samples["board"].copy())].any()

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from c4league.game.bitboard import legal_mask
 from c4league.game.drawing import softmax
-from c4league.game.rules import USUAL
+from c4league.game.rules import USUAL, Rules
 from c4league.game.samples import sample_boards
 from c4league.league.checkpoint import read_weights
 from c4league.nets.residual import ResidualNetwork
@@ -100,11 +100,15 @@ def test_a_step_is_adamw_on_the_two_losses():
 def test_the_compiled_gradient_is_torchs_for_a_trained_network(champion):
     network = ResidualNetwork(USUAL, **champion.card.network)
     network.load_state_dict({name: torch.tensor(w) for name, w in read_weights(champion).items()})
-    compiled, plain = (on_cpu(network, batch=len(BOARDS)) for _ in range(2))
+    assert_same_gradients(network, samples_of(0))
+
+
+def assert_same_gradients(network, samples):
+    compiled, plain = (on_cpu(network, batch=len(samples)) for _ in range(2))
     plain.stepper, losses = ModuleSteps(plain.objective, plain.buffer, cores=1), []
     for learner in (compiled, plain):
-        learner.buffer.add(samples_of(0))
-        losses.append(learner.stepper.take(iter([Step(np.arange(len(BOARDS)), RATE)])))
+        learner.buffer.add(samples)
+        losses.append(learner.stepper.take(iter([Step(np.arange(len(samples)), RATE)])))
     np.testing.assert_allclose(*losses, rtol=1e-4)
     for ours, theirs in zip(compiled.network.parameters(), plain.network.parameters(), strict=True):
         assert (ours.grad - theirs.grad).norm() < 1e-4 * theirs.grad.norm()
@@ -149,3 +153,15 @@ def test_threads_take_the_steps_that_one_core_does():
     last_one, last_three = (learner.stepper.take(iter([step])) for learner in (one, three))
     assert (last_three < 0.9 * losses[0]).all()
     np.testing.assert_allclose(last_three, last_one, rtol=1e-3)
+
+
+def test_the_compiled_gradient_is_torchs_with_a_head_of_two_vectors():
+    rules = Rules(8, 7)
+    network, samples = (
+        ResidualNetwork(rules, 32, 1),
+        new_samples(rules, len(boards := sample_boards(rules))),
+    )
+    torch.nn.init.normal_(network.head.weight, std=0.1)
+    samples["board"], samples["value"] = boards, 0.5
+    samples["policy"] = softmax(np.where(legal_mask(rules, boards), np.arange(8), -1e9))
+    assert_same_gradients(network, samples)

@@ -14,8 +14,9 @@ from c4league import limits
 from c4league.accuracy.labelled import BUNDLED_SET, LabelledSet, read_labelled
 from c4league.agents.kinds import MemberSpec
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
+from c4league.game.rules import USUAL, Rules, one_set, rules_if_given
 from c4league.league.store import League
-from c4league.names.resolving import resolve
+from c4league.names.resolving import implied_rules, resolve
 from c4league.runtime.files import absolute
 from c4train.league.settings import LeagueSettings
 from c4train.runs.settings import Role
@@ -56,7 +57,7 @@ class Design:
     budget: Budget
     variants: dict[str, LeagueSettings]  # The others are measured from the first.
     measure: Measure
-    sets: list[LabelledSet]
+    sets: list[LabelledSet]  # With none, no mistakes are counted.
 
 
 def read_design(path: Path, league: League) -> Design:
@@ -78,7 +79,7 @@ def read_design(path: Path, league: League) -> Design:
     every = budget.cpu_minutes / SNAPSHOTS_A_RUN
     usual = {"workers": "0", "learner-cores": "1", "snapshot-every": str(every)}
     shared = usual | _flags(tables.get("shared", {}), f"{path}: [shared]")
-    variants, own = {}, {}
+    variants, own, boards = {}, {}, {}
     for name, table in named.items():
         if not (name[:1].isalnum() and name.isprintable() and len(name) <= LONGEST_NAME):
             raise BadRequest(
@@ -88,11 +89,19 @@ def read_design(path: Path, league: League) -> Design:
         place = f"{path}: variant {name}"
         own[name] = _flags(_table(table, place, f"variants.{name}"), place)
         with errors_at(place):
-            variants[name] = _with_members_as_folders(_parsed(shared | own[name]), league)
+            settings = _parsed(shared | own[name])
+            given, agents = rules_if_given(settings.rules), settings.agents_named
+            boards[f"variant {name}"] = rules = implied_rules(
+                agents, league, given, allow_folders=True
+            )
+            variants[name] = _with_members_as_folders(settings, league, rules)
+    with errors_at(f"{path}: the variants play one another"):
+        rules = one_set(boards)
     _require_effect(variants, own, path)
     files = [measure.positions] if isinstance(measure.positions, str) else measure.positions
     with errors_at(f"{path}: [measure]: positions"):
-        sets = [read_labelled(file) for file in [*map(absolute, files)] or [BUNDLED_SET]]
+        bundled = [BUNDLED_SET] if rules == USUAL else []
+        sets = [read_labelled(file, rules) for file in [*map(absolute, files)] or bundled]
     return Design(budget, variants, measure, sets)
 
 
@@ -172,13 +181,15 @@ def _parsed(flags: dict[str, Any]) -> LeagueSettings:
     return settings
 
 
-def _with_members_as_folders(settings: LeagueSettings, league: League) -> LeagueSettings:
+def _with_members_as_folders(
+    settings: LeagueSettings, league: League, rules: Rules
+) -> LeagueSettings:
     """A run's own league is empty, so it knows other members only by their folders."""
 
     def folder(flag: str, text: str) -> str:
         alone = flag in ("from", "exploit") and text.strip().lower() == "best"
         with errors_at(flag):
-            spec = resolve("best@0" if alone else text, league, allow_folders=True)
+            spec = resolve("best@0" if alone else text, league, rules, allow_folders=True)
         return replace(spec, in_league=False).reference if isinstance(spec, MemberSpec) else text
 
     changes: dict[str, Any] = {}

@@ -21,7 +21,7 @@ class RunFinding(BaseModel):
     member: str  # Its folder, which works as an agent.
     cpu_minutes: float
     elo: float
-    mistake_rate: float
+    mistake_rate: float | None  # None with no positions to count them in.
     other_code: bool = False  # Whether code other than today's trained any of it.
 
 
@@ -79,7 +79,7 @@ def reply_of(
             member=str(last.snapshot.member.folder),
             cpu_minutes=last.snapshot.cpu_minutes,
             elo=last.elo,
-            mistake_rate=last.mistakes / measured.positions,
+            mistake_rate=last.mistakes / measured.positions if measured.positions else None,
             other_code=run.provenance().code != {code},
         )
         runs[run.variant.name].append(finding)
@@ -100,13 +100,13 @@ def compare(
     variants: Mapping[str, list[RunFinding]], elo_noise: float, positions: int
 ) -> list[VariantFinding]:
     """Each with the first, which needs a run. All comparisons share one chance of a false claim."""
-    (first, base), one_mistake = next(iter(variants.items())), 1 / positions
+    (first, base), one_mistake = next(iter(variants.items())), 1 / max(positions, 1)
+    measures = {"elo": ("elo", elo_noise)}
+    if positions:
+        measures["mistake_difference"] = "mistake_rate", one_mistake
     differences = {}
     for name, runs in variants.items():
-        for field, own, noise in (
-            ("elo", "elo", elo_noise),
-            ("mistake_difference", "mistake_rate", one_mistake),
-        ):
+        for field, (own, noise) in measures.items():
             values, firsts = ([getattr(run, own) for run in each] for each in (runs, base))
             if name == first:
                 differences[name, field] = Estimate(0, 0, 0) if base[1:] else Estimate(0)
@@ -115,14 +115,12 @@ def compare(
     clear = clear_among(differences)
 
     def figures(name: str, runs: list[RunFinding]) -> dict[str, Any]:
-        rate = mean([run.mistake_rate for run in runs], one_mistake)
-        fields: dict[str, Any] = {
-            "cpu_minutes": float(np.mean([run.cpu_minutes for run in runs])),
-            "mistake_rate": rate.value,
-            "mistake_rate_low": rate.low and max(rate.low, 0),
-            "mistake_rate_high": rate.high and min(rate.high, 1),
-        }
-        for field in ("elo", "mistake_difference"):
+        fields: dict[str, Any] = {"cpu_minutes": float(np.mean([run.cpu_minutes for run in runs]))}
+        if rates := [run.mistake_rate for run in runs if run.mistake_rate is not None]:
+            fields["mistake_rate"] = (rate := mean(rates, one_mistake)).value
+            fields["mistake_rate_low"] = rate.low and max(rate.low, 0)
+            fields["mistake_rate_high"] = rate.high and min(rate.high, 1)
+        for field in measures:
             each = differences[name, field]
             fields |= {field: each.value, f"{field}_low": each.low, f"{field}_high": each.high}
             fields[f"{field}_clear"] = (name, field) in clear
@@ -152,7 +150,7 @@ def conclusions(variants: list[VariantFinding], seeds: int) -> Iterator[str]:
     else:
         yield from (_verdict(each, first.name) for each in compared)
     if compared:
-        yield from _cautions(others, 2 * len(compared))
+        yield from _cautions(others, (1 + (first.mistake_rate is not None)) * len(compared))
     if short := [f"{each.name} has {each.runs}" for each in variants if each.runs < seeds]:
         yield f"Of {seeds} runs each, {', '.join(short)}. Only finished runs count here."
     times = {each.name: each.cpu_minutes for each in variants if each.cpu_minutes}

@@ -118,6 +118,8 @@ def _pair_counts(plan: MatchPlan) -> list[int]:
 
 
 def _mistakes(spec: MemberSpec, sets: Sequence[LabelledSet]) -> list[int]:
+    if not sets:
+        return [0, 0]
     found = measure_accuracy(load_player(spec), sets)
     return [found.mistakes, found.positions]
 

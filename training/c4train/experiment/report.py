@@ -53,6 +53,8 @@ def print_report(reply: ExperimentReply) -> None:
     print_table(["variant", "runs", "CPU min", elo, mistakes, "difference"], rows)
     first = reply.variants[0].name
     print(f"\nElo and the difference are from {first}. In brackets: 95% intervals over seeds.")
+    if not reply.positions:
+        print("To count mistakes on this board, give positions under [measure].")
     if any(v.label != v.name for v in reply.variants):
         print("Other code: those runs were trained, wholly or in part, before the code changed.")
     print(*reply.conclusions, sep="\n")
@@ -68,11 +70,12 @@ def _write_csv(reply: ExperimentReply, measured: Measurements) -> None:
     for run, curve in measured.curves.items():
         for snapshot, elo, mistakes in curve:
             is_last = snapshot is curve[-1].snapshot
+            rate = f"{mistakes / measured.positions:.6f}" if measured.positions else ""
             writer.writerow(
                 [
                     *(run.variant.name, run.seed, snapshot.member.id, str(is_last).lower()),
                     *(round(snapshot.cpu_minutes, 3), snapshot.games, f"{elo:z.1f}"),
-                    *(measured.positions, mistakes, f"{mistakes / measured.positions:.6f}"),
+                    *(measured.positions, mistakes, rate),
                     str(other_code[run.variant.name, run.seed]).lower(),
                 ]
             )
@@ -82,8 +85,9 @@ def _write_csv(reply: ExperimentReply, measured: Measurements) -> None:
 def _draw_curves(reply: ExperimentReply, measured: Measurements) -> None:
     panels: dict[str, Callable[[Point], float]] = {
         f"Elo @{reply.elo_simulations}, from the first variant's end": lambda point: point.elo,
-        f"Mistakes @{reply.simulations}, %": lambda p: 100 * p.mistakes / measured.positions,
     }
+    if count := measured.positions:
+        panels[f"Mistakes @{reply.simulations}, %"] = lambda point: 100 * point.mistakes / count
     styles = [
         {"color": f"C{number}", "linestyle": ("-", "--", ":", "-.")[number // 10 % 4]}
         for number in range(len(reply.variants))
@@ -92,7 +96,9 @@ def _draw_curves(reply: ExperimentReply, measured: Measurements) -> None:
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(figsize=(11, 4.5), layout="constrained")
-        for axes, (label, value) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+        for axes, (label, value) in zip(
+            figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
+        ):
             for variant, style in zip(reply.variants, styles, strict=True):
                 curves = [c for r, c in measured.curves.items() if r.variant.name == variant.name]
                 lines = [np.array([(p.snapshot.cpu_minutes, value(p)) for p in c]) for c in curves]

@@ -51,9 +51,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             require_name(self.name, LONGEST_NAME - len("-x"))
         if self.resume:
             Standing.read(self.folder.path)  # A damaged one is refused before Ray starts.
-        named = [*(settings.opponents or ()), *(settings.outside or ())]
-        agents = [settings.start_from, settings.exploit, *",".join(named).split(",")]
-        settings = self.settle_rules(settings, agents)
+        settings = self.settle_rules(settings, settings.agents_named)
         self.target = None if settings.exploit is None else self._target(settings.exploit)
         if self.target:
             self.require_usable(self.target, "--exploit")

@@ -122,6 +122,11 @@ class LeagueSettings(PpoSettings, SearchSettings, BoardSettings):
     def network(self) -> dict[str, int]:
         return self.model_dump(include={"width", "blocks"}, exclude_none=True)
 
+    @property
+    def agents_named(self) -> list[str]:
+        lists = ",".join([*(self.opponents or ()), *(self.outside or ())]).split(",")
+        return [name for name in (self.start_from, self.exploit, *lists) if name]
+
     def of_learner(self) -> dict[str, Any]:
         """The fixed settings that only this run's learner has."""
         model = SearchSettings if self.learner == "search" else PpoSettings
