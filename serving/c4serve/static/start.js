@@ -1,9 +1,10 @@
 // Start-up.
 
+import { offerBoards } from "./common/chooser.js";
 import { readLink } from "./common/link.js";
-import { listenForNavigation, savedEntry, show, views } from "./common/navigation.js";
+import { lackOfMembers, listenForNavigation, savedEntry, show, views } from "./common/navigation.js";
 import { attempt, showNotice } from "./common/notice.js";
-import { keepRosterFresh, loadRoster } from "./common/roster.js";
+import { keepRosterFresh, loadRoster, onRosterChange, roster } from "./common/roster.js";
 import { ignoreStrayTaps } from "./common/taps.js";
 import { League } from "./league/league.js";
 import { Analysis } from "./views/analysis.js";
@@ -14,17 +15,21 @@ import { Watch } from "./views/watch.js";
 
 async function start() {
   const saved = savedEntry();
-  const [link] = await Promise.all([saved ? null : attempt(readLink), attempt(loadRoster)]);
-  upgradeScores();
+  const link = saved ? null : await attempt(readLink);
+  roster.rules = (saved ?? link).rules;
+  onRosterChange(upgradeScores);
+  await attempt(loadRoster);
   for (const [name, View] of Object.entries({ play: Play, watch: Watch, analysis: Analysis, puzzle: Puzzles })) {
     views[name] = new View(saved?.states[name] ?? View.stateFrom(link?.about === name ? link.fields : {}));
   }
   views.league = new League();
-  listenForNavigation();
+  listenForNavigation(saved);
+  offerBoards();
   ignoreStrayTaps();
   keepRosterFresh();
   show((saved ?? link).view);
-  if (link?.notice) showNotice(link.notice);
+  const notice = link && `${link.notice} ${link.view === "puzzle" ? "" : lackOfMembers()}`.trim();
+  if (notice) showNotice(notice);
 }
 
 start();

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import expect
 
 from c4league.game.notation import read_position
+from c4league.game.rules import USUAL, read_rules
 
 SETTLED = re.compile("Your move|win|draw|to move|Paused")
 
@@ -24,6 +25,19 @@ def button(page, name):
 
 def choose(page, name):
     page.get_by_role("radio", name=name).check()
+
+
+def choose_board(page, name):
+    page.get_by_label("Board's size").select_option(name)
+    wait_until(page, lambda: rules_of(page).name == name)
+
+
+def scores(page):
+    """By level, for those that have one."""
+    names, texts = (
+        page.locator(f"#levels .{part}").all_inner_texts() for part in ("name", "score")
+    )
+    return {name: text for name, text in zip(names, texts, strict=True) if text}
 
 
 def open_view(page, name):
@@ -47,11 +61,21 @@ def field(page, name):
     return parse_qs(urlsplit(page.url).query).get(name, [""])[0]
 
 
+def rules_of(page):
+    return read_rules(field(page, "rules") or USUAL)
+
+
+def game_of(page):
+    return read_position(rules_of(page), moves_of(page))
+
+
 def assert_shows(page, moves):
     shown = page.locator(".cell").evaluate_all(
         "cells => cells.map(cell => Number(cell.innerHTML.match(/side-(.)/)?.[1] ?? 0))"
     )
-    assert [shown[row::6] for row in range(6)] == read_position(moves).rows
+    rules = rules_of(page)
+    rows = [shown[row :: rules.rows] for row in range(rules.rows)]
+    assert rows == read_position(rules, moves).rows
 
 
 def moves_of(page):
@@ -86,7 +110,7 @@ def win(page, client):
 
 def lose(page):
     """By touch, to an opponent that makes no mistake."""
-    while legal := read_position(moves_of(page)).legal_actions:
+    while legal := game_of(page).legal_actions:
         button(page, f"Column {legal[0] + 1}").tap()
         says(page, SETTLED)
 

@@ -6,6 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from c4league.game.notation import read_position
+from c4league.game.rules import USUAL
 from tests.serving.page.support import (
     assert_shows,
     button,
@@ -96,13 +97,14 @@ def test_a_hint_shows_its_wait_and_an_estimate_is_never_called_proven(page):
     button(page, "Hint").click()
     says(page, "Hint: column 4. It wins.")
     visit(page, "moves=121212")
-    held = hold(page, "solve")
+    held, _ = hold(page, "solve"), hold(page, "move/batch")
     button(page, "Hint").click()
     says(page, "Looking for the best move")
     wait_until(page, lambda: held)
     held[0].continue_()
     page.unroute("**/v1/solve")
     says(page, "Hint: column 1. It wins in 1.")
+    page.unroute("**/v1/move/batch")
     page.get_by_label("Show evaluation").check()
     expect(page.locator("#verdict")).to_have_text("Proven: Red wins in 1 with best play.")
     expect(page.get_by_role("meter")).to_have_attribute("aria-valuenow", "1.00")
@@ -146,10 +148,10 @@ def test_the_analysis_board_plays_both_sides_and_takes_a_game_in_any_form(page, 
     warns(page, "column 4, which is full")
     assert moves_of(page) == "4141414"
 
-    rows = read_position("4453217665").rows
+    rows = read_position(USUAL, "4453217665").rows
     paste("\n".join("".join(".xo"[cell] for cell in row) for row in rows))
     warns(page, "only one way to reach it")
-    assert read_position(made_up := moves_of(page)).rows == rows
+    assert read_position(USUAL, made_up := moves_of(page)).rows == rows
     button(page, "Review").click()
     says(page, "nothing to review")
     page.keyboard.press("1")

@@ -5,11 +5,11 @@ import re
 
 from playwright.sync_api import expect
 
-from c4league.game.notation import read_position
 from c4serve.engine.match_queue import MOST_UNFINISHED
 from tests.serving.page.support import (
     button,
     field,
+    game_of,
     moves_of,
     open_view,
     says,
@@ -33,7 +33,7 @@ def pick(page, a, b):
 
 
 def total(client):
-    return client.get("/v1/matches?limit=1").json()["total"]
+    return client.get("/v1/matches?rules=7x6&limit=1").json()["total"]
 
 
 def test_watching_stops_off_screen_varies_and_leaves_your_own_game_alone(page):
@@ -67,7 +67,7 @@ def test_watching_stops_off_screen_varies_and_leaves_your_own_game_alone(page):
 
     page.goto("/?moves=445566&first=negamax-2&second=random")
     says(page, "Red (negamax-2) wins")
-    assert (read_position(moves_of(page)).ply, field(page, "second")) == (7, "random")
+    assert (game_of(page).ply, field(page, "second")) == (7, "random")
 
 
 def test_the_key_goes_to_what_asked_for_it_and_one_wish_starts_one_match(page, client):
@@ -123,7 +123,7 @@ def test_every_match_can_be_reached(page, client):
         page,
         lambda: "queued" not in (text := client.get("/v1/matches").text) and "running" not in text,
     )
-    everything, seen = client.get("/v1/matches").json(), []
+    everything, seen = client.get("/v1/matches?rules=7x6").json(), []
     page.goto("/?view=league")
     for first in range(1, everything["total"] + 1, 20):
         if seen:

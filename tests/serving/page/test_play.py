@@ -3,13 +3,13 @@ import re
 import pytest
 from playwright.sync_api import Error, expect
 
-from c4league.game.notation import read_position
 from tests.serving.page.support import (
     SETTLED,
     button,
     choose,
     drop,
     field,
+    game_of,
     hold,
     moves_of,
     open_view,
@@ -32,7 +32,7 @@ def test_a_game_is_won_with_hints_scored_and_reviewed(page):
         page.locator(".column.suggested").click()
         says(page, SETTLED)
     says(page, "You win!")
-    game = read_position(moves_of(page))
+    game = game_of(page)
     assert (game.status, squares(page, ".winning")) == ("first_wins", sorted(game.winning_cells))
     expect(page.locator("#levels label").first).to_contain_text("1 won")
 

@@ -5,23 +5,17 @@ from playwright.sync_api import expect
 from tests.serving.page.support import (
     button,
     choose,
+    choose_board,
     drop,
     field,
     lose,
     moves_of,
     play_to_the_winning_move,
     says,
+    scores,
     visit,
     win,
 )
-
-
-def scores(page):
-    """By level, for those that have one."""
-    names, texts = (
-        page.locator(f"#levels .{part}").all_inner_texts() for part in ("name", "score")
-    )
-    return {name: text for name, text in zip(names, texts, strict=True) if text}
 
 
 def test_a_game_counts_once_and_only_against_the_opponent_that_played_it(page, client):
@@ -93,6 +87,10 @@ def test_what_a_release_stored_is_kept_and_leaves_a_levels_name_whole(page):
         page.evaluate(
             "([k, v]) => localStorage.setItem(k, v)", [f"c4league:{name}", json.dumps(value)]
         )
+    visit(page, "rules=5x4")
+    assert scores(page) == {}
+    choose_board(page, "7x6")
+    assert scores(page) == {"Champion": "11 won, 12 drawn, 13 lost"}
     for query in ("", "moves=44"):
         visit(page, query)
         assert scores(page) == {"Champion": "11 won, 12 drawn, 13 lost"}

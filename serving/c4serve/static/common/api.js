@@ -4,9 +4,9 @@ const PATIENCE_MS = 75_000; // The solver's own limit is a minute.
 
 export class ServiceError extends Error {
   /** `status` is 0 if the service itself didn't answer. The rest is from its error. */
-  constructor(message, status, { code, belongs_in } = {}) {
+  constructor(message, status, { code, field, belongs_in } = {}) {
     super(message);
-    Object.assign(this, { status, code, belongsIn: belongs_in });
+    Object.assign(this, { status, code, field, belongsIn: belongs_in });
     this.temporary = status === 0 || status >= 500;
   }
 }

@@ -1,7 +1,9 @@
 // Reading and writing the address. docs/playing.md lists its fields.
 
-import { legalStart } from "../game/rules.js";
+import { USUAL, legalStart, rulesNamed } from "../game/rules.js";
 import { call } from "./api.js";
+import { fetchBoards } from "./roster.js";
+import { recall } from "./storage.js";
 
 const FIELDS = {
   play: ["moves", "opening", "agent", "side"],
@@ -12,10 +14,13 @@ const FIELDS = {
 const VIEWS = ["play", "puzzle", "analysis", "league"];
 const ADDED_BY_OTHER_SITES = /^(utm_.*|.*clid|ref|igshid)$/;
 
-export const addressOf = (fields) => `?${new URLSearchParams(fields)}`.replaceAll("%40", "@").replaceAll("%7E", "~");
+export function addressOf(rules, fields) {
+  const query = new URLSearchParams({ ...(rules !== USUAL && { rules }), ...fields });
+  return `?${query}`.replaceAll("%40", "@").replaceAll("%7E", "~");
+}
 
 /**
- * The `view` to show, the view that the `fields` are `about`, and a `notice` for the person.
+ * The `rules` to choose, the `view` to show, the view that the `fields` are `about`, and a `notice` for the person.
  * Whatever is wrong with the link is reported and left out; the rest is kept.
  */
 export async function readLink() {
@@ -26,19 +31,33 @@ export async function readLink() {
   let about = query.has("first") || query.has("second") ? "watch" : "play";
   if (asked === "analysis" || asked === "puzzle") about = asked;
 
-  for (const name of new Set(query.keys())) {
-    if (name === "view" || ADDED_BY_OTHER_SITES.test(name)) continue;
-    if (!FIELDS[about].includes(name)) {
+  let names = [...new Set(query.keys())].filter((name) => name !== "view" && !ADDED_BY_OTHER_SITES.test(name));
+  let rules = null;
+  try {
+    if (query.has("rules")) rules = await readRules(query.get("rules"));
+    else if (about !== "puzzle" && names.some((name) => FIELDS[about].includes(name))) rules = await rulesImpliedBy(query.get("agent") ?? query.get("first"));
+  } catch (error) {
+    if (error.temporary) throw error;
+    problems.push(error.message, "Without its board, the rest was left out.");
+    names = [];
+  }
+  if (about === "puzzle" && rules && rules !== USUAL) problems.push(`There are puzzles only for ${USUAL}, and none for ${rules}.`);
+  // The address of 7x6's League view has no rules either, so only these take the person's own choice.
+  rules ??= await offeredRules(asked === "play" || asked === "puzzle" ? recall("rules", null) : null);
+
+  for (const name of names) {
+    if (name !== "rules" && !FIELDS[about].includes(name)) {
       problems.push(`“${name}=${query.get(name)}” was left out: the fields here are ${FIELDS[about].join(", ")}.`);
       continue;
     }
     if (query.getAll(name).length > 1) problems.push(`It gives ${name} twice, and the first was used.`);
+    if (name === "rules") continue;
     try {
-      fields[name] = await READERS[name](query.get(name));
+      fields[name] = await READERS[name](query.get(name), rules);
     } catch (error) {
       if (error.temporary) throw error;
       problems.push(error.message);
-      const start = name === "moves" && legalStart(query.get(name));
+      const start = name === "moves" && legalStart(rules, query.get(name));
       if (!start) continue;
       fields.moves = start;
       problems.push(`The game is kept up to move ${start.length}.`);
@@ -50,13 +69,27 @@ export async function readLink() {
     about = "play";
   }
   const notice = problems.length ? ["This link has a problem.", ...problems].join(" ") : "";
-  return { view: asked === "league" ? asked : about, about, fields, notice };
+  return { rules, view: asked === "league" ? asked : about, about, fields, notice };
 }
 
-const readMoves = async (moves) => (await call("position", { body: { moves } })).moves;
+const readRules = async (rules) => rulesNamed((await call("position", { body: { rules } })).rules);
 
-async function readAgent(agent) {
-  await call("move/batch", { body: { agent, positions: [] } }).catch((error) => {
+/** A game that names no board is 7x6, unless it names a member that isn't. */
+async function rulesImpliedBy(agent) {
+  const refusal = agent && (await readAgent(agent, USUAL).catch((error) => error));
+  if (refusal?.field !== "rules") return USUAL;
+  return rulesNamed((await call(`members/${encodeURIComponent(agent.split(/[@~]/)[0])}`)).rules);
+}
+
+async function offeredRules(wanted) {
+  const boards = await fetchBoards();
+  return rulesNamed([wanted, USUAL.name, ...boards].find((name) => boards.includes(name)) ?? USUAL.name);
+}
+
+const readMoves = async (moves, rules) => (await call("position", { body: { rules, moves } })).moves;
+
+async function readAgent(agent, rules) {
+  await call("move/batch", { body: { rules, agent, positions: [] } }).catch((error) => {
     if (!error.temporary) throw error; // Otherwise its first move will say what is wrong.
   });
   return agent;

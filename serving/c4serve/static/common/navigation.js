@@ -1,18 +1,23 @@
-// The views, and the browser's history. Each entry holds the state of every view, so neither a
-// reload nor a visit to another view loses a game.
+// The views, and the browser's history. Each entry holds the state of every view on every board, so
+// neither a reload nor a visit to another view or board loses a game.
 //
 // A view has `state` (plain data, whose `id` changes with each new game), `link` (its fields in the
-// address), `restore(state)`, `enter()` and `leave()`.
+// address), `rules`, `restore(state)`, `enter()` and `leave()`. Its class has `stateFrom(fields)`.
 
+import { USUAL, rulesNamed } from "../game/rules.js";
 import { $ } from "./dom.js";
 import { addressOf } from "./link.js";
-import { clearNotice } from "./notice.js";
+import { attempt, clearNotice, showNotice } from "./notice.js";
+import { fetchRoster, hasMember, roster, setRoster } from "./roster.js";
 
 const FORMAT = 1;
 const COPY = "c4league:entry";
+const ON_EACH_BOARD = ["play", "watch", "analysis"];
 
 export const views = {};
 const latest = new Map(); // By id, since an older entry may hold an earlier moment of the same game.
+let shelved = {}; // The states of those views on the boards that were left, by the rules' name.
+let changing = new AbortController();
 let current = null;
 let written = "";
 
@@ -20,7 +25,8 @@ let written = "";
 export function savedEntry() {
   try {
     const entry = history.state ?? JSON.parse(sessionStorage.getItem(COPY));
-    return entry?.format === FORMAT && (history.state || entry.address === location.search) ? entry : null;
+    if (entry?.format !== FORMAT || !(history.state || entry.address === location.search)) return null;
+    return { shelved: {}, ...entry, rules: rulesNamed(entry.rules ?? USUAL.name) };
   } catch {
     return null; // Storage is off.
   }
@@ -29,7 +35,8 @@ export function savedEntry() {
 export function record({ push = false } = {}) {
   const states = Object.fromEntries(Object.entries(views).map(([name, view]) => [name, view.state]));
   for (const state of Object.values(states)) latest.set(state?.id, state);
-  const entry = { format: FORMAT, view: current, states, address: addressOf(views[current].link) };
+  const address = addressOf(views[current].rules, views[current].link);
+  const entry = { format: FORMAT, rules: roster.rules.name, view: current, states, shelved, address };
   if (!push && JSON.stringify(entry) === written) return;
   try {
     history[push ? "pushState" : "replaceState"](entry, "", entry.address);
@@ -41,10 +48,38 @@ export function record({ push = false } = {}) {
 }
 
 /** With `state`, the view starts on that, and Back returns to what it held before. */
-export function goTo(name, state) {
+export function goTo(name, state, { push = state || name !== current } = {}) {
   clearNotice();
-  if (state || name !== current) show(name, { push: true, state });
+  if (push) show(name, { push: true, state });
   scrollTo(0, 0);
+}
+
+/**
+ * Like `goTo`, on these rules, and by default with the view on screen. False if that didn't happen.
+ * The game in hand goes on until the other board's roster has come, since a score needs the right levels.
+ */
+export async function goToBoard(rules, name, state) {
+  const changed = await changeBoard(rules, () => goTo(name ?? (current === "watch" ? "league" : current), state, { push: true }));
+  if (changed) showNotice(lackOfMembers());
+  return changed;
+}
+
+export const lackOfMembers = () => (hasMember(roster.rules) ? "" : `This league has no member for ${roster.rules}, so only the baselines and the solver play on it.`);
+
+async function changeBoard(rules, thenShow) {
+  changing.abort();
+  const { signal } = (changing = new AbortController());
+  if (rules !== roster.rules) {
+    const fetched = await attempt(() => fetchRoster(rules, signal), signal);
+    if (!fetched || signal.aborted) return false;
+    views[current].leave();
+    shelved[roster.rules] = Object.fromEntries(ON_EACH_BOARD.map((name) => [name, views[name].state]));
+    setRoster(fetched);
+    for (const name of ON_EACH_BOARD) views[name].restore(shelved[rules]?.[name] ?? views[name].constructor.stateFrom({}));
+    delete shelved[rules];
+  }
+  thenShow();
+  return true;
 }
 
 export function show(name, { push = false, state } = {}) {
@@ -53,12 +88,17 @@ export function show(name, { push = false, state } = {}) {
   document.body.dataset.view = current = name;
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.split(" ").includes(name);
   const section = name === "watch" ? "league" : name;
-  for (const link of $("views").children) link.setAttribute("aria-current", link.dataset.view === section && "page");
+  for (const link of $("views").children) {
+    link.setAttribute("aria-current", link.dataset.view === section && "page");
+    link.href = addressOf(views[link.dataset.view].rules, { view: link.dataset.view });
+  }
   record({ push });
   views[name].enter();
 }
 
-export function listenForNavigation() {
+/** `saved` is the entry that the page opened on, if it had one. */
+export function listenForNavigation(saved) {
+  shelved = saved?.shelved ?? {};
   for (const link of $("views").children) {
     link.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -69,9 +109,11 @@ export function listenForNavigation() {
   addEventListener("popstate", () => {
     const entry = savedEntry();
     if (!entry) return location.reload();
-    const state = latest.get(entry.states[entry.view]?.id) ?? entry.states[entry.view];
-    written = "";
-    clearNotice();
-    show(entry.view, { state: state === views[entry.view].state ? null : state });
+    changeBoard(entry.rules, () => {
+      const state = latest.get(entry.states[entry.view]?.id) ?? entry.states[entry.view];
+      written = "";
+      clearNotice();
+      show(entry.view, { state: state === views[entry.view].state ? null : state });
+    });
   });
 }

@@ -1,20 +1,37 @@
-// The levels and the members, which change while the page is open.
+// The chosen board, its levels and its members, and the boards to choose from. All change while the page is open.
 
+import { USUAL } from "../game/rules.js";
 import { call } from "./api.js";
 import { counted } from "./figures.js";
 
 const REFRESH_MS = 15_000;
 
-export const roster = { levels: [], members: [] };
+export const roster = { rules: USUAL, boards: [], levels: [], members: [] };
 const listeners = [];
 
 export const onRosterChange = (listener) => listeners.push(listener);
 
-export async function loadRoster() {
-  const [{ levels }, { members }] = await Promise.all([call("levels"), call("members")]);
-  if (JSON.stringify({ levels, members }) === JSON.stringify(roster)) return;
-  Object.assign(roster, { levels, members });
+/** The names of those that have a member. */
+export const fetchBoards = async (signal) => (await call("rules", { signal })).rules.map(({ name }) => name);
+
+export const hasMember = (rules) => roster.boards.includes(rules.name);
+
+export async function fetchRoster(rules, signal) {
+  const listed = async (route) => (await call(`${route}?rules=${rules}`, { signal }))[route];
+  const noLevels = (error) => (error.code === "unknown_agent" ? [] : Promise.reject(error)); // For want of a member.
+  const [boards, levels, members] = await Promise.all([fetchBoards(signal), listed("levels").catch(noLevels), listed("members")]);
+  return { rules, boards, levels, members };
+}
+
+export function setRoster(fetched) {
+  if (JSON.stringify(fetched) === JSON.stringify(roster)) return;
+  Object.assign(roster, fetched);
   for (const listener of listeners) listener();
+}
+
+export async function loadRoster() {
+  const fetched = await fetchRoster(roster.rules);
+  if (fetched.rules === roster.rules) setRoster(fetched);
 }
 
 /** Nobody is waiting for this, so a failure isn't worth a banner. */

@@ -1,36 +1,45 @@
 // Drawing a position, and the marks that explain it. Each column is one button.
 
 import { $, element } from "../common/dom.js";
-import { COLUMNS, ROWS, SIDE_NAMES, positionAfter, squareAt } from "./rules.js";
+import { SIDE_NAMES, describeRules, positionAfter, squareAt } from "./rules.js";
 
-const columns = COLUMNS.map((column) =>
-  element(
-    "button",
-    { type: "button", class: "column", value: column, "aria-label": `Column ${column}`, "aria-describedby": `contents-${column}` },
-    ...Array.from({ length: ROWS }, (_, fromTop) => element("span", { class: "cell", "data-square": squareAt(column, ROWS - 1 - fromTop) })),
-    element("span", { class: "number" }, `${column}`),
-    element("span", { id: `contents-${column}`, hidden: "" }),
-  ),
-);
-$("board").append(...columns);
-let shown = null;
+let [built, shown] = [null, null]; // The rules and the moves on screen.
+
+function build(rules) {
+  const { columns, rows } = rules;
+  const button = (column) =>
+    element(
+      "button",
+      { type: "button", class: "column", value: column, "aria-label": `Column ${column}`, "aria-describedby": `contents-${column}` },
+      ...Array.from({ length: rows }, (_, fromTop) => element("span", { class: "cell", "data-square": squareAt(column, rows - 1 - fromTop) })),
+      element("span", { class: "number" }, `${column}`),
+      element("span", { id: `contents-${column}`, hidden: "" }),
+    );
+  $("board").replaceChildren(...columns.map(button));
+  $("board").setAttribute("aria-label", `Board: ${describeRules(rules)}`);
+  $("keys").textContent = `Keys 1 to ${columns.length} drop a disc.`;
+  document.body.style.setProperty("--columns", columns.length);
+  document.body.style.setProperty("--rows", rows);
+  [built, shown] = [rules, null];
+}
 
 /**
  * `turn` is the side that a click would play for, if any. `marks` may have a `suggested` column, the
- * `cells` of some fours, the `threats` that complete them, and `ghosts`: by square, the
+ * `cells` of some lines, the `threats` that complete them, and `ghosts`: by square, the
  * { side, number } of moves that could follow. With `undone`, they follow in place of the last move.
  */
-export function drawBoard(moves, turn, { suggested, cells = [], threats = [], ghosts = {}, undone = false } = {}) {
-  const position = positionAfter(moves);
+export function drawBoard(rules, moves, turn, { suggested, cells = [], threats = [], ghosts = {}, undone = false } = {}) {
+  if (rules !== built) build(rules);
+  const position = positionAfter(rules, moves);
   const onePlayed = moves.slice(0, -1) === shown && moves !== shown;
-  for (const column of COLUMNS) {
-    const [button, stack] = [columns[column - 1], position.stacks[column]];
-    for (let row = 0; row < ROWS; row++) {
-      const [cell, square] = [button.children[ROWS - 1 - row], squareAt(column, row)];
+  for (const column of rules.columns) {
+    const [button, stack] = [$("board").children[column - 1], position.stacks[column]];
+    for (let row = 0; row < rules.rows; row++) {
+      const [cell, square] = [button.children[rules.rows - 1 - row], squareAt(column, row)];
       let disc = cell.querySelector(".disc");
       if (!disc?.classList.contains(`side-${stack[row]}`)) {
         disc?.remove();
-        disc = stack[row] && cell.appendChild(newDisc(stack[row], row, square === position.last && onePlayed));
+        disc = stack[row] && cell.appendChild(newDisc(stack[row], rules.rows - row, square === position.last && onePlayed));
       }
       disc?.classList.toggle("last", square === position.last);
       disc?.classList.toggle("undone", undone && square === position.last);
@@ -49,10 +58,10 @@ export function drawBoard(moves, turn, { suggested, cells = [], threats = [], gh
   shown = moves;
 }
 
-function newDisc(side, row, falling) {
+function newDisc(side, depth, falling) {
   const disc = element("span", { class: `disc side-${side}` });
   disc.classList.toggle("falling", falling);
-  disc.style.setProperty("--rows", ROWS - row);
+  disc.style.setProperty("--depth", depth);
   return disc;
 }
 

@@ -3,19 +3,19 @@
 import { $, element } from "../common/dom.js";
 import { signed } from "../common/figures.js";
 import { attempt } from "../common/notice.js";
-import { COLUMNS, SIDE_NAMES, positionAfter } from "./rules.js";
-import { inWords, judge } from "./verdicts.js";
+import { SIDE_NAMES, positionAfter } from "./rules.js";
+import { NOTHING_KNOWN, inWords, judge } from "./verdicts.js";
 
 const SETTLE_MS = 120; // The solver is spared the positions that someone only steps through.
 
-export function showEvaluation(moves, signal, note) {
-  const { over, winner, toMove } = positionAfter(moves);
+export function showEvaluation(rules, moves, signal, note) {
+  const { over, winner, toMove } = positionAfter(rules, moves);
   $("column-values").replaceChildren();
   if (over) return drawBar(winner ? 3 - 2 * winner : 0, winner ? `${SIDE_NAMES[winner]} has won.` : "The game is drawn.");
   drawBar(null, "Evaluating…");
   const evaluate = async () => {
     try {
-      for await (const judgement of judge(moves, signal)) draw(judgement, toMove);
+      for await (const judgement of judge(rules, moves, signal)) draw(rules, judgement, toMove);
     } catch (error) {
       if (!signal.aborted && !$("column-values").firstChild) drawBar(null, "No evaluation.");
       throw error;
@@ -24,16 +24,17 @@ export function showEvaluation(moves, signal, note) {
   setTimeout(() => attempt(evaluate, signal, note), SETTLE_MS);
 }
 
-function draw({ whole, columns, best }, toMove) {
+function draw(rules, { whole, columns, best }, toMove) {
   const item = (verdict) => {
     if (!verdict) return element("li", {}, "full");
     const [first, second] = inWords(verdict);
     const kind = `${verdict.outcome ?? "estimate"} ${verdict === best ? "top" : ""}`;
     return element("li", { class: kind }, first, second && element("small", {}, ` ${second}`));
   };
-  $("column-values").replaceChildren(...COLUMNS.map((column) => item(columns.find((each) => each.column === column))));
+  $("column-values").replaceChildren(...rules.columns.map((column) => item(columns.find((each) => each.column === column))));
+  if (whole.value === null) return drawBar(null, NOTHING_KNOWN);
   const forRed = toMove === 1 ? whole.value : -whole.value;
-  const partly = whole.outcome && columns.some(({ outcome }) => !outcome);
+  const partly = whole.outcome && columns.some(({ outcome, value }) => !outcome && value !== null);
   drawBar(forRed, standing(whole, forRed) + (partly ? " ≈ marks the network's estimate." : ""));
 }
 

@@ -2,6 +2,7 @@
 
 import { call } from "../common/api.js";
 import { $, element, setText } from "../common/dom.js";
+import { hasMember } from "../common/roster.js";
 import { drawGraph } from "./graph.js";
 import { SIDE_NAMES, positionAfter, sideAt } from "./rules.js";
 
@@ -14,13 +15,14 @@ const ROLES = {
 let listed = null; // The review whose lessons are in the panel.
 
 export class Review {
+  #rules;
   #onStep;
   #moves = null;
   #isOwn;
-  #proven = true;
 
   /** It begins after the `opening` moves, which nobody here chose. */
-  constructor(line, opening, isOwn, onStep) {
+  constructor(rules, line, opening, isOwn, onStep) {
+    this.#rules = rules;
     this.line = line;
     this.#isOwn = isOwn;
     this.opening = opening;
@@ -33,12 +35,11 @@ export class Review {
   }
 
   async load(signal) {
-    const analyse = (agent) => call("analysis", { body: { moves: this.line, agent, ...(this.opening && { opening: this.opening }) }, signal });
+    const analyse = (agent) => call("analysis", { body: { rules: this.#rules, moves: this.line, agent, ...(this.opening && { opening: this.opening }) }, signal });
     const reply = await analyse("perfect").catch((error) => {
-      if (error.code !== "over_limit") throw error;
-      return analyse("best"); // The solver ran out of time.
+      if (!["over_limit", "overloaded"].includes(error.code) || !hasMember(this.#rules)) throw error;
+      return analyse("best"); // The solver had no time at all.
     });
-    this.#proven = reply.moves.every((move) => move.outcome_before);
     const roles = { [reply.turning_move]: "turning", [reply.hastening_move]: "hastening" };
     const described = (move, ply) => {
       const [number, side, own] = [ply + 1, sideAt(ply), this.#isOwn(ply)];
@@ -90,6 +91,20 @@ export class Review {
     this.#drawKey();
   }
 
+  /** The moves that weren't proven in time. */
+  get #unproven() {
+    return this.#moves.filter(({ estimate }) => estimate);
+  }
+
+  get #basis() {
+    const [unproven, all] = [this.#unproven.length, this.#moves.length];
+    const terms = "A mistake changes the outcome; a blunder loses much sooner or misses a short win; an inaccuracy is the worst move of a loser who made neither.";
+    if (!unproven) return `All of it is proven. ${terms}`;
+    if (!hasMember(this.#rules)) return `The solver had no time for ${unproven} of the ${all} moves, and this board has no member to give an estimate. ${terms}`;
+    if (!this.#moves.some((move) => move.outcome_after)) return "The solver had no time for this game, so all of this is only the network's estimate.";
+    return `The solver had no time for ${unproven} of the ${all} moves. There the graph's dashed line and “${SEVERITIES.doubt}” are only the network's estimate. ${terms}`;
+  }
+
   get #move() {
     return this.#moves[this.step - 1 - this.opening];
   }
@@ -105,9 +120,9 @@ export class Review {
     const { lesson } = this.#move;
     const before = this.line.slice(0, this.step - 1);
     const played = this.#showsInstead ? 0 : 1;
-    const line = lesson.cells.length ? lesson.line : ""; // A line that ends in no plain four would only crowd the board.
+    const line = lesson.cells.length ? lesson.line : ""; // A line that ends in no plain win would only crowd the board.
     const ghost = (_, index) => {
-      const { last, toMove } = positionAfter(before + line.slice(0, played + index + 1));
+      const { last, toMove } = positionAfter(this.#rules, before + line.slice(0, played + index + 1));
       return [last, { side: 3 - toMove, number: index + 1 }];
     };
     return Object.fromEntries([...line.slice(played)].map(ghost));
@@ -115,11 +130,11 @@ export class Review {
 
   get #explanation() {
     if (!this.#move) return "Step through the game with the buttons or the arrow keys.";
-    const { lesson, role, side, outcome_after } = this.#move;
+    const { lesson, role, side, outcome_after, value_after } = this.#move;
     if (lesson) return [ROLES[role]?.sentence, lesson.reason].filter(Boolean).join(" ");
-    const { over, winner } = positionAfter(this.shown);
-    if (over) return winner ? `${SIDE_NAMES[winner]} has four in a row.` : "The board is full: a draw.";
-    if (!outcome_after) return "The network sees nothing wrong with it.";
+    const { over, winner } = positionAfter(this.#rules, this.shown);
+    if (over) return winner ? `${SIDE_NAMES[winner]} has ${this.#rules.lineName} in a row.` : "The board is full: a draw.";
+    if (!outcome_after) return value_after === null ? "Nothing was proven about it in time." : "By the network's estimate, nothing is wrong with it.";
     if (outcome_after === "draw") return "With best play it is a draw.";
     return `With best play ${SIDE_NAMES[outcome_after === "win" ? side : 3 - side]} wins from here.`;
   }
@@ -127,7 +142,7 @@ export class Review {
   /** Titles, each with its moves that have a lesson: first the person's, and then the loser's. */
   get #groups() {
     const titleOf = ({ own, side }) => (own ? "Your moves" : `${SIDE_NAMES[side]}'s moves`);
-    const sides = positionAfter(this.line).winner === 1 ? [2, 1] : [1, 2];
+    const sides = positionAfter(this.#rules, this.line).winner === 1 ? [2, 1] : [1, 2];
     return [{ own: true }, ...sides.map((side) => ({ side }))]
       .map((group) => [titleOf(group), this.#moves.filter((move) => titleOf(move) === titleOf(group))])
       .filter(([, moves]) => moves.length)
@@ -135,10 +150,10 @@ export class Review {
   }
 
   get #summary() {
-    const { winner } = positionAfter(this.line);
+    const { winner } = positionAfter(this.#rules, this.line);
     const [turning, hastening] = Object.keys(ROLES).map((role) => this.#moves.find((move) => move.role === role));
     const since = this.opening ? "there" : "the start";
-    const unchanged = this.#proven && winner && `No move changed the result: ${SIDE_NAMES[winner]} had a forced win from ${since}.`;
+    const unchanged = !this.#unproven.length && winner && `No move changed the result: ${SIDE_NAMES[winner]} had a forced win from ${since}.`;
     return [
       this.opening && `The review begins after move ${this.opening}, since the moves until then only set up the position.`,
       turning ? `Move ${turning.number} was the last to change the result.` : unchanged,
@@ -151,7 +166,7 @@ export class Review {
     const { suggested, cells = [], threats = [], ghosts = {}, undone } = this.marks;
     const meanings = {
       better: suggested && "better column",
-      "in-four": cells.length && "part of a four",
+      "in-four": cells.length && `part of a ${this.#rules.lineName}`,
       threat: threats.length && "completes it",
       numbered: Object.keys(ghosts).length && (undone ? "play in place of the faded disc" : "what can follow"),
     };
@@ -172,13 +187,11 @@ export class Review {
       element("h3", {}, title),
       moves.length
         ? element("ul", { "aria-label": title }, ...moves.map((move) => element("li", {}, item(move))))
-        : element("p", { class: "quiet" }, "No mistakes or blunders."),
+        : element("p", { class: "quiet" }, this.#unproven.length ? "No mistakes or blunders were found." : "No mistakes or blunders."),
     ]);
     $("lessons").replaceChildren(...groups);
     $("review-summary").textContent = this.#summary;
-    $("review-basis").textContent = this.#proven
-      ? "All of it is proven. A mistake changes the outcome; a blunder loses much sooner or misses a short win; an inaccuracy is the worst move of a loser who made neither."
-      : "The solver had no time for this game, so all of this is only the network's estimate.";
+    $("review-basis").textContent = this.#basis;
   }
 }
 

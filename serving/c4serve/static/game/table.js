@@ -4,6 +4,7 @@
 import { $, setAction, setText } from "../common/dom.js";
 import { record } from "../common/navigation.js";
 import { attempt, clearNotice, showNotice } from "../common/notice.js";
+import { roster } from "../common/roster.js";
 import { newId, recall, remember } from "../common/storage.js";
 import { drawBoard } from "./board.js";
 import { showEvaluation } from "./evaluation.js";
@@ -31,6 +32,11 @@ export class Table {
     this.state = state;
   }
 
+  /** When these change, the view is left and given another state. */
+  get rules() {
+    return roster.rules;
+  }
+
   get moves() {
     return this.state.line.slice(0, this.state.ply);
   }
@@ -51,7 +57,7 @@ export class Table {
   }
 
   get position() {
-    return positionAfter(this.moves);
+    return positionAfter(this.rules, this.moves);
   }
 
   get signal() {
@@ -106,7 +112,7 @@ export class Table {
     this.#aside = null;
     record();
     this.draw();
-    if (!$("evaluation").hidden) showEvaluation(this.moves, signal, KEPT);
+    if (!$("evaluation").hidden) showEvaluation(this.rules, this.moves, signal, KEPT);
     if (this.review?.loading) this.#loadReview(signal);
     else if (!this.review) this.proceed?.(signal);
   }
@@ -124,27 +130,28 @@ export class Table {
   }
 
   async hint() {
-    const { moves, signal } = this;
-    this.say("Looking for the best move…", { busy: true });
-    const hint = await attempt(() => hintFor(moves, signal), signal, KEPT);
-    if (!signal.aborted) this.say(hint?.text ?? this.status, { marks: { suggested: hint?.column } });
+    const { rules, moves, signal } = this;
+    const show = (hint, busy) => signal.aborted || this.say(hint?.text ?? this.status, { busy, marks: { suggested: hint?.column } });
+    show({ text: "Looking for the best move…" }, true);
+    show(await attempt(() => hintFor(rules, moves, signal, (hint) => show(hint, true)), signal, KEPT), false);
   }
 
   /** `isOwn(ply)` says which moves were the person's. The view's `tryAgain(step)` resumes from the move shown. */
   startReview(isOwn = () => false) {
     if (this.state.line.length <= this.opening) return this.say("These moves only set up the position, so there is nothing to review.");
-    this.review = new Review(this.state.line, this.opening, isOwn, () => {
+    this.review = new Review(this.rules, this.state.line, this.opening, isOwn, () => {
       this.update();
       revealBoard();
     });
     this.change({});
   }
 
-  /** The last move, and the end of the game if it has come. */
+  /** The last move, and the end of the game if it has come. At the start, an aim that the board doesn't show. */
   tell(lastMover) {
     const { over, winner } = this.position;
     const last = this.state.ply > this.opening ? `${lastMover} played column ${this.moves.at(-1)}. ` : "";
-    if (!over) return last;
+    const { inARow, lineName } = this.rules;
+    if (!over) return (this.state.ply < 2 && inARow !== 4 ? `The aim is ${lineName} in a row. ` : "") + last;
     return last + (!winner ? "It's a draw." : lastMover === "You" ? "You win!" : `${lastMover} wins.`);
   }
 
@@ -152,8 +159,8 @@ export class Table {
     if (seated !== this) return;
     const focused = document.activeElement;
     const review = this.review?.loading ? null : this.review;
-    const { over, winner, toMove } = positionAfter(this.shown);
-    drawBoard(this.shown, this.canDrop && !this.review ? toMove : null, this.#aside?.marks ?? review?.marks);
+    const { over, winner, toMove } = positionAfter(this.rules, this.shown);
+    drawBoard(this.rules, this.shown, this.canDrop && !this.review ? toMove : null, this.#aside?.marks ?? review?.marks);
     setText($("status"), this.#aside?.text ?? this.review?.status ?? this.status);
     $("turn").classList.toggle("busy", this.#aside?.busy ?? this.review?.loading ?? this.busy);
     $("turn-disc").className = `disc side-${review?.mover ?? winner ?? toMove}`;
@@ -202,10 +209,13 @@ function onKey(event) {
   const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
   if (!seated || ctrlKey || metaKey || altKey || target.matches("textarea")) return;
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (/^[1-7]$/.test(key) && !repeat && !target.matches("select")) {
+  const inList = target.matches("select:not(#rules)"); // The chooser keeps the focus, and a digit mustn't pick another board.
+  if (/^[1-9]$/.test(key) && !inList) {
+    event.preventDefault();
+    if (repeat || !seated.rules.columns.includes(Number(key))) return;
     seated.drop(Number(key));
     revealBoard();
-  } else if (direction && (seated.review || (seated.step && !target.matches("[type=radio], select")))) {
+  } else if (direction && (seated.review || (seated.step && !inList && !target.matches("[type=radio]")))) {
     event.preventDefault(); // Up and Down still move among a group's choices.
     if (seated.review) seated.review.goTo(seated.review.step + direction);
     else seated.step(direction);

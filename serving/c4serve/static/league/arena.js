@@ -50,7 +50,7 @@ export class Arena {
 
   /** The same request, sent again by a retry or a double click, has the same key and starts nothing. */
   async #start() {
-    const body = { a: agentIn("a"), b: agentIn("b"), games: Number($("games").value) };
+    const body = { rules: roster.rules, a: agentIn("a"), b: agentIn("b"), games: Number($("games").value) };
     const wanted = JSON.stringify(body);
     if (wanted !== this.#last?.wanted || Date.now() - this.#last.started > DOUBLE_CLICK_MS) {
       this.#last = { wanted, key: newId(), seed: Math.floor(Math.random() * 2 ** 31), started: Infinity };

@@ -6,16 +6,16 @@ import { addressOf } from "../common/link.js";
 import { distance } from "./ratings.js";
 
 /** The cards that were open stay open, and the focus stays where it was. */
-export function drawLadder(members) {
+export function drawLadder({ rules, members }) {
   const open = new Set([...$("ladder").querySelectorAll("[open]")].map(({ id }) => id));
   const focused = document.activeElement.closest("#ladder details")?.id;
   const top = Math.max(1, ...members.map((member) => member.elo_high ?? 0));
   const items = members.map((member) => {
-    const details = element("details", { id: `member-${member.id}` }, row(member, top), ...card(member));
+    const details = element("details", { id: `member-${member.id}` }, row(member, top), ...card(rules, member));
     details.open = open.has(details.id);
     return element("li", {}, details);
   });
-  $("ladder").replaceChildren(...(items.length ? items : [element("li", {}, "The league has no members.")]));
+  $("ladder").replaceChildren(...(items.length ? items : [element("li", {}, `The league has no members for ${rules}.`)]));
   if (focused) $(focused)?.firstChild.focus({ preventScroll: true });
 }
 
@@ -32,7 +32,7 @@ function row(member, top) {
   );
 }
 
-function card(member) {
+function card(rules, member) {
   const inFull = ([value, interval]) => (interval ? `${value} (${interval})` : value);
   const facts = {
     Run: member.run,
@@ -46,5 +46,5 @@ function card(member) {
     Published: member.published.slice(0, 10),
   };
   const entries = Object.entries(facts).flatMap(([name, fact]) => [element("dt", {}, name), element("dd", {}, `${fact}`)]);
-  return [element("dl", {}, ...entries), element("a", { href: addressOf({ agent: `${member.id}@0` }) }, `Play ${member.id}`)];
+  return [element("dl", {}, ...entries), element("a", { href: addressOf(rules, { agent: `${member.id}@0` }) }, `Play ${member.id}`)];
 }

@@ -14,11 +14,15 @@ export class League {
 
   constructor() {
     const draw = () => {
-      drawLadder(roster.members);
+      drawLadder(roster);
       this.#arena.offerAgents();
     };
     onRosterChange(draw);
     draw();
+  }
+
+  get rules() {
+    return roster.rules;
   }
 
   enter() {

@@ -1,9 +1,9 @@
-// The list of matches, a page at a time, kept up to date while it is on screen.
+// The chosen board's matches, a page at a time, kept up to date while it is on screen.
 
 import { call } from "../common/api.js";
 import { $, element, setAction, setText } from "../common/dom.js";
 import { attempt } from "../common/notice.js";
-import { loadRoster } from "../common/roster.js";
+import { loadRoster, roster } from "../common/roster.js";
 import { callWithKey } from "./key.js";
 import { resultInWords } from "./ratings.js";
 
@@ -13,12 +13,15 @@ const isUnfinished = ({ state }) => state === "queued" || state === "running";
 
 export class Matches {
   #polling = new AbortController();
+  #rules = null;
   #offset = 0;
   #finished = null; // The ratings can have changed only if this has.
 
   async follow(offset = this.#offset) {
     this.stop();
-    this.#offset = offset;
+    this.#offset = this.#rules === roster.rules ? offset : 0;
+    if (this.#rules !== roster.rules) $("matches").replaceChildren();
+    this.#rules = roster.rules;
     const { signal } = (this.#polling = new AbortController());
     while (!signal.aborted) {
       const matches = await attempt(() => this.#refresh(signal), signal);
@@ -31,7 +34,7 @@ export class Matches {
   }
 
   async #refresh(signal) {
-    const { matches, warnings, total } = await call(`matches?limit=${PAGE}&offset=${this.#offset}`, { signal });
+    const { matches, warnings, total } = await call(`matches?rules=${this.#rules}&limit=${PAGE}&offset=${this.#offset}`, { signal });
     this.#draw(matches, warnings);
     this.#drawPages(total);
     const finished = matches.filter(({ state }) => state === "done").map(({ id }) => id).join();

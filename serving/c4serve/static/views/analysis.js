@@ -1,7 +1,7 @@
 // The analysis board: the person plays both sides, from the start or from a pasted game.
 
 import { $, element, setAction } from "../common/dom.js";
-import { goTo, views } from "../common/navigation.js";
+import { goTo, goToBoard, views } from "../common/navigation.js";
 import { attempt, showNotice } from "../common/notice.js";
 import { newId } from "../common/storage.js";
 import { readPasted } from "../game/pasted.js";
@@ -63,7 +63,7 @@ export class Analysis extends Table {
     const { shown } = this;
     $("line").replaceChildren(shown || (line ? "" : "None yet"), element("span", {}, line.slice(shown.length)));
     setAction($("back-to-game"), game !== "" && line !== game && (() => this.#show({ line: game, ply: this.#parting })));
-    setAction($("play-from-here"), !positionAfter(shown).over && (() => goTo("play", views.play.stateAt(shown))));
+    setAction($("play-from-here"), !positionAfter(this.rules, shown).over && (() => goTo("play", views.play.stateAt(shown))));
   }
 
   play(column) {
@@ -94,10 +94,11 @@ export class Analysis extends Table {
   async #load(text) {
     if (!text.trim()) return showNotice("Paste a game first, such as 4453.");
     this.update(); // Drops a load that is still waiting.
-    const pasted = await attempt(() => readPasted(text, this.signal), this.signal);
+    const pasted = await attempt(() => readPasted(text, this.rules, this.signal), this.signal);
     if (!pasted) return;
-    this.branch(Analysis.stateFrom(pasted));
-    showNotice(pasted.notice ?? "");
+    if (pasted.rules === this.rules) this.branch(Analysis.stateFrom(pasted));
+    else await goToBoard(pasted.rules, "analysis", Analysis.stateFrom(pasted));
+    if (pasted.notice) showNotice(pasted.notice);
     revealBoard();
   }
 }

@@ -4,24 +4,25 @@ import { $, element } from "../common/dom.js";
 import { rounded } from "../common/figures.js";
 import { fillSearches, levelOf, onRosterChange, refreshRoster, roster } from "../common/roster.js";
 import { recall } from "../common/storage.js";
-import { resetScores, scoreText, scoredAgents } from "./score.js";
+import { onBoard, resetScores, scoreText, scoredAgents } from "./score.js";
 
 /** The last choice if it is still offered, or else an easy level. */
 export function usualOpponent() {
-  const remembered = String(recall("agent", ""));
+  const remembered = String(recall(onBoard("agent"), ""));
   if (roster.members.some(({ id }) => remembered.startsWith(`${id}@`))) return remembered;
   return (levelOf(remembered) ?? roster.levels[1] ?? roster.levels[0])?.agent ?? (roster.members.length ? "best" : "negamax-2");
 }
 
 export class Opponents {
   #agent = null;
+  #rules = null;
 
   constructor(onChoice) {
     $("levels").addEventListener("change", ({ target }) => onChoice(target.value));
     $("custom").addEventListener("change", () => $("member").value && onChoice(`${$("member").value}@${$("search").value}`));
     $("custom").addEventListener("toggle", refreshRoster);
     $("reset-score").addEventListener("click", () => {
-      if (confirm("Forget your score against every opponent?")) resetScores();
+      if (confirm(`Forget your score against every opponent${$("chooser").hidden ? "" : ` on ${roster.rules}`}?`)) resetScores();
       this.draw();
     });
     addEventListener("storage", () => this.draw());
@@ -50,13 +51,14 @@ export class Opponents {
   }
 
   #offer() {
+    if (this.#rules !== roster.rules) [this.#rules, this.#agent, $("custom").open] = [roster.rules, null, false];
     const rows = roster.levels.map(({ name, agent, elo }) =>
       element(
         "label",
         {},
         element("input", { type: "radio", name: "level", value: agent }),
         element("span", { class: "name" }, name),
-        element("small", { class: "elo" }, `${rounded(elo)} Elo`),
+        elo !== null && element("small", { class: "elo" }, `${rounded(elo)} Elo`),
         element("small", { class: "score" }),
       ),
     );

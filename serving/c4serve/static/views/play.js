@@ -10,7 +10,7 @@ import { SIDE_NAMES, positionAfter, sideAt } from "../game/rules.js";
 import { KEPT, Table } from "../game/table.js";
 import { Analysis } from "./analysis.js";
 import { Opponents, usualOpponent } from "./opponents.js";
-import { addResult, isCounted, keyOf, levelEarned } from "./score.js";
+import { addResult, isCounted, keyOf, levelEarned, onBoard } from "./score.js";
 
 const REPLY_AFTER_MS = 450; // Lets the last disc land first.
 const PERSON = "(person)"; // No agent has this name.
@@ -46,7 +46,7 @@ export class Play extends Table {
   }
 
   get link() {
-    return { ...this.shownFields, agent: positionAfter(this.shown).over ? this.#nextOpponent : this.state.agent, side: this.state.side };
+    return { ...this.shownFields, agent: positionAfter(this.rules, this.shown).over ? this.#nextOpponent : this.state.agent, side: this.state.side };
   }
 
   get canDrop() {
@@ -100,7 +100,7 @@ export class Play extends Table {
     if (!this.busy) return;
     const { agent } = this.state;
     const ask = () =>
-      call("move", { body: { moves: this.moves, agent }, signal }).catch((error) => {
+      call("move", { body: { rules: this.rules, moves: this.moves, agent }, signal }).catch((error) => {
         if (!signal.aborted) this.say(`${nameOf(agent)} hasn't answered.`);
         throw error;
       });
@@ -113,7 +113,7 @@ export class Play extends Table {
   /** The person's move is taken back. The opponent's stays to be answered, unless it ended the game. */
   tryAgain(step) {
     const side = this.#ownSide;
-    const takenBack = sideAt(step - 1) === side ? 1 : positionAfter(this.shown).over ? 2 : 0;
+    const takenBack = sideAt(step - 1) === side ? 1 : positionAfter(this.rules, this.shown).over ? 2 : 0;
     this.branch({ ply: Math.max(this.opening, step - takenBack), side });
   }
 
@@ -128,7 +128,7 @@ export class Play extends Table {
     const result = !winner ? "drawn" : winner === this.#ownSide ? "won" : "lost";
     const level = addResult(this.state.ticket, this.#lastOpponent, result) && $("adaptive").checked && levelEarned();
     if (!level) return;
-    remember("agent", level.agent);
+    remember(onBoard("agent"), level.agent);
     this.state.earned = level.agent;
     this.state.news = `Two ${result === "won" ? "wins" : "losses"} in a row: next you play ${level.name}.`;
   }
@@ -175,7 +175,7 @@ export class Play extends Table {
   }
 
   #choose(agent) {
-    remember("agent", agent);
+    remember(onBoard("agent"), agent);
     this.change({ agent, earned: null, news: "" });
   }
 

@@ -2,10 +2,11 @@
 
 import { ServiceError, call, pause } from "../common/api.js";
 import { $ } from "../common/dom.js";
-import { goTo, record } from "../common/navigation.js";
+import { goToBoard, record } from "../common/navigation.js";
 import { attempt } from "../common/notice.js";
+import { roster } from "../common/roster.js";
 import { newId, recall, remember } from "../common/storage.js";
-import { SIDE_NAMES, positionAfter } from "../game/rules.js";
+import { SIDE_NAMES, USUAL, positionAfter } from "../game/rules.js";
 import { Table, revealBoard } from "../game/table.js";
 import { hintFor } from "../game/verdicts.js";
 import { Analysis } from "./analysis.js";
@@ -36,6 +37,11 @@ export class Puzzles extends Table {
     });
   }
 
+  /** Whichever board is chosen for the other views. */
+  get rules() {
+    return USUAL;
+  }
+
   get link() {
     const { seed, difficulty } = this.state;
     return { view: "puzzle", ...(seed !== undefined && { seed }), ...(difficulty && { difficulty }) };
@@ -63,7 +69,7 @@ export class Puzzles extends Table {
   get actions() {
     const { puzzle, difficulty, ply } = this.state;
     const middle = this.position.over
-      ? { analyse: () => goTo("analysis", { ...Analysis.stateFrom({ moves: this.moves, opening: puzzle.moves.length }), ply: puzzle.moves.length }) }
+      ? { analyse: () => goToBoard(USUAL, "analysis", { ...Analysis.stateFrom({ moves: this.moves, opening: puzzle.moves.length }), ply: puzzle.moves.length }) }
       : { reveal: this.canDrop && (() => this.#reveal()) };
     return {
       restart: ply > puzzle?.moves.length && (() => this.change({ ...startOf(puzzle), ...(this.position.over && { counted: false }) })),
@@ -77,12 +83,13 @@ export class Puzzles extends Table {
     const { now, best } = streak();
     for (const input of $("difficulties").elements) input.checked = Number(input.value) === difficulty;
     [$("streak").textContent, $("best-streak").textContent] = [now, best];
+    $("puzzle-board").textContent = roster.rules === USUAL ? "" : `There are puzzles only for ${USUAL}. The other views are still on ${roster.rules}.`;
     $("about-puzzle").textContent = puzzle ? `Puzzle ${puzzle.seed}. Levels from ${puzzle.found_by} up usually find its first move.` : "";
   }
 
   play(column) {
     const { state } = this;
-    if (positionAfter(this.moves + column).winner) this.#verdicts.then(() => this.#settle(state, true));
+    if (positionAfter(USUAL, this.moves + column).winner) this.#verdicts.then(() => this.#settle(state, true));
     this.change({ ...this.after(column), refuted: "" });
   }
 
@@ -111,7 +118,7 @@ export class Puzzles extends Table {
     if (!defence) return undefined;
     const { outcome, line, ends_in } = defence;
     if (outcome === "loss") return { ...this.after(line[0]), plan: moves + line, winsIn: ends_in };
-    const other = SIDE_NAMES[positionAfter(moves).toMove];
+    const other = SIDE_NAMES[positionAfter(USUAL, moves).toMove];
     const answer = line ? `: ${other} answers in column ${line[0]}` : "";
     const refuted = `Column ${moves.at(-1)} ${outcome === "draw" ? "only draws" : "loses"}${answer}.`;
     return { line: moves.slice(0, -1), ply: moves.length - 1, refuted };
@@ -132,8 +139,9 @@ export class Puzzles extends Table {
     const { moves, signal } = this;
     this.#settle(this.state, false);
     this.say("Looking for the move…", { busy: true });
-    const column = Number(this.state.plan[moves.length]) || (await attempt(() => hintFor(moves, signal), signal))?.column;
-    if (column && !signal.aborted) this.say(`Column ${column} wins.`, { marks: { suggested: column } });
+    const planned = Number(this.state.plan[moves.length]);
+    const hint = planned ? { column: planned, proven: true } : await attempt(() => hintFor(USUAL, moves, signal), signal);
+    if (hint && !signal.aborted) this.say(hint.proven ? `Column ${hint.column} wins.` : hint.text, { marks: { suggested: hint.column } });
   }
 
   /** The person may have gone on to another puzzle, so `state` needn't be the present one. */
@@ -150,7 +158,7 @@ export class Puzzles extends Table {
 }
 
 async function defenceAfter(moves) {
-  const solved = await call("solve", { body: { moves, columns: false, scores: true, seconds: SOLVE_SECONDS } });
+  const solved = await call("solve", { body: { rules: USUAL, moves, columns: false, scores: true, seconds: SOLVE_SECONDS } });
   if (!solved.line && [null, "loss"].includes(solved.outcome)) throw new ServiceError("The solver needs more time.", 503);
   return solved.line_is_exact ? solved : { ...solved, line: solved.line?.[0] ?? "" };
 }

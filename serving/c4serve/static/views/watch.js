@@ -6,7 +6,7 @@ import { goTo } from "../common/navigation.js";
 import { attempt } from "../common/notice.js";
 import { nameOf } from "../common/roster.js";
 import { newId } from "../common/storage.js";
-import { COLUMNS, SIDE_NAMES } from "../game/rules.js";
+import { SIDE_NAMES } from "../game/rules.js";
 import { KEPT, Table } from "../game/table.js";
 import { Analysis } from "./analysis.js";
 
@@ -24,7 +24,8 @@ export class Watch extends Table {
   nextGame(first, second) {
     const { agents, line } = this.state;
     if (first !== agents[0] || second !== agents[1]) return Watch.stateFrom({ first, second });
-    const openings = COLUMNS.flatMap((red) => COLUMNS.map((yellow) => `${red}${yellow}`)).filter((each) => !line.startsWith(each));
+    const { columns } = this.rules;
+    const openings = columns.flatMap((red) => columns.map((yellow) => `${red}${yellow}`)).filter((each) => !line.startsWith(each));
     return Watch.stateFrom({ moves: openings[Math.floor(Math.random() * openings.length)], opening: 2, first, second, random: true });
   }
 
@@ -75,7 +76,7 @@ export class Watch extends Table {
   async proceed(signal) {
     if (!this.busy) return;
     const { agents, given, ply } = this.state;
-    const body = { moves: this.moves, agent: agents[this.position.toMove - 1] };
+    const body = { rules: this.rules, moves: this.moves, agent: agents[this.position.toMove - 1] };
     const replies = await attempt(() => Promise.all([call("move", { body, signal }), pause(MOVE_AFTER_MS, signal)]), signal, KEPT);
     if (signal.aborted) return;
     Object.assign(this.state, replies ? { ...this.after(replies[0].column), given: Math.min(given, ply) } : { paused: true });
