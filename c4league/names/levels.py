@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable
@@ -27,7 +28,7 @@ RATINGS_FORMAT = 1
 MOST_SIMULATIONS = 2000  # Of a league's own level. More would keep a person waiting.
 FEWEST_GAMES, FEWEST_UPSETS = 100, 10  # With fewer behind its rating, it may get the wrong rung.
 IDLE_SECONDS = 600  # Another board's levels take up newer members once nobody has played this long.
-QUICK_CELLS = 30  # On a board of no more, the solver answers any position within a second or so.
+QUICK_CELLS = 32  # With no more, any position is solved within a second. 7x5x5 and 9x4 are not.
 
 # Stored games name these, so a released style never changes. Perfect's is the solver itself.
 STYLES: dict[str, Style | None] = {
@@ -90,8 +91,8 @@ def level_named(text: str, league: League, rules: Rules, resolve: Resolve, field
 
 
 def has_perfect(rules: Rules) -> bool:
-    """Whether every proof is quick: by the book, or on a small board."""
-    return rules == USUAL or rules.cells <= QUICK_CELLS
+    """Whether every proof is quick: by the book, on a small board, or as threes come so soon."""
+    return rules == USUAL or rules.cells <= QUICK_CELLS or rules.in_a_row == 3
 
 
 def fixed_level(name: str) -> AgentSpec:
@@ -112,12 +113,15 @@ def _rung(name: str, spec: AgentSpec, **rating: float) -> Rung:
 def _styled_ladder(league: League, rules: Rules) -> list[Rung]:
     """The fixed levels' styles, around this board's members."""
     members, rungs = dict(zip(_INSTINCTS, _instincts_of(league, rules), strict=True)), []
+    looseness = math.inf
     for name, style in STYLES.items():
         if style:
             member, start = members[style.member], style.exact_from
             if start != NEVER:  # A proof's cost follows the empty cells.
                 start = max(0, rules.cells - (USUAL.cells - start))
-            own = replace(style, member=member.id, exact_from=start)
+            # The top styles are loose for a far stronger member, which this board may not have.
+            looseness = min(looseness, style.looseness)
+            own = replace(style, member=member.id, looseness=looseness, exact_from=start)
             rungs.append(_rung(name, UnratedLevelSpec(name.lower(), own, member)))
         elif has_perfect(rules):
             rungs.append(_rung(name, PerfectSpec(rules, temperature=1.0)))
