@@ -20,9 +20,10 @@ from c4league.arena.openings import openings
 from c4league.coach import puzzles
 from c4league.coach.puzzles import DIFFICULTIES, Puzzle
 from c4league.coach.review import best_play
-from c4league.game.bitboard import CELLS, mirrored, safe_moves
+from c4league.game.bitboard import mirrored, safe_moves
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
+from c4league.game.rules import USUAL
 from c4league.names.levels import STYLES
 from c4league.solver import Solver
 from c4league.solver.proofs import Question
@@ -44,7 +45,7 @@ GRADES = {
 
 def games(seed: int) -> Iterator[str]:
     pairings = itertools.combinations_with_replacement(map(c4league.load_agent, PLAYERS), 2)
-    starts = openings(seed)
+    starts = openings(USUAL, seed)
     for a, b in itertools.cycle(pairings):
         for pair in play_pairs(a, b, list(itertools.islice(starts, PAIRS_AT_ONCE)), seed):
             yield from pair[:2]
@@ -53,15 +54,15 @@ def games(seed: int) -> Iterator[str]:
 def only_win(solver: Solver, position: Position, most_moves: int) -> str | None:
     """The winning line, if it takes at most so many moves and no other column wins."""
     question = Question(solver, position)
-    if safe_moves(position.mover, position.occupied).bit_count() < FEWEST_SAFE_MOVES:
+    if safe_moves(USUAL, position.mover, position.occupied).bit_count() < FEWEST_SAFE_MOVES:
         return None
-    slowest = max(1, CELLS // 2 + 1 - position.ply // 2 - most_moves)  # As a score.
+    slowest = max(1, USUAL.cells // 2 + 1 - position.ply // 2 - most_moves)  # As a score.
     if not solver.at_least(position.mover, position.occupied, slowest):
         return None
     wins = (action for action in position.legal_actions if question.column(action, 0, 1))
     if len(list(itertools.islice(wins, 2))) > 1:
         return None
-    return best_play(solver, position, 2 * most_moves)
+    return best_play(solver, position, 1, most_moves)
 
 
 def found_by(levels: dict[str, Player], position: Position, action: int) -> str:
@@ -77,7 +78,7 @@ def found_by(levels: dict[str, Player], position: Position, action: int) -> str:
 
 def key_of(position: Position) -> int:
     """The same for a position and its mirror image."""
-    image = mirrored(position.mover) + mirrored(position.occupied)
+    image = mirrored(USUAL, position.mover) + mirrored(USUAL, position.occupied)
     return min(position.mover + position.occupied, image)
 
 
@@ -86,14 +87,14 @@ def main(*, each: int = 501, seed: int = 0, out: Path = puzzles.PATH) -> None:
     if each < 1 or each % len(DIFFICULTIES) == 0:
         raise SystemExit("--each must be above 0, and no multiple of 5")
     levels = {name: c4league.load_agent(name) for name, style in STYLES.items() if style}
-    solver, generator, seen = Solver(), random.Random(seed), set()
+    solver, generator, seen = Solver(), random.Random(seed), set[int]()
     found: dict[int, list[Puzzle]] = {difficulty: [] for difficulty in DIFFICULTIES}
     for count, game in enumerate(games(seed), start=1):
         offers = []
         wanted = [GRADES[grade][0] for grade, kind in found.items() if len(kind) < each]
         most_moves = max(map(max, wanted))
         for ply in reversed(PLIES[: max(0, len(game) - PLIES.start)]):
-            position = read_position(game[:ply])
+            position = read_position(USUAL, game[:ply])
             if key_of(position) in seen or not (line := only_win(solver, position, most_moves)):
                 continue
             level = found_by(levels, position, int(line[0]) - 1)
@@ -107,7 +108,7 @@ def main(*, each: int = 501, seed: int = 0, out: Path = puzzles.PATH) -> None:
         if rarest and len(found[rarest.difficulty]) < each:
             found[rarest.difficulty].append(rarest)
             steps = (rarest.moves + rarest.line[:ply] for ply in range(0, len(rarest.line), 2))
-            seen.update(key_of(read_position(moves)) for moves in steps)
+            seen.update(key_of(read_position(USUAL, moves)) for moves in steps)
         if count % 1000 == 0:
             print(f"{count:,} games:", *map(len, found.values()), flush=True)
         if all(len(kind) == each for kind in found.values()):

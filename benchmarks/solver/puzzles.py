@@ -8,14 +8,15 @@ from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.puzzles import puzzle, shipped
 from c4league.coach.schemas import PuzzleReply
 from c4league.game.notation import read_position
+from c4league.game.rules import USUAL
 
 
 def is_true(referee: Referee, reply: PuzzleReply) -> bool:
     """One column wins, in just so many moves, and the line ends with that win."""
-    position = read_position(reply.moves)
+    position = read_position(USUAL, reply.moves)
     scores = referee.scores(position)
     wins = {a + 1: score for a, score in enumerate(scores) if score is not None and score > 0}
-    ending = read_position(reply.moves + reply.line).status
+    ending = read_position(USUAL, reply.moves + reply.line).status
     return (
         wins == {reply.column: 22 - position.ply // 2 - reply.wins_in}
         and ending == ("first_wins", "second_wins")[reply.to_move - 1]

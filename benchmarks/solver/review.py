@@ -12,6 +12,7 @@ from c4league.arena.games import play_pairs
 from c4league.coach.analysis import analyse
 from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.game.rules import USUAL
 
 LEVELS = ("beginner", "club", "expert", "champion", "level:perfect")
 
@@ -19,11 +20,11 @@ LEVELS = ("beginner", "club", "expert", "champion", "level:perfect")
 def main(pairs: int = 4) -> None:
     """PAIRS of games from the empty board for each two levels. The table is cleared for each."""
     perfect, seconds, kinds, untaught = c4league.load_agent("perfect"), [], Counter[str](), []
-    analyse(perfect, read_position("4444443333"))
+    analyse(perfect, read_position(USUAL, "4444443333"))
     for a, b in itertools.combinations_with_replacement(map(c4league.load_agent, LEVELS), 2):
         for seed in range(pairs):
-            (pair,) = play_pairs(a, b, [Position()], seed)
-            for game in map(read_position, pair[:2]):
+            (pair,) = play_pairs(a, b, [Position(USUAL)], seed)
+            for game in map(Position(USUAL).after, pair[:2]):
                 forget()
                 started = time.process_time()
                 reply = analyse(perfect, game)

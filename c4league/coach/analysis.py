@@ -1,20 +1,19 @@
-"""A game, move by move, in one agent's judgement. With `perfect`, that is proof."""
+"""A game, move by move, in one agent's judgement. With `perfect`, that is proof where it can be."""
 
-import numpy as np
+import math
 
 from c4league.agents.kinds import PerfectSpec
-from c4league.agents.player import Player, seeds_for
+from c4league.agents.player import Player
 from c4league.agents.replies import known
-from c4league.coach.judging import KeyMoves
-from c4league.coach.review import review
-from c4league.coach.schemas import AnalysedMove, AnalysisReply
+from c4league.coach.estimates import Estimator, Opinion, opinions
+from c4league.coach.judging import Choice, KeyMoves
+from c4league.coach.review import Review
+from c4league.coach.schemas import AnalysedMove, AnalysisReply, Lesson
 from c4league.errors import BadRequest
-from c4league.game.position import Position, as_boards
-
-# Values nearer to a win or a loss than to a draw count as one. The least drop keeps a wobble
-# across that line from being called a mistake.
-DECIDED = 0.5
-LEAST_DROP = 0.3
+from c4league.game.position import Position
+from c4league.game.rules import one_set
+from c4league.game.schemas import OUTCOMES
+from c4league.solver.lending import borrowed_solver
 
 
 def moves_of(game: Position) -> str:
@@ -26,50 +25,80 @@ def moves_of(game: Position) -> str:
 
 
 def analyse(
-    player: Player, game: Position, seed: int | None = None, *, opening: int = 0
+    player: Player,
+    game: Position,
+    seed: int | None = None,
+    *,
+    opening: int = 0,
+    estimator: Estimator = lambda: None,
+    seconds: float | None = None,
 ) -> AnalysisReply:
-    """The first `opening` moves were nobody's choice, so none of them is a fault."""
+    """The first `opening` moves were nobody's choice, so none of them is a fault.
+
+    `perfect` proves what it can in `seconds`, and leaves the rest to the estimator, which is
+    usually `estimates.best_of(league, rules)`. See `Review` for the default time.
+    """
     length = len(moves_of(game))
+    rules = one_set({player.name: player.rules, "the game": game.rules})
     if not 0 <= opening <= length:
         raise BadRequest(f"opening must be from 0 to the game's {length} moves", "opening")
+    if seconds is not None and not seconds > 0:
+        raise BadRequest(f"seconds must be above 0, not {seconds}", "seconds")
+    key_moves, estimates, helper = KeyMoves(), 0, None
     if isinstance(player.spec, PerfectSpec):
-        moves, key_moves = review(game, opening)
+        with borrowed_solver(rules) as solver:
+            review = Review(solver, game, seconds)
+            helper = None if review.prove() else estimator()
+            guesses = opinions(helper, game, seed) if helper else []
+            choices = review.choices([guess.best_action for guess in guesses])
+            lessons, key_moves = review.lessons(choices[opening:])
+        moves = [
+            _reviewed(choice, lessons.get(ply), guesses[ply] if guesses else None)
+            for ply, choice in enumerate(choices)
+        ]
+        estimates = sum(move.estimate for move in moves)
     else:
-        moves, key_moves = _judged(player, game, seed), KeyMoves()
-        for move in moves[:opening]:
-            move.mistake = False
+        actions = (int(column) - 1 for column in moves_of(game))
+        moves = list(map(_judged, actions, opinions(player, game, seed)))
+    for move in moves[:opening]:
+        move.mistake = False
     return AnalysisReply(
         agent=player.name,
+        rules=rules.name,
         moves=moves,
         status=game.status,
         opening=opening,
+        estimates=estimates,
+        estimated_by=helper.name if helper and estimates else None,
         **key_moves._asdict(),
     )
 
 
-def _judged(player: Player, game: Position, seed: int | None) -> list[AnalysedMove]:
-    boards = as_boards([position for position in game.so_far() if position.status == "playing"])
-    evaluation, best = player.decide(boards, seeds_for(boards, seed or 0), temperature=0)
-    values = evaluation.values.tolist()
-    if game.status != "playing":
-        values.append(0.0 if game.status == "draw" else -1.0)
-
-    moves = []
-    for ply, column in enumerate(map(int, moves_of(game))):
-        # The next position has had a whole search; the move played may have had one visit.
-        before, afterwards = values[ply], -values[ply + 1]
-        worse = _outcome(afterwards) < _outcome(before) and before - afterwards >= LEAST_DROP
-        moves.append(
-            AnalysedMove(
-                column=column,
-                value=known(before),
-                best_column=int(best[ply]) + 1,
-                mistake=bool(worse and column != best[ply] + 1),
-                value_after=known(afterwards),
-            )
-        )
-    return moves
+def _judged(action: int, opinion: Opinion) -> AnalysedMove:
+    return AnalysedMove(
+        column=action + 1,
+        value=known(opinion.before),
+        best_column=opinion.best_action + 1,
+        mistake=opinion.faults(action),
+        value_after=known(opinion.after),
+    )
 
 
-def _outcome(value: float) -> float:
-    return float(np.sign(value) * (abs(value) > DECIDED))
+def _reviewed(choice: Choice, lesson: Lesson | None, guess: Opinion | None) -> AnalysedMove:
+    """A proven outcome takes the place of a guess. Each proven mistake has a lesson."""
+    best, played = choice.best.outcome, choice.played.outcome
+    before, after, _ = guess or (math.nan, math.nan, 0)
+    opinion = Opinion(
+        before if best is None else best,
+        after if played is None else played,
+        lesson.better_column - 1 if lesson else choice.best_action,
+    )
+    move = _judged(choice.action, opinion)
+    if best is None and not (guess or lesson):
+        move.best_column = None
+    move.estimate, move.lesson = not choice.is_proven, lesson
+    move.outcome_before = None if best is None else OUTCOMES[best]
+    move.outcome_after = None if played is None else OUTCOMES[played]
+    move.keeping_columns = choice.keeping_columns
+    move.ends_in_before, move.ends_in_after = choice.best.ends_in, choice.played.ends_in
+    return move

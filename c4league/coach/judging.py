@@ -17,13 +17,14 @@ MUCH_LONGER = 3  # By this many moves, or twice as long.
 class Prospect(NamedTuple):
     """What best play leads to, for the player who is about to move."""
 
-    outcome: int
+    outcome: int | None  # None if it isn't proven.
     ends_in: int | None  # None for a draw, and for a distant end.
+    distant: int = DISTANT  # Neither side can force a win in fewer moves, unless `ends_in` says so.
 
     @property
     def length(self) -> int:
         """At least."""
-        return self.ends_in or DISTANT
+        return self.ends_in or self.distant
 
     def within(self, outcome: int, moves: int) -> bool:
         return self.outcome == outcome and self.length <= moves
@@ -38,11 +39,15 @@ class Choice:
     played: Prospect
     best_action: int
     best: Prospect
-    keeping_columns: list[int]  # Those that keep the outcome.
+    keeping_columns: list[int] | None = None  # Those that keep the outcome, if all are proven.
+
+    @property
+    def is_proven(self) -> bool:
+        return self.best.outcome is not None and self.played.outcome is not None
 
     @property
     def severity(self) -> Severity | None:
-        if self.played.outcome < self.best.outcome:
+        if self.is_proven and self.played.outcome != self.best.outcome:
             return "mistake"
         if self.best.within(1, SHORT_WIN) and _much_longer(self.played, self.best):
             return "blunder"
@@ -53,7 +58,7 @@ class Choice:
     @property
     def defence_lost(self) -> int:
         """In a lost game: by how many moves it is known to bring the end nearer."""
-        if self.best.outcome >= 0 or self.played.ends_in is None:
+        if self.best.outcome != -1 or self.played.ends_in is None:
             return 0
         return max(0, self.best.length - self.played.ends_in)
 
@@ -72,11 +77,13 @@ class KeyMoves(NamedTuple):
     deciding_move: int | None = None
 
 
-def key_moves(faults: Sequence[Choice], game: Position) -> KeyMoves:
+def key_moves(faults: Sequence[Choice], choices: Sequence[Choice], game: Position) -> KeyMoves:
     """Each player's faults are in the order of play, and so are the mistakes."""
     if game.status == "playing":
         return KeyMoves()
     turning = _last([choice for choice in faults if choice.severity == "mistake"])
+    if (turning or 0) < (_last([choice for choice in choices if not choice.is_proven]) or 0):
+        turning = None  # A later move may have changed the result again.
     if game.status == "draw":
         return KeyMoves(turning, None, turning)
     own = [choice for choice in faults if choice.position.to_move == game.to_move]
@@ -84,7 +91,8 @@ def key_moves(faults: Sequence[Choice], game: Position) -> KeyMoves:
     hastening = [
         choice
         for choice in own
-        if choice.position.ply >= (turning or 0)
+        if choice.best.outcome == -1
+        and choice.position.ply >= (turning or 0)
         and (game.ply - choice.position.ply) // 2 < choice.best.length
     ]
     return KeyMoves(turning, _last_chance(hastening), _last_chance(own))

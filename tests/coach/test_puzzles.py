@@ -7,12 +7,13 @@ from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.puzzles import DIFFICULTIES, puzzle, shipped
 from c4league.errors import BadRequest
 from c4league.game.notation import read_position
+from c4league.game.rules import USUAL
 
 ALL = [puzzle(seed) for seed in range(sum(map(len, shipped().values())))]
 
 
 def test_there_are_over_two_thousand_and_none_repeats_or_mirrors_another():
-    boards = [read_position(reply.moves).rows for reply in ALL]
+    boards = [read_position(USUAL, reply.moves).rows for reply in ALL]
     shapes = {str(min(rows, [row[::-1] for row in rows])) for rows in boards}
     assert len(shapes) == len(ALL) >= 2000
 

@@ -14,42 +14,55 @@ import pytest
 
 import c4league
 from benchmarks.support.bitbully_solver import Solver as Referee
+from c4league.agents.negamax import FULL_COLUMN, action_scores
 from c4league.coach.analysis import analyse
+from c4league.coach.judging import Choice, Prospect
+from c4league.coach.lessons import lesson_for
 from c4league.coach.schemas import LessonKind
 from c4league.game.notation import read_position
-from tests.support import DRAWN_GAME, live_positions
+from c4league.game.position import as_boards
+from c4league.game.rules import USUAL, Rules
+from c4league.runtime.stopping import OutOfTime, within
+from tests.support import DRAWN_GAME, live_positions, publish_untrained
 
 REFEREE = Referee()
 NAMES = {1: "Red", 2: "Yellow"}
 
 
-def reviewed(moves, opening=0):
-    return analyse(c4league.load_agent("perfect"), read_position(moves), opening=opening)
+def reviewed(moves, opening=0, rules=USUAL, **options):
+    perfect = c4league.load_agent("perfect", rules=rules)
+    return analyse(perfect, read_position(rules, moves), opening=opening, **options)
 
 
 @functools.cache
 def scores(position):
-    return REFEREE.scores(position)
+    """BitBully knows one board. On others, plain alpha-beta goes to the end."""
+    if position.rules == USUAL:
+        return REFEREE.scores(position)
+    (found,) = action_scores(position.rules, as_boards([position]), position.rules.cells).tolist()
+    return [
+        None if each == FULL_COLUMN else np.sign(each) * ((abs(each) + 1) // 2) for each in found
+    ]
 
 
 def length(position, score):
     """The winner's moves, by the definition of a score."""
-    winner_discs = (position.ply + (score < 0)) // 2
-    return 22 - abs(score) - winner_discs if score else None
+    discs_left = (position.rules.cells - position.ply + (score > 0)) // 2
+    return discs_left + 1 - abs(score) if score else None
 
 
 def after(position, line):
-    return read_position(position.moves + line)
+    return read_position(position.rules, position.moves + line)
 
 
-def games(count, seed):
+def games(count, seed, rules=USUAL):
     """From random openings, between players who see a little way ahead and sometimes nothing."""
     generator = random.Random(seed)
-    players = [c4league.load_agent(f"negamax-{depth}") for depth in (1, 2, 4, 6, 6, 6)]
-    for position in live_positions(count, seed, plies=range(10, 13)):
+    players = [c4league.load_agent(f"negamax-{depth}", rules=rules) for depth in (1, 2, 4, 6, 6, 6)]
+    for position in live_positions(count, seed, plies=range(10, 13), rules=rules):
         opening = position.ply
         while position.status == "playing":
-            player = generator.choice([*players, c4league.load_agent("random")])
+            player = generator.choice([*players, c4league.load_agent("random", rules=rules)])
             position = position.play(player.answer([position], seed=seed)[0].action)
         yield position, opening
 
@@ -67,7 +80,7 @@ def check_marks(lesson, board, owner):
     """Each threat completes a four of the owner's marked discs, and no mark is spare."""
 
     def disc(square):
-        return board.rows[6 - int(square[1])][ord(square[0]) - 97]
+        return board.rows[-int(square[1])][ord(square[0]) - 97]
 
     assert {disc(square) for square in lesson.cells} == {owner}
     assert {disc(square) for square in lesson.threats} == {0}
@@ -149,7 +162,7 @@ def check_key_moves(game, reply):
     if reply.turning_move and game.status != "draw":
         assert reply.turning_move % 2 == game.to_move % 2
     if number := reply.hastening_move:
-        position = read_position(game.moves[: number - 1])
+        position = read_position(game.rules, game.moves[: number - 1])
         best = scores(position)[reply.moves[number - 1].lesson.better_column - 1]
         assert (position.to_move, best < 0) == (game.to_move, True)
         assert number > (reply.turning_move or 0)
@@ -158,10 +171,11 @@ def check_key_moves(game, reply):
 
 def check_review(game, opening):
     """Returns the kinds of its lessons."""
-    reply, flawed = reviewed(game.moves, opening), set()
+    reply, flawed = reviewed(game.moves, opening, game.rules), set()
+    assert not any(move.estimate for move in reply.moves)
     assert not any(move.lesson or move.mistake for move in reply.moves[:opening])
     for ply, move in list(enumerate(reply.moves))[opening:]:
-        position = read_position(game.moves[:ply])
+        position = read_position(game.rules, game.moves[:ply])
         played = scores(position)[move.column - 1]
         best = max(score for score in scores(position) if score is not None)
         assert move.mistake == (np.sign(played) < np.sign(best))
@@ -193,7 +207,7 @@ def test_the_move_that_changed_the_result_is_told_from_the_one_that_made_it_quic
         out = cli("review", game).out
         assert re.findall(r"Move (\d+).* made the loss quicker", out) == [str(numbers[1])]
         assert re.findall(r"Move (\d+).* decided the game", out) == ["10"] * (game == turned)
-    check_lesson(read_position(turned[:17]), reply.moves[17])
+    check_lesson(read_position(USUAL, turned[:17]), reply.moves[17])
 
 
 def test_a_second_player_who_was_always_lost_is_shown_the_missed_block():
@@ -265,4 +279,66 @@ def test_a_defence_that_is_faultless_within_sight_is_searched_further_back():
     ((ply, move),) = [(ply, move) for ply, move in enumerate(reply.moves) if move.lesson]
     assert (reply.deciding_move, move.lesson.severity) == (ply + 1, "inaccuracy")
     assert move.ends_in_after is None
-    check_lesson(read_position(game[:ply]), move)
+    check_lesson(read_position(USUAL, game[:ply]), move)
+
+
+def test_every_reason_is_true_on_a_board_with_an_odd_number_of_cells():
+    kinds = {kind for game in games(12, 1, Rules(5, 5)) for kind in check_review(*game)}
+    assert len(kinds) >= 5
+
+
+def test_with_no_time_for_proofs_whatever_is_not_marked_as_an_estimate_is_true():
+    lessons = 0
+    for game, opening in games(12, seed=1):
+        hurried, proven = reviewed(game.moves, opening, seconds=1e-9), reviewed(game.moves, opening)
+        assert hurried.estimates == sum(move.estimate for move in hurried.moves) > 0
+        assert hurried.turning_move in (None, proven.turning_move)
+        for position, quick, sure in zip(game.so_far(), hurried.moves, proven.moves, strict=False):
+            for field in ("outcome_before", "outcome_after", "ends_in_before", "ends_in_after"):
+                assert getattr(quick, field) in (None, getattr(sure, field))
+            assert quick.mistake == (sure.mistake and not quick.estimate)
+            assert quick.estimate == (None in (quick.outcome_before, quick.outcome_after))
+            if quick.lesson:
+                lessons += 1
+                columns = (quick.lesson.better_column, quick.column)
+                better, played = (scores(position)[column - 1] for column in columns)
+                assert better > played
+    assert lessons >= 12
+
+
+def test_a_large_board_gets_its_quick_proofs_and_its_best_members_estimates(cli, league):
+    league.folder.mkdir()
+    flags = "--seconds", 0.02, "--league", league.folder, "--no-bundled"
+    out = cli("review", "8181818", "--rules", "8x7", *flags).out
+    assert "8x7 has no member to estimate it" in " ".join(out.split())
+    assert "Move 6, O in column 1: a blunder or worse. Column 8 was better." in out
+    assert "forced win" not in out
+    reply = cli("review", "8181818", "--rules", "8x7", *flags, "--json").json
+    assert (reply["rules"], reply["estimates"], reply["estimated_by"]) == ("8x7", 6, None)
+    assert (reply["moves"][0]["value"], reply["moves"][0]["best_column"]) == (None, None)
+
+    publish_untrained(league, rules=Rules(8, 7))
+    record = {"first": "a", "second": "b", "moves": "8181818", "status": "first_wins"}
+    line = json.dumps(record | {"rules": "8x7"})
+    reply = cli("review", line, *flags, "--json").json
+    assert (reply["estimated_by"], reply["deciding_move"]) == ("toy-v1@400", 6)
+    assert all(-1 <= move["value"] <= 1 and move["best_column"] for move in reply["moves"])
+    assert "is an estimate by toy-v1@400" in " ".join(cli("review", line, *flags).out.split())
+    assert "is for 8x7, but --rules is for 9x7" in cli("review", line, "--rules", "9x7").refusal
+    assert "above 0" in cli("review", line, "--seconds", 0).refusal
+
+
+def test_a_callers_own_deadline_ends_the_review():
+    with pytest.raises(OutOfTime), within(0.01):
+        reviewed("4545", rules=Rules(8, 7))
+
+
+@pytest.mark.parametrize(
+    ("rules", "moves", "said"),
+    [(Rules(4, 4, 3), "414", "two in column 4"), (Rules(9, 9, 6), "556677889", "five in row 1")],
+)
+def test_a_lesson_names_the_length_of_the_line(rules, moves, said):
+    position, unknown = read_position(rules, moves), Prospect(None, None, 6)
+    lesson = lesson_for(Choice(position, 0, Prospect(-1, 1), 3, unknown), lambda *_: "4")
+    assert lesson.reason.startswith(f"Red had {said}, and this doesn't block it.")
+    assert len(lesson.cells) == rules.in_a_row - 1
