@@ -11,10 +11,11 @@ import numpy as np
 from cyclopts import run
 
 import c4league
+from c4league.agents.player import Player
 from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS
 from c4league.game.drawing import draw
 from c4league.game.position import Position, as_boards
+from c4league.game.rules import USUAL, Rules
 from c4league.solver import Solver
 
 PLIES = range(4, 37)
@@ -24,20 +25,27 @@ TEMPERATURE = 1.5  # Of their moves, so that their games differ.
 
 def safe_actions(position: Position) -> list[int]:
     """There are none if the mover can win in one."""
-    if bitboard.winning_moves(position.mover, position.occupied):
+    rules = position.rules
+    if bitboard.winning_moves(rules, position.mover, position.occupied):
         return []
-    safe = bitboard.safe_moves(position.mover, position.occupied)
-    return [action for action in range(COLUMNS) if safe & bitboard.column_bits(action)]
+    safe = bitboard.safe_moves(rules, position.mover, position.occupied)
+    return [each for each in range(rules.columns) if safe & bitboard.column_bits(rules, each)]
 
 
-def positions(agents: Sequence[str], generator: np.random.Generator) -> Iterator[Position]:
-    everyone = [c4league.load_agent(agent) for agent in agents]
+def positions(
+    rules: Rules,
+    everyone: Sequence[Player],
+    generator: np.random.Generator,
+    lengths: range = PLIES,
+    random_plies: int = RANDOM_PLIES,
+) -> Iterator[Position]:
+    """One from each game, with more than one safe move. They may repeat."""
     while True:
-        position, plies = Position(), generator.choice(PLIES)
+        position, plies = Position(rules), generator.choice(lengths)
         players = [everyone[n] for n in generator.permutation(len(everyone))[:2]]
         while (actions := safe_actions(position)) and position.ply < plies:
             seeds, weights = generator.integers(2**63, size=1), np.ones((1, len(actions)))
-            if players and position.ply >= RANDOM_PLIES:
+            if players and position.ply >= random_plies:
                 player = players[position.ply % len(players)]
                 shares = player.decide(as_boards([position]), seeds)[0].probabilities[:, actions]
                 weights = shares ** (1 / TEMPERATURE) + 1e-9
@@ -48,14 +56,19 @@ def positions(agents: Sequence[str], generator: np.random.Generator) -> Iterator
 
 def lines(agents: Sequence[str], seed: int) -> Iterator[str]:
     solver, seen = Solver(), set()
-    for position in positions(agents, np.random.default_rng(seed)):
+    players = [c4league.load_agent(agent) for agent in agents]
+    for position in positions(USUAL, players, np.random.default_rng(seed)):
         if (board := (position.mover, position.occupied)) in seen:
             continue
         seen.add(board)
         outcomes = solver.column_outcomes(*board)
         if len({outcomes[action] for action in safe_actions(position)}) > 1:
-            fields = ("-" if each is None else str(each) for each in outcomes)
-            yield "\t".join([position.moves or "", *fields])
+            yield line_of(position, outcomes)
+
+
+def line_of(position: Position, outcomes: Sequence[int | None]) -> str:
+    fields = ("-" if each is None else str(each) for each in outcomes)
+    return "\t".join([position.moves or "", *fields])
 
 
 def main(count: int, *agents: str, seed: int = 0) -> None:

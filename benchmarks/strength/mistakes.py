@@ -19,8 +19,8 @@ def main(
     *files: Path, name: str = "starter", league: Path | None = None, plot: Path | None = None
 ) -> None:
     """FILES are labelled positions, as `c4league accuracy` takes them. NAME is the run's."""
-    sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
     members = [member for member in League.open(league).members() if member.card.run == name]
+    sets = [read_labelled(path, members[0].rules) for path in files or [BUNDLED_SET]]
     minutes = [member.card.cpu_seconds / 60 for member in members]
     percents = []
     for member, trained in zip(members, minutes, strict=True):

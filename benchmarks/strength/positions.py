@@ -8,6 +8,7 @@ from cyclopts import App
 from benchmarks.support.bitbully_solver import Solver
 from c4league.game import bitboard
 from c4league.game.position import Position
+from c4league.game.rules import USUAL
 
 STAGE = 14  # Moves. Positions are sorted by the stages played, and the stages left in perfect play.
 KINDS = [(played, left) for played in range(3) for left in range(3 - played)]
@@ -36,12 +37,14 @@ def generate(*, each: int = 500, seed: int = 1) -> None:
 
 
 def _random_position(generator: random.Random, plies: int) -> Position | None:
-    position = Position()
-    while safe := bitboard.safe_moves(position.mover, position.occupied):
+    position = Position(USUAL)
+    while safe := bitboard.safe_moves(USUAL, position.mover, position.occupied):
         if position.ply == plies:
             return position
         actions = [
-            action for action in position.legal_actions if safe & bitboard.column_bits(action)
+            action
+            for action in position.legal_actions
+            if safe & bitboard.column_bits(USUAL, action)
         ]
         position = position.play(generator.choice(actions))
     return None

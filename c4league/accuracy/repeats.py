@@ -6,7 +6,8 @@ import numpy as np
 
 from c4league.accuracy.labelled import UNLABELLED, LabelledSet, Source
 from c4league.errors import BadRequest
-from c4league.game.bitboard import Boards, Ints, mirrored
+from c4league.game.bitboard import Boards, Ints, mirrored, unpacked
+from c4league.game.rules import Rules, one_set
 
 
 def without_repeats(sets: Sequence[LabelledSet]) -> tuple[LabelledSet, Ints]:
@@ -14,11 +15,12 @@ def without_repeats(sets: Sequence[LabelledSet]) -> tuple[LabelledSet, Ints]:
 
     A position keeps the fullest label of all its lines, which must agree on every outcome.
     """
+    rules = one_set({str(each.sources[0].path): each.rules for each in sets})
     boards = np.concatenate([each.boards for each in sets])
     scores = np.concatenate([each.scores for each in sets])
     sources = [source for each in sets for source in each.sources]
-    numbers: dict[int, int] = {}
-    rows = [numbers.setdefault(key, len(numbers)) for key in boards.sum(axis=1).tolist()]
+    numbers: dict[tuple[int, int], int] = {}
+    rows = [numbers.setdefault(key, len(numbers)) for key in unpacked(rules, boards)]
     labels = list(map(_label, np.sign(scores).tolist(), scores[:, 0] != UNLABELLED, sources))
     kept: dict[int, int] = {}
     for line, row in enumerate(rows):
@@ -30,13 +32,15 @@ def without_repeats(sets: Sequence[LabelledSet]) -> tuple[LabelledSet, Ints]:
         kept[row] = line if len(labels[line]) > len(labels[earlier]) else earlier
     lines = list(kept.values())
     name = ", ".join(each.name for each in sets)
-    distinct = LabelledSet(name, boards[lines], scores[lines], [sources[line] for line in lines])
-    return distinct, np.array(rows)
+    kept_sources = [sources[line] for line in lines]
+    return LabelledSet(rules, name, boards[lines], scores[lines], kept_sources), np.array(rows)
 
 
-def mirror_keys(boards: Boards) -> Ints:
+def mirror_keys(rules: Rules, boards: Boards) -> Ints:
     """[B]: equal for a board and its mirror image."""
-    return np.array([min(a + b, mirrored(a) + mirrored(b)) for a, b in boards.tolist()])
+    numbers: dict[int, int] = {}  # A key itself may not fit in 64 bits.
+    keys = (min(a + b, mirrored(rules, a) + mirrored(rules, b)) for a, b in unpacked(rules, boards))
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
 
 def _label(outcomes: list[int], has_columns: bool, source: Source) -> list[int]:

@@ -20,9 +20,11 @@ class AccuracySet(MistakeRate):
 
 class AccuracyReply(MistakeRate):
     agent: str
+    rules: str
     sets: list[AccuracySet]
-    stages: list[AccuracySet] = Field([], description="By discs: under 14, under 28, and the rest.")
+    stages: list[AccuracySet] = Field([], description="By thirds of the board that are filled.")
     forfeits: int = Field(0, description="Positions in which a bot gave no legal move in time.")
+    unproven: int = Field(0, description="Those left out, as the solver couldn't judge in time.")
 
 
 class Mistake(BaseModel):
@@ -32,3 +34,4 @@ class Mistake(BaseModel):
     outcome: Outcome
     outcome_after: Outcome
     set: str
+    rules: str

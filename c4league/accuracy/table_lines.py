@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from c4league.errors import BadRequest
-from c4league.game.bitboard import COLUMNS
 from c4league.game.printed import in_plain_characters
 from c4league.runtime.files import as_text
 
@@ -27,20 +26,20 @@ class Line(NamedTuple):
     cells: list[str]  # Empty for a JSON object.
 
 
-def read_lines(path: Path) -> Iterator[Line]:
+def read_lines(whole: str, columns: int) -> Iterator[Line]:
     """All but blank lines and comments."""
     # Windows' programs sometimes double the carriage return before a line feed.
-    parts = (part.rstrip("\r\n").split("\r") for part in io.StringIO(_text(path), newline="\n"))
+    parts = (part.rstrip("\r\n").split("\r") for part in io.StringIO(whole, newline="\n"))
     for number, text in enumerate((line for part in parts for line in part), start=1):
         if not text.isascii():
             text = _NOT_RAISED.sub(lambda run: in_plain_characters(run[0]), text)
         if _JSON_RECORD.match(text):
             yield Line(number, text, [])
-        elif any(cells := _cells(text)) and not _COMMENT.match(cells[0]):
+        elif any(cells := _cells(text, columns)) and not _COMMENT.match(cells[0]):
             yield Line(number, text.strip(" \t,;|"), cells)
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(LARGEST_FILE_BYTES + 1)
@@ -55,7 +54,7 @@ def _text(path: Path) -> str:
     return text.replace("\x1a", "")
 
 
-def _cells(text: str) -> list[str]:
+def _cells(text: str, columns: int) -> list[str]:
     """By the first separator that gives a whole row, so that empty cells keep their places."""
     for separator in "\t;|,":
         if separator not in text or len(text) > LONGEST_ROW:
@@ -63,10 +62,10 @@ def _cells(text: str) -> list[str]:
         (row,) = csv.reader([text], delimiter=separator, skipinitialspace=True)
         cells = [cell.strip().strip("\"'").strip() for cell in row]
         start, end = 0, len(cells)
-        while end - start > 1 + COLUMNS and not (cells[start] and cells[end - 1]):
+        while end - start > 1 + columns and not (cells[start] and cells[end - 1]):
             # A spreadsheet's empty margins.
             start, end = (start + 1, end) if cells[end - 1] else (start, end - 1)
-        if end - start == 1 + COLUMNS and any(cells[start + 2 : end]):
+        if end - start == 1 + columns and any(cells[start + 2 : end]):
             return cells[start:end]
         if len(filled := list(filter(None, cells))) == 2 and not re.search(r"[\s;|]", filled[1]):
             return filled

@@ -3,16 +3,18 @@ import json
 import numpy as np
 import pytest
 
+from benchmarks.strength import other_board
 from benchmarks.support.bitbully_solver import Solver
 from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
 from c4league.game.notation import read_position
+from c4league.game.rules import USUAL, Rules
 
 # negamax-1 takes the win in the first; in the second, the scores call that win a draw.
 CLEAN = "121212\t18\t-3\t-18\t-18\t-18\t-18\t-18\n444444121212\t0\t5\t0\t-\t0\t0\t0\n"
 KAGGLE = "".join(
     json.dumps(
         {
-            "board": np.ravel(read_position(moves).rows).tolist(),
+            "board": np.ravel(read_position(USUAL, moves).rows).tolist(),
             "score": 0,
             "move score": [-99 if score == "-" else int(score) for score in scores],
         }
@@ -132,7 +134,9 @@ def test_the_bundled_scores_are_the_solvers():
     solver = Solver()
     for line in BUNDLED_SET.read_text().splitlines()[2::100]:
         moves, *scores = line.split()
-        assert solver.scores(read_position(moves)) == [None if s == "-" else int(s) for s in scores]
+        assert solver.scores(read_position(USUAL, moves)) == [
+            None if s == "-" else int(s) for s in scores
+        ]
 
 
 def test_the_bundled_set_ranks_agents_as_their_strength_does(cli):
@@ -140,3 +144,41 @@ def test_the_bundled_set_ranks_agents_as_their_strength_does(cli):
     rates = [cli("accuracy", agent, "--json").json["rate"] for agent in agents]
     assert rates == sorted(rates, reverse=True)
     assert rates[-1] < 0.02 < 0.25 < rates[0]
+
+
+def test_a_file_for_another_board_has_its_columns_and_its_scores(cli, tmp_path):
+    heading = "moves,a,b,c,d,e,f,g,h,i\n"
+    rows = "9191919191,0,0,0,0,0,0,0,0,36\n1919191919,0,5,0,0,0,0,0,0,0\n"
+    (tmp_path / "wide.csv").write_text(heading + rows)
+    command = "accuracy", "negamax-1", "wide.csv", "--json"
+    reply = cli(*command, "--rules", "9x9x6", "--mistakes", "wrong.jsonl").json
+    assert (reply["rules"], reply["positions"], reply["mistakes"]) == ("9x9x6", 2, 1)
+    assert read_labelled(tmp_path / "wrong.jsonl").rules == Rules(9, 9, 6)
+    assert "seven scores, one or none, but found 10" in cli(*command).refusal
+    assert "are for 7x6 only" in cli("accuracy", "random", "--rules", "9x9x6").refusal
+
+
+def test_records_bring_their_rules(cli):
+    cli("match", "random", "negamax-2", "--rules", "5x4", "--games", 4, "--records", "games.jsonl")
+    reply = cli("accuracy", "perfect", "games.jsonl", "--json").json
+    assert (reply["rules"], reply["mistakes"], reply["unproven"]) == ("5x4", 0, 0)
+    refusal = cli("accuracy", "random", "games.jsonl", "--rules", "8x7").refusal
+    assert "is for 5x4" in refusal
+    assert "is for 8x7" in refusal
+
+
+def test_what_the_solver_cannot_judge_in_time_is_left_out_and_counted(cli, tmp_path):
+    (tmp_path / "early").write_text("45\n")
+    (tmp_path / "late").write_text("818181\n")
+    flags = "--rules", "8x7", "--seconds", 0.1
+    reply = cli("accuracy", "negamax-1", "early", "late", *flags, "--json").json
+    assert (reply["positions"], reply["mistakes"], reply["unproven"]) == (1, 0, 1)
+    assert "no position was proven" in cli("accuracy", "random", "early", *flags).refusal
+
+
+def test_the_benchmark_keeps_true_positions_and_counts_those_that_it_drops(tmp_path, capsys):
+    options = {"rules": "5x4", "played_by": "random", "from_ply": 4, "nodes": 300}
+    for count in (5, 10):  # The second run adds to the first one's file.
+        other_board.main("perfect", count=count, file=tmp_path / "kept.tsv", **options)
+        assert f"perfect: 0 mistakes in {count}," in capsys.readouterr().out
+    assert other_board.DROPPED in (tmp_path / "kept.tsv").read_text()
