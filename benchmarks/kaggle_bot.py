@@ -11,6 +11,7 @@ from cyclopts import App
 
 from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
 from c4league.exchange.exporting import exported
+from c4league.game.bitboard import unpacked
 from c4league.league.checkpoint import read_network
 from c4league.league.store import League
 from c4league.names.resolving import resolve
@@ -26,12 +27,18 @@ def games(member: str = "best", count: int = 20, seconds: int = 2) -> None:
     """
     import kaggle_environments
 
-    results, durations = [], []
+    found, results, durations = resolve(member, League.open()).member, [], []
+    sizes = {
+        "rows": found.rules.rows,
+        "columns": found.rules.columns,
+        "inarow": found.rules.in_a_row,
+    }
     with tempfile.TemporaryDirectory() as folder:
         bot = Path(folder) / "submission.py"
-        bot.write_bytes(exported(resolve(member, League.open()).member, "kaggle"))
+        bot.write_bytes(exported(found, "kaggle"))
         for game in range(count):
-            env, seat = kaggle_environments.make("connectx", {"actTimeout": seconds}), game % 2
+            env = kaggle_environments.make("connectx", sizes | {"actTimeout": seconds})
+            seat = game % 2
             last = env.run([str(bot), "negamax"][:: 1 - 2 * seat])[-1]
             ends = [each.status for each in last]
             results.append(last[seat].reward if ends == ["DONE", "DONE"] else ends)
@@ -52,7 +59,7 @@ def mistakes(
     SECONDS is its actTimeout. Its clock is made the CPU's, so that other programs don't matter.
     """
     found = resolve(member, League.open()).member
-    sets = [read_labelled(path) for path in files or [BUNDLED_SET]]
+    sets = [read_labelled(path, found.rules) for path in files or [BUNDLED_SET]]
     boards, scores = (np.concatenate([getattr(s, n) for s in sets]) for n in ("boards", "scores"))
     rows = np.random.default_rng(seed).permutation(len(boards))[:count]
     names: dict[str, Any] = {}
@@ -65,7 +72,7 @@ def mistakes(
         return names["column_of"](names["BOT"].choose(mover, occupied, deadline))
 
     outcomes, began = np.sign(scores[rows]), time.process_time()
-    by_bot = [choice(*board) for board in boards[rows].tolist()]
+    by_bot = [choice(*board) for board in unpacked(found.rules, boards[rows])]
     print(f"{found.id}: {(time.process_time() - began) / len(rows):.3f} CPU seconds a move")
     for name, actions in ("bot", by_bot), ("@0", read_network(found)(boards[rows])[0].argmax(1)):
         wrong = outcomes[np.arange(len(rows)), actions] < outcomes.max(axis=1)

@@ -4,6 +4,8 @@ from pydantic import BaseModel, Field
 
 from c4league.league.schemas import MemberReply
 
+RULES_KEY, LAYOUT_KEY = "c4league.rules", "c4league.layout"  # In an ONNX file's metadata.
+
 
 class Tactics(BaseModel):
     """Positions with one right move, half of them a win at once and half a forced block."""
@@ -24,6 +26,7 @@ class ImportReply(MemberReply):
 
 class ExportReply(BaseModel):
     id: str
+    rules: str
     format: str
     out: str
     bytes: int

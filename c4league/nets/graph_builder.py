@@ -7,14 +7,12 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from c4league.game.bitboard import CELLS, COLUMNS, ROWS
-from c4league.game.observation import LEGAL_MOVES, SIZE
+from c4league.game.observation import legal_moves, size_of
+from c4league.game.rules import Rules
 from c4league.nets.compiled import ILLEGAL_LOGIT
 from c4league.nets.graph import LOGITS, NO_VALUE, OBSERVATION, VALUE
 
 OLDEST_OPSET, OPSET = 9, 17
-_FIRST, _SECOND, _EMPTY = np.arange(SIZE).reshape(3, CELLS)
-_FROM_TOP = np.arange(CELLS).reshape(ROWS, COLUMNS)[::-1].ravel()
 
 
 def ir_version_for(opsets: Sequence[onnx.OperatorSetIdProto]) -> int:
@@ -25,8 +23,10 @@ def ir_version_for(opsets: Sequence[onnx.OperatorSetIdProto]) -> int:
 class Builder:
     """A tensor is its name. Any other argument of an operator becomes a constant."""
 
-    def __init__(self, prefix: str = "") -> None:
-        self._prefix = prefix
+    def __init__(self, rules: Rules, prefix: str = "") -> None:
+        self.rules, self._prefix = rules, prefix
+        self._planes = np.arange(size_of(rules)).reshape(3, rules.rows, rules.columns)
+        self._swapped = self._planes[[1, 0, 2]].ravel()
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -48,23 +48,23 @@ class Builder:
 
     def second_to_move(self) -> str:
         """[B, 1]: the first player has a disc more."""
-        surplus = np.repeat([1.0, -1.0, 0.0], CELLS)[:, None]
+        surplus = np.repeat([1.0, -1.0, 0.0], self.rules.cells)[:, None]
         return self("Greater", self("MatMul", OBSERVATION, surplus), 0.5)
 
     def by_turn(self, places: np.ndarray) -> str:
         """The observation at these places, as if the mover's plane were the first."""
-        swapped = np.concatenate([_SECOND, _FIRST, _EMPTY])[places]
+        swapped = self._swapped[places]
         as_second, as_first = (self.take(OBSERVATION, each) for each in (swapped, places))
         return self("Where", self.second_to_move(), as_second, as_first)
 
     def seen_as(self, layout: str) -> str:
         """[B, size]: what that public layout's `encode` gives."""
-        first, second = _FIRST[_FROM_TOP], _SECOND[_FROM_TOP]
+        first, second = self._planes[:2, ::-1].reshape(2, -1)
         match layout:
             case "open-spiel":
                 return OBSERVATION
             case "open-spiel-old":
-                return self.by_turn(np.concatenate([_SECOND, _FIRST, _EMPTY]))
+                return self.by_turn(self._swapped)
             case "kaggle":
                 twos = self("Mul", self.take(OBSERVATION, second), 2.0)
                 return self("Add", self.take(OBSERVATION, first), twos)
@@ -77,14 +77,16 @@ class Builder:
     def finished(
         self, logits: str, value: str | None, opsets: Sequence[onnx.OperatorSetIdProto] = ()
     ) -> onnx.ModelProto:
-        """The model in a member's form, from logits [B, 7] and values [B, 1]."""
-        has_room = self("Greater", self.take(OBSERVATION, np.arange(SIZE)[LEGAL_MOVES]), 0.5)
+        """The model in a member's form, from logits [B, columns] and values [B, 1]."""
+        size, columns = size_of(self.rules), self.rules.columns
+        top_cells = self.take(OBSERVATION, np.arange(size)[legal_moves(self.rules)])
+        has_room = self("Greater", top_cells, 0.5)
         # A legal move stays above a full column even where the network gave it -inf.
         logits = self.clipped(logits, ILLEGAL_LOGIT / 10, -ILLEGAL_LOGIT)
         self("Where", has_room, logits, ILLEGAL_LOGIT, out=LOGITS)
         known = value and self.clipped(value, -1, 1)
-        self("Reshape", known or self("MatMul", OBSERVATION, np.zeros((SIZE, 1))), [-1], out=VALUE)
-        inputs, outputs = {OBSERVATION: ["B", SIZE]}, {LOGITS: ["B", COLUMNS], VALUE: ["B"]}
+        self("Reshape", known or self("MatMul", OBSERVATION, np.zeros((size, 1))), [-1], out=VALUE)
+        inputs, outputs = {OBSERVATION: ["B", size]}, {LOGITS: ["B", columns], VALUE: ["B"]}
         opsets = opsets or [helper.make_opsetid("", OPSET)]
         model = helper.make_model(
             self.graph(inputs, outputs),

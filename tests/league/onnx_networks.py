@@ -4,20 +4,21 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from c4league.game.rules import USUAL
 from c4league.nets.graph_builder import Builder
 
 FLOAT = TensorProto.FLOAT
 
 
-def weights_for(size):
-    return np.random.default_rng(size).normal(0, 0.3, (size, 8)).astype(np.float32)
+def weights_for(size, columns=7):
+    return np.random.default_rng(size).normal(0, 0.3, (size, columns + 1)).astype(np.float32)
 
 
-def linear_network(shape, *, kind=FLOAT, then=(), outputs=("logits", "value"), opset=17):
+def linear_network(shape, *, kind=FLOAT, then=(), outputs=("logits", "value"), opset=17, columns=7):
     """Its logits and its value are the flat input times `weights_for`. `then` adds nodes."""
     size = int(np.prod(shape[1:]))
-    weights = weights_for(size)
-    constants = {"w": weights[:, :7], "v": weights[:, 7:], "flat": np.array([-1, size])}
+    weights = weights_for(size, columns)
+    constants = {"w": weights[:, :-1], "v": weights[:, -1:], "flat": np.array([-1, size])}
     nodes = [
         ("Cast", ["observation"], "floats", {"to": FLOAT}),
         ("Reshape", ["floats", "flat"], "row"),
@@ -89,23 +90,31 @@ def with_data_in(location):
     return model
 
 
-def signed_tactician():
+def signed_tactician(rules=USUAL):
     """It wins in one if it can, and otherwise blocks, when it is fed the layout `signed`."""
-    cells = np.arange(42).reshape(6, 7)
+    size, columns, rest = rules.cells, rules.columns, rules.in_a_row - 1
+    cells = np.arange(size).reshape(-1, columns)
     lines = [
-        np.isin(cells, [cells[row + k * down, column + k * across] for k in range(4)]).ravel()
+        np.isin(
+            cells, [cells[row + k * down, column + k * across] for k in range(rest + 1)]
+        ).ravel()
         for down, across in ((0, 1), (1, 0), (1, 1), (1, -1))
-        for row, column in np.ndindex(6, 7)
-        if row + 3 * down < 6 and 0 <= column + 3 * across < 7
+        for row, column in np.ndindex(cells.shape)
+        if row + rest * down < rules.rows and 0 <= column + rest * across < columns
     ]
-    build, on_line = Builder(), np.array(lines, float)
+    build, on_line = Builder(rules), np.array(lines, float)
     sums, filled = build("MatMul", "board", on_line.T), build("Abs", "board")
-    wins, losses = (build("Relu", build("Sub", build("Mul", sums, s), 2.0)) for s in (1.0, -1.0))
+    wins, losses = (
+        build("Relu", build("Sub", build("Mul", sums, s), rest - 1.0)) for s in (1.0, -1.0)
+    )
     urgency = build("MatMul", build("Add", build("Mul", wins, 99.0), losses), on_line)
-    held_up = build("Add", build("MatMul", filled, np.eye(42, k=-7)), 1.0 * (cells.ravel() >= 35))
+    bottom = 1.0 * (cells.ravel() >= size - columns)
+    held_up = build("Add", build("MatMul", filled, np.eye(size, k=-columns)), bottom)
     playable = build("Mul", held_up, build("Sub", 1.0, filled))
-    logits = build("MatMul", build("Mul", urgency, playable), np.tile(np.eye(7), (6, 1)))
-    graph = build.graph({"board": ["B", 42]}, {logits: ["B", 7]})
+    logits = build(
+        "MatMul", build("Mul", urgency, playable), np.tile(np.eye(columns), (rules.rows, 1))
+    )
+    graph = build.graph({"board": ["B", size]}, {logits: ["B", columns]})
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
 
 

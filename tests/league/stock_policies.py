@@ -6,13 +6,14 @@ from c4league.cli import main
 from c4league.game.bitboard import legal_mask
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL
 from c4league.runtime import frameworks
 from tests.support import live_positions
 
 TF2_NAMES = ("ppo", "sac", "dqn", "ppo-grid", "ppo-conv")
 FILTERS = [[4, [3, 2], 1], [4, [2, 3], 2], [8, [3, 4], 1]]
 POSITIONS = live_positions(150, plies=range(42))
-OBSERVATIONS = to_observations(as_boards(POSITIONS))
+OBSERVATIONS = to_observations(USUAL, as_boards(POSITIONS))
 PLANES_LAST = OBSERVATIONS.reshape(-1, 3, 6, 7).transpose(0, 2, 3, 1)
 
 
@@ -37,9 +38,10 @@ def stock_policy(algorithm, framework="torch", shape=(126,), actions=7, **settin
     return get_tf_eager_cls_if_necessary(policy_class, config)(*spaces, config.to_dict())
 
 
-def best_legal_moves(policy, observations=OBSERVATIONS):
+def best_legal_moves(policy, observations=OBSERVATIONS, positions=POSITIONS):
     logits = policy.compute_actions(observations, explore=False)[2]["action_dist_inputs"]
-    return np.where(legal_mask(as_boards(POSITIONS)), logits, -np.inf).argmax(axis=1).tolist()
+    legal = legal_mask(positions[0].rules, as_boards(positions))
+    return np.where(legal, logits, -np.inf).argmax(axis=1).tolist()
 
 
 def import_tf2_policies(parent):

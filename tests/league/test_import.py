@@ -10,7 +10,9 @@ import torch
 
 import c4league
 from c4league.game.bitboard import legal_mask
+from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL, read_rules
 from c4league.league.checkpoint import load_policy
 from tests.league.stock_policies import (
     FILTERS,
@@ -21,7 +23,11 @@ from tests.league.stock_policies import (
     stock_config,
     stock_policy,
 )
-from tests.support import ROOT, new_policy
+from tests.support import ROOT, live_positions, new_policy
+
+SMALL = read_rules("5x4")
+SMALL_POSITIONS = live_positions(50, plies=range(20), rules=SMALL)
+SMALL_SEEN = to_observations(SMALL, as_boards(SMALL_POSITIONS))
 
 
 @pytest.fixture
@@ -38,8 +44,8 @@ def saved(policy, folder, **config):
     return folder
 
 
-def moves_of(agent="guest"):
-    return [reply.action for reply in c4league.load_agent(agent).answer(POSITIONS)]
+def moves_of(positions=POSITIONS):
+    return [reply.action for reply in c4league.load_agent("guest").answer(positions)]
 
 
 @pytest.mark.parametrize(
@@ -136,23 +142,24 @@ def test_a_convolutional_policy_keeps_its_legal_moves(bring_in, tmp_path, algori
     assert (c4league.load_agent("guest").move("44").value is None) == (algorithm != "ppo")
 
 
-def stock_module(shape=(126,), **model):
+def stock_module(shape=(126,), actions=7, **model):
     stock_config("ppo")
     from ray.rllib.algorithms.ppo.torch.default_ppo_torch_rl_module import DefaultPPOTorchRLModule
     from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 
     return DefaultPPOTorchRLModule(
         observation_space=gymnasium.spaces.Box(0, 1, shape),
-        action_space=gymnasium.spaces.Discrete(7),
+        action_space=gymnasium.spaces.Discrete(actions),
         model_config=DefaultModelConfig(**model),
     )
 
 
-def assert_plays_as(module, seen):
+def assert_plays_as(module, seen, positions=POSITIONS):
     batch = {"obs": torch.tensor(seen, dtype=torch.float32)}
     logits = module.forward_inference(batch)["action_dist_inputs"].numpy(force=True)
-    replies = c4league.load_agent("guest").answer(POSITIONS)
-    expected = np.where(legal_mask(as_boards(POSITIONS)), logits, -np.inf).argmax(axis=1)
+    replies = c4league.load_agent("guest").answer(positions)
+    legal = legal_mask(positions[0].rules, as_boards(positions))
+    expected = np.where(legal, logits, -np.inf).argmax(axis=1)
     assert [reply.action for reply in replies] == expected.tolist()
     values = module.compute_values(batch).clamp(-1, 1).tolist()
     assert [reply.value for reply in replies] == pytest.approx(values, abs=1e-3)
@@ -202,6 +209,29 @@ def test_what_ppo_saves_by_default_comes_in_with_its_filter(bring_in, tmp_path):
     (pipeline / "FrameStacking").rmdir()
     assert bring_in(trial).json["algorithm"] == "ppo"
     assert_plays_as(module, seen)
+
+
+def test_a_policy_for_another_board_needs_its_rules(bring_in, tmp_path):
+    policy = stock_policy("ppo", shape=(60,), actions=5)
+    folder = saved(policy, tmp_path / "theirs")
+    assert "for the rules 7x6; its shapes would fit --rules 5x4 or 5x6." in bring_in(folder).refusal
+    assert "needs --layout pettingzoo" in bring_in(folder, "--rules", "5x6").refusal
+    assert bring_in(folder, "--rules", "5x4").json["rules"] == "5x4"
+    assert moves_of(SMALL_POSITIONS) == best_legal_moves(policy, SMALL_SEEN, SMALL_POSITIONS)
+
+
+def test_so_does_an_rl_module(bring_in, tmp_path):
+    module = stock_module((4, 5, 3), actions=5, conv_filters=[[4, 3, 1]])
+    module.save_to_path(tmp_path / "theirs")
+    assert "would fit --rules 5x4." in bring_in(tmp_path / "theirs").refusal
+    assert bring_in(tmp_path / "theirs", "--rules", "5x4").status == 0
+    assert_plays_as(module, SMALL_SEEN.reshape(-1, 3, 4, 5).transpose(0, 2, 3, 1), SMALL_POSITIONS)
+
+
+def test_a_policy_of_our_own_brings_its_rules(bring_in, tmp_path):
+    folder = saved(new_policy(3, SMALL), tmp_path / "ours")
+    assert f"is for 5x4, but --rules is for {USUAL}" in bring_in(folder, "--rules", USUAL).refusal
+    assert bring_in(folder).json["rules"] == "5x4"
 
 
 def test_the_training_script_is_not_needed(bring_in, tmp_path, monkeypatch):

@@ -11,13 +11,17 @@ import c4league
 from c4league import limits
 from c4league.errors import AgentFailed
 from c4league.exchange.importing.graphs import fit
-from c4league.exchange.importing.tactics import TWINS, likeliest_layout, try_tactics
-from c4league.game.bitboard import legal_mask, plies
+from c4league.exchange.importing.probation import try_widely
+from c4league.exchange.importing.tactics import TWINS, beats_chance, likeliest_layout, try_tactics
+from c4league.game.bitboard import PLAYING, legal_mask, plies, statuses
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL, read_rules
+from c4league.game.samples import sample_boards
 from c4league.league.checkpoint import load_network, load_policy, read_network
 from c4league.nets.graph import GraphNetwork
 from c4league.nets.graph_wrapping import Outputs, feed_for, wrapped
+from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
 from tests.league.onnx_networks import (
     changed,
     endless_after,
@@ -39,10 +43,20 @@ OWN, OTHER = CELLS == MOVER, CELLS == 3 - MOVER
 SPIEL = np.stack([CELLS == 1, CELLS == 2, CELLS == 0], axis=1)[:, :, ::-1]
 
 
+def network_of(model, layout="open-spiel"):
+    return GraphNetwork(USUAL, fit(USUAL, model, layout).graph)
+
+
+def untried(rules, model, layout, shape, value=False):
+    """Without the checks of `fit`, which take a process."""
+    feed = feed_for(rules, layout, [None, *shape])
+    return GraphNetwork(rules, wrapped(model, feed, Outputs(value=value)))
+
+
 def assert_answers(network, seen, *, value=True):
     products = seen.reshape(len(seen), -1) @ weights_for(seen[0].size)
     logits, values = network(BOARDS)
-    expected = softmax(np.where(legal_mask(BOARDS), products[:, :7], -np.inf), axis=1)
+    expected = softmax(np.where(legal_mask(USUAL, BOARDS), products[:, :7], -np.inf), axis=1)
     assert softmax(logits, axis=1) == pytest.approx(expected, abs=1e-4)
     expected = products[:, 7].clip(-1, 1) if value else np.full(len(seen), np.nan)
     assert values == pytest.approx(expected, abs=1e-4, nan_ok=True)
@@ -67,20 +81,20 @@ def assert_answers(network, seen, *, value=True):
 )
 def test_each_layout_is_fed_in_the_usual_shapes_and_types(layout, seen, batch, kind):
     model = linear_network([batch, *seen.shape[1:]], kind=getattr(TensorProto, kind))
-    assert_answers(GraphNetwork(fit(model, layout).graph), seen)
+    assert_answers(network_of(model, layout), seen)
 
 
 @pytest.mark.parametrize("opset", [7, 11, 21, onnx.defs.onnx_opset_version()])
 def test_probabilities_with_no_value_are_taken_from_any_operator_set(opset):
     shares = [("Softmax", ["logits"], "shares")]
     model = linear_network([1, 126], then=shares, outputs=["shares"], opset=opset)
-    assert_answers(GraphNetwork(fit(model, "open-spiel").graph), SPIEL, value=False)
+    assert_answers(network_of(model), SPIEL, value=False)
 
 
 def test_a_network_whose_rows_affect_one_another_is_run_for_each_alone():
     mean = [("ReduceMean", ["logits"], "mean", {"axes": [0]}), ("Max", ["logits", "mean"], "mixed")]
     model = linear_network(["B", 126], then=mean, outputs=["mixed", "value"])
-    assert_answers(GraphNetwork(fit(model, "open-spiel").graph), SPIEL)
+    assert_answers(network_of(model), SPIEL)
 
 
 def test_a_branch_may_use_weights_from_outside_it():
@@ -93,7 +107,7 @@ def test_a_branch_may_use_weights_from_outside_it():
         ("If", ["yes"], "chosen", {"then_branch": branch, "else_branch": branch}),
     ]
     model = linear_network([1, 126], then=nodes, outputs=["chosen", "value"])
-    assert_answers(GraphNetwork(fit(model, "open-spiel").graph), SPIEL)
+    assert_answers(network_of(model), SPIEL)
 
 
 def test_it_becomes_a_full_member_that_needs_neither_its_file_nor_its_data(cli, tmp_path):
@@ -110,7 +124,7 @@ def test_it_becomes_a_full_member_that_needs_neither_its_file_nor_its_data(cli, 
     assert_answers(player.agent.network, 1 * OWN - OTHER)
     assert_answers(load_network(player.spec.member), 1 * OWN - OTHER)
     policy = load_policy(player.spec.member)
-    actions = policy.compute_actions(to_observations(BOARDS), explore=False)[0]
+    actions = policy.compute_actions(to_observations(USUAL, BOARDS), explore=False)[0]
     assert actions.tolist() == [reply.action for reply in player.answer(POSITIONS)]
     assert c4league.load_agent("mine@50").move("445").column in (3, 6)
 
@@ -125,19 +139,48 @@ def test_the_layout_is_found_by_trying_and_a_far_worse_one_needs_force(cli, tmp_
     assert (found["best"], found["new_best"]) == (True, "found")
 
 
+@pytest.mark.parametrize("layout", PUBLIC_LAYOUTS)
+def test_each_layout_is_fed_on_another_board(layout):
+    rules = read_rules("8x5")
+    boards, seen = sample_boards(rules), layouts(rules)[layout]
+    model = linear_network(["B", *seen.shape], columns=8)
+    network = untried(rules, model, layout, seen.shape, value=True)
+    expected = seen.encode(boards) @ weights_for(seen.size, 8)[:, -1]
+    assert network(boards)[1] == pytest.approx(expected.clip(-1, 1), abs=1e-4)
+
+
+@pytest.mark.parametrize("rules", map(read_rules, ["4x4", "4x4x3", "9x9x6"]), ids=str)
+def test_the_trial_tells_skill_from_chance_on_any_board(rules):
+    model, shape = signed_tactician(rules), [rules.cells]
+    networks = {layout: untried(rules, model, layout, shape) for layout in ("kaggle", "signed")}
+    assert likeliest_layout(rules, networks) == "signed"
+    assert try_tactics(rules, "signed", networks).solved == 400
+    assert try_tactics(rules, "kaggle", networks).better_layout == "signed"
+    assert beats_chance(rules, networks["signed"])
+    blind = linear_network(["B", rules.cells], columns=rules.columns)
+    assert not beats_chance(rules, untried(rules, blind, "signed", shape))
+
+
+def test_a_network_is_tried_only_on_live_games_even_where_they_end_early():
+    rules, seen = read_rules("4x4x3"), []
+    try_widely(rules, seen.append)
+    assert set(statuses(rules, np.concatenate(seen))) == {PLAYING}
+
+
 def test_games_tell_the_two_open_spiel_layouts_apart():
     network = read_network(bundled_league().member("starter-v82"))
 
     def swapped(boards):
         """As a network for one of them plays when it is fed the other."""
-        seen, first = boards.copy(), plies(boards) % 2 == 0
+        seen, first = boards.copy(), plies(USUAL, boards) % 2 == 0
         seen[first, 0] ^= seen[first, 1]
         return network(seen)
 
     for right, wrong in TWINS.items():
         networks = {wrong: swapped, right: network}
-        assert likeliest_layout(networks) == try_tactics(wrong, networks).better_layout == right
-        assert try_tactics(right, networks).better_layout is None
+        assert likeliest_layout(USUAL, networks) == right
+        assert try_tactics(USUAL, wrong, networks).better_layout == right
+        assert try_tactics(USUAL, right, networks).better_layout is None
 
 
 @pytest.mark.parametrize(
@@ -181,6 +224,8 @@ def with_two_inputs():
     [
         (linear_network(["B", 8, 8]), "shape [B, 8, 8], which no layout fits"),
         (linear_network([1, 6, 7]), "no better than chance on easy tactics in any layout"),
+        (linear_network(["B", 7, 8, 2], columns=8), "would fit --rules 8x7. They don't show the"),
+        (linear_network(["B", 126], columns=6), "would fit --rules 6x7x4."),
         (nan_with_discs_in([0, 7, 14, 6]), "NaN"),
         (changed(("Expm1", ["logits"], "new"), opset=29), "export it with opset_version=28"),
         (linear_network(["B", 126], kind=TensorProto.STRING), "of type string"),
@@ -223,11 +268,8 @@ def test_a_network_past_the_limits_is_refused(cli, tmp_path, monkeypatch):
 
 
 def test_a_graph_that_loops_only_late_in_a_game_is_stopped_there(monkeypatch):
-    model = endless_after(10)
-    network = GraphNetwork(
-        wrapped(model, feed_for("open-spiel", [None, 126]), Outputs(value=False))
-    )
-    assert np.isfinite(network(BOARDS[plies(BOARDS) < 10])[0]).all()
+    network = untried(USUAL, endless_after(10), "open-spiel", [126])
+    assert np.isfinite(network(BOARDS[plies(USUAL, BOARDS) < 10])[0]).all()
     monkeypatch.setattr(limits, "TRIAL_SECONDS", 0.1)
     with pytest.raises(AgentFailed, match=r"ran for over 0\.1 s"):
         network(BOARDS)
@@ -235,4 +277,4 @@ def test_a_graph_that_loops_only_late_in_a_game_is_stopped_there(monkeypatch):
 
 def test_a_graph_in_onnxs_default_operator_set_is_converted():
     model = changed(("Gemm", ["row", "w"], "new"), opset=onnx.defs.onnx_opset_version())
-    assert_answers(GraphNetwork(fit(model, "open-spiel").graph), SPIEL, value=False)
+    assert_answers(network_of(model), SPIEL, value=False)

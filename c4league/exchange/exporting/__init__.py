@@ -7,6 +7,7 @@ import onnx
 
 from c4league.exchange.exporting.graphs import graph_of
 from c4league.exchange.exporting.kaggle import is_kaggle_bot, kaggle_bot
+from c4league.exchange.schemas import LAYOUT_KEY, RULES_KEY
 from c4league.league.card import Member
 from c4league.league.stored import blamed_on, read_design
 
@@ -18,9 +19,11 @@ def exported(member: Member, format: Literal["onnx", "kaggle"]) -> bytes:
     with blamed_on(member):
         model, network = graph_of(design), design.network()
     model.doc_string = f"{member.id}{_MARK} {_checksum(model)}"
+    model.metadata_props.add(key=RULES_KEY, value=member.rules.name)
+    model.metadata_props.add(key=LAYOUT_KEY, value="open-spiel")
     if format == "onnx":
         return model.SerializeToString()
-    return kaggle_bot(member.id, model, network).encode()
+    return kaggle_bot(member.rules, member.id, model, network).encode()
 
 
 def is_export(data: bytes) -> bool:

@@ -6,8 +6,7 @@ import numpy as np
 import onnx
 
 from c4league.exchange.exporting.features import residual_features, tactical_inputs
-from c4league.game.bitboard import COLUMNS
-from c4league.nets.compiled import HEAD, NORM_EPSILON, size_of
+from c4league.nets.compiled import NORM_EPSILON, size_of
 from c4league.nets.dense import Layer
 from c4league.nets.designs import DenseDesign, Design, GraphDesign, ResidualDesign
 from c4league.nets.graph_builder import Builder
@@ -22,7 +21,7 @@ def graph_of(design: Design) -> onnx.ModelProto:
 
 
 def _dense(design: DenseDesign) -> onnx.ModelProto:
-    build = Builder()
+    build = Builder(design.rules)
     seen = tactical_inputs(build) if design.layout == "tactical" else build.seen_as(design.layout)
     inputs = build("Mul", build("Sub", seen, design.mean), design.scale)
     if np.isfinite(design.limit):
@@ -43,8 +42,8 @@ def _dense(design: DenseDesign) -> onnx.ModelProto:
 
 def _residual(design: ResidualDesign) -> onnx.ModelProto:
     """As `ResidualNetwork.forward`."""
-    build, weights = Builder(), design.weights
-    width, blocks = size_of(weights)
+    build, weights = Builder(design.rules), design.weights
+    (width, blocks), columns = size_of(weights), design.rules.columns
 
     def dense(name: str, inputs: str) -> str:
         return build("Gemm", inputs, weights[f"{name}.weight"].T, weights[f"{name}.bias"])
@@ -57,10 +56,9 @@ def _residual(design: ResidualDesign) -> onnx.ModelProto:
     for layer in range(0, 2 * blocks, 2):
         hidden = build("Relu", dense(f"layers.{layer}", normalised(stream)))
         stream = build("Add", stream, dense(f"layers.{layer + 1}", build("Mul", hidden, hidden)))
-    heads, places = dense("head", normalised(stream)), np.arange(HEAD)
-    head = build(
-        "Where", build.second_to_move(), build.take(heads, HEAD + places), build.take(heads, places)
-    )
-    actions = places[:COLUMNS]
+    heads, places = dense("head", normalised(stream)), np.arange(columns + 1)
+    as_second, as_first = build.take(heads, len(places) + places), build.take(heads, places)
+    head = build("Where", build.second_to_move(), as_second, as_first)
+    actions = places[:columns]
     logits = build("Where", flipped, build.take(head, actions[::-1]), build.take(head, actions))
-    return build.finished(logits, build("Tanh", build.take(head, [COLUMNS])))
+    return build.finished(logits, build("Tanh", build.take(head, [columns])))

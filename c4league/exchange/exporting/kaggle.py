@@ -16,6 +16,7 @@ from onnx import helper, numpy_helper
 from c4league.errors import BadRequest
 from c4league.exchange.exporting import numpy_graph
 from c4league.game.observation import to_observations
+from c4league.game.rules import Rules
 from c4league.game.samples import sample_boards
 from c4league.league.card import summary_of
 from c4league.nets.compiled import Network
@@ -23,7 +24,8 @@ from c4league.nets.graph import agree
 
 _HEAD = '''"""{name}, a Connect Four bot for Kaggle's ConnectX, exported by connect4-league.
 
-It needs only numpy. Below are a runner for its network, a tree search, the weights and `agent`.
+It plays the rules {rules}, and needs only numpy. Below are a runner for its network, a tree search,
+the weights and `agent`.
 """
 
 from __future__ import annotations
@@ -41,26 +43,29 @@ BOT = Bot(unpack(PACKED_NETWORK), LOADING_BEGAN)
 def agent(observation, configuration):
     return BOT.move(observation, configuration)
 """
+_RULES = re.compile(r"(?<=^COLUMNS, ROWS, IN_A_ROW = ).*", re.MULTILINE)
 _NAME_AND_WEIGHTS = re.compile(rb'\A(""")[\w-]+|^(PACKED_NETWORK = ")[\w+/=]+', re.MULTILINE)
 # Bots had no checksum of their own at first. This is theirs, without the name and the weights.
 _FIRST_BOTS = "1288e67084b41d1188022ec2752f3f44e98bcd81e8388beae4e9fce1ef75c439"
 
 
-def kaggle_bot(name: str, model: onnx.ModelProto, network: Network) -> str:
+def kaggle_bot(rules: Rules, name: str, model: onnx.ModelProto, network: Network) -> str:
     """`network` is the member's own, to which the bot's is held."""
     if lacking := sorted(set(_operators(model.graph)) - {*numpy_graph.OPERATORS, "Scan"}):
         raise _refusal(name, f"a bot has no numpy code for its operators {', '.join(lacking)}")
-    packed, boards = _packed(model.graph), sample_boards(4)
+    packed, boards = _packed(model.graph), sample_boards(rules, 4)
     logits, values = network(boards)
     try:
-        answers = numpy_graph.unpack(packed)(to_observations(boards))
+        answers = numpy_graph.unpack(packed)(to_observations(rules, boards))
     except Exception as error:
         raise _refusal(name, f"a bot's numpy code fails on it ({summary_of(error)})") from error
     if not agree(answers, (logits, np.nan_to_num(values))):
         raise _refusal(name, "a bot's numpy code doesn't give its answers")
     parts = (resources.files(__package__) / f"numpy_{part}.py" for part in ("graph", "search"))
-    sources = (part.read_text(encoding="utf-8") for part in parts)
-    source = "\n\n".join([_HEAD.format(name=name), *sources, _TAIL.format(packed=packed)])
+    numbers = f"{rules.columns}, {rules.rows}, {rules.in_a_row}"
+    sources = (_RULES.sub(numbers, part.read_text(encoding="utf-8")) for part in parts)
+    head, tail = _HEAD.format(name=name, rules=rules), _TAIL.format(packed=packed)
+    source = "\n\n".join([head, *sources, tail])
     return f"{_checksum_line(source.encode())}\n{source}"
 
 

@@ -169,7 +169,7 @@ def run_graph(graph: Any, *inputs: Any) -> Any:
 
 
 def unpack(packed: str) -> Any:
-    """The network: observations [B, 126] -> logits [B, 7] and values [B]."""
+    """The network: observations [B, 3 * cells] -> logits [B, columns] and values [B]."""
     archive = np.load(io.BytesIO(base64.b64decode(packed)))
 
     def with_arrays(part: Any) -> Any:

@@ -1,7 +1,7 @@
 """A tree search by the clock. This text is part of each Kaggle bot, so it stands alone.
 
 A position is two integers: the discs of the player about to move, and all the discs. A cell is
-bit 7 * column + row, counted from the bottom left. Values are for the player about to move.
+bit STRIDE * column + row, counted from the bottom left. Values are for the player about to move.
 """
 
 import math
@@ -16,20 +16,30 @@ CLEAR_VISITS, CLEAR_SHARE = 1000, 0.95  # A move that has this many, and this sh
 MOST_LEAVES = 16  # For the network at a time.
 EXPLORATION, FIRST_PLAY_PENALTY, PRIOR_TEMPERATURE, SHARPNESS = 1.5, 0.2, 1.2, 0.3
 
-RULES = (("rows", 6), ("columns", 7), ("inarow", 4))
-BOTTOM = sum(1 << 7 * column for column in range(7))
-FULL = BOTTOM * 63
-COLUMN_CELLS = [63 << 7 * column for column in range(7)]
-OBSERVED_BITS = np.array([7 * column + row for row in range(6) for column in range(7)], np.int64)
+COLUMNS, ROWS, IN_A_ROW = 7, 6, 4  # Each export has its member's here.
+RULES = {"rows": ROWS, "columns": COLUMNS, "inarow": IN_A_ROW}
+STRIDE = ROWS + 1  # The spare row keeps a line from wrapping into the next column.
+BOTTOM = sum(1 << STRIDE * column for column in range(COLUMNS))
+FULL = BOTTOM * (2**ROWS - 1)
+COLUMN_CELLS = [(2**ROWS - 1) << STRIDE * column for column in range(COLUMNS)]
+BITS = np.arange(ROWS)[:, None] + STRIDE * np.arange(COLUMNS)  # Bottom row first.
+KAGGLE_CELLS = [1 << bit for bit in BITS[::-1].ravel().tolist()]
+# For each direction, and each share of a line's other discs that may lie before its empty cell.
+SHIFTS = [
+    [(step * count, step * (IN_A_ROW - count)) for count in range(1, IN_A_ROW)]
+    for step in (1, STRIDE - 1, STRIDE, STRIDE + 1)
+]
 
 
 def threats(discs: int, occupied: int) -> int:
-    """The empty cells that would complete a four."""
-    cells = (discs << 1) & (discs << 2) & (discs << 3)
-    for step in (6, 7, 8):
-        before, after = discs << step, discs >> step
-        cells |= before & (before << step) & ((before << 2 * step) | after)
-        cells |= after & (after >> step) & ((after >> 2 * step) | before)
+    """The empty cells that would complete a line."""
+    cells = 0
+    for shifts in SHIFTS:
+        found = before = FULL
+        for behind, ahead in shifts:
+            before &= discs << behind
+            found = found & discs >> ahead | before
+        cells |= found
     return cells & (FULL ^ occupied)
 
 
@@ -41,7 +51,7 @@ def safe_cells(mover: int, occupied: int) -> int:
 
 
 def column_of(cells: int) -> int:
-    return (cells.bit_length() - 1) // 7
+    return (cells.bit_length() - 1) // STRIDE
 
 
 class Node:
@@ -108,14 +118,18 @@ class Bot:
 
     def move(self, observation: Any, configuration: Any) -> int:
         began, self.spent = time.monotonic() - self.spent, 0.0
-        rules = [configuration.get(name, usual) for name, usual in RULES]
-        if rules != [usual for _, usual in RULES]:
-            raise ValueError("this bot plays four in a row on 6 rows and 7 columns only")
+        board = observation["board"]
+        given = {name: configuration.get(name, own) for name, own in RULES.items()}
+        if given != RULES or len(board) != len(KAGGLE_CELLS):
+            line = ("three", "four", "five", "six")[IN_A_ROW - 3]
+            raise ValueError(
+                f"this bot plays {line} in a row on {ROWS} rows and {COLUMNS} columns only; it was "
+                f"given {given} and a board of {len(board)} cells"
+            )
         seconds = min(SECONDS, configuration.get("actTimeout") or SECONDS)
-        cells = [1 << 7 * (n % 7) + 5 - n // 7 for n in range(42)]
-        occupied = sum(cells[n] for n, mark in enumerate(observation["board"]) if mark)
+        occupied = sum(KAGGLE_CELLS[n] for n, mark in enumerate(board) if mark)
         own = 1 + bin(occupied).count("1") % 2
-        mover = sum(cells[n] for n, mark in enumerate(observation["board"]) if mark == own)
+        mover = sum(KAGGLE_CELLS[n] for n, mark in enumerate(board) if mark == own)
         return column_of(self.choose(mover, occupied, began + SHARE_OF_TIME * seconds))
 
     def choose(self, mover: int, occupied: int, deadline: float) -> int:
@@ -197,7 +211,9 @@ class Bot:
         planes = [
             (firsts[n], firsts[n] ^ x.occupied, FULL ^ x.occupied) for n, x in enumerate(nodes)
         ]
-        seen = np.array(planes, np.int64)[:, :, None] >> OBSERVED_BITS & 1
+        data = b"".join(plane.to_bytes(16, "little") for each in planes for plane in each)
+        bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")
+        seen = bits.reshape(-1, 128)[:, BITS]
         logits, values = self.network(seen.reshape(len(nodes), -1).astype(np.float32))
         for n, row in enumerate(logits.tolist()):
             node = nodes[n]

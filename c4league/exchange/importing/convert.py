@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 
 from c4league.errors import BadRequest
 from c4league.exchange.importing.filters import InputFilter, policy_filter
@@ -20,10 +21,14 @@ from c4league.exchange.importing.restore import (
     read_state,
     require_our_game,
     restore_policy,
+    stated_rules,
 )
 from c4league.exchange.importing.rl_module import fit_rl_module
+from c4league.exchange.importing.shapes import other_boards
 from c4league.exchange.importing.tactics import likeliest_layout
+from c4league.exchange.schemas import LAYOUT_KEY, RULES_KEY
 from c4league.game.bitboard import legal_mask
+from c4league.game.rules import USUAL, Rules, one_set, rules_if_given
 from c4league.game.samples import sample_boards
 from c4league.league.card import Member, Source, Training
 from c4league.league.checkpoint import graph_policy, new_torch_policy, using_rllib, write_checkpoint
@@ -31,7 +36,7 @@ from c4league.league.store import League
 from c4league.league.vetting import DENSE_MODEL
 from c4league.nets.compiled import Network
 from c4league.nets.graph import GraphNetwork
-from c4league.nets.inputs import LAYOUTS, PUBLIC_LAYOUTS
+from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
 from c4league.nets.model_arguments import own_config
 
 DEFAULT_LAYOUT = "open-spiel"
@@ -42,19 +47,23 @@ TOLERANCE = 1e-3  # In a logit, relative to the largest.
 class Converted:
     """A policy that has been held to the original, and is ready to be published."""
 
+    rules: Rules
     policy: Any
     algorithm: str
     source: Source
     other_layouts: Mapping[str, Network]  # As it would play in each.
     seed: int = 0
+    by_trial: bool = False  # Nothing said what its layout is.
 
     def publish(self, league: League, member_id: str) -> Member:
         residual = hasattr(self.policy.model, "residual_weights")
+        own = own_config(self.policy.config["model"])
         training = Training(
             run=member_id,
+            rules=self.rules,
             algorithm=self.algorithm,
             framework=self.policy.config["framework"],
-            network=own_config(self.policy.config["model"]) if residual else {},
+            network={name: own[name] for name in ("width", "blocks")} if residual else {},
             games=0,
             cpu_seconds=0,
             seed=self.seed,
@@ -64,55 +73,72 @@ class Converted:
         return league.publish(training, write, member_id)
 
 
-def convert(file: Path, layout: str | None) -> Converted:
+def convert(given: Rules | None, file: Path, layout: str | None) -> Converted:
     """From an ONNX file, or the state file of a policy or an RLModule. It writes nothing."""
-    if is_onnx(file) and layout is None:
-        fits = fit_each(read_onnx(file))
-        networks: dict[str, Network] = {name: GraphNetwork(x.graph) for name, x in fits.items()}
-        layout = likeliest_layout(networks)
-        source = Source(framework="onnx", layout=layout)
-        return Converted(graph_policy(fits[layout].graph), "onnx", source, networks)
-    layout = layout or DEFAULT_LAYOUT
     if is_onnx(file):
-        source = Source(framework="onnx", layout=layout)
-        return _from_graph(fit(read_onnx(file), layout), "onnx", source)
+        return _from_onnx(given, read_onnx(file), layout)
+    layout = layout or DEFAULT_LAYOUT
     with using_rllib():
         if file.name in MODULE_STATES:
             source = Source(framework="torch", layout=layout)
-            return _from_graph(fit_rl_module(file.parent, layout), "ppo", source)
+            return _from_graph(fit_rl_module(given or USUAL, file.parent, layout), "ppo", source)
         state = read_state(file)
+        rules = one_set({"the policy": stated_rules(state), "--rules": given})
         seed = state["policy_spec"]["config"].get("seed") or 0
-        return replace(_from_policy(state, layout), seed=seed)
+        return replace(_from_policy(rules, state, layout), seed=seed)
+
+
+def _from_onnx(given: Rules | None, model: onnx.ModelProto, layout: str | None) -> Converted:
+    stated = {each.key: each.value for each in model.metadata_props}
+    try:
+        stated_as = rules_if_given(stated.get(RULES_KEY))
+    except BadRequest as error:
+        raise BadRequest(f"in the network's metadata {RULES_KEY}: {error.message}") from error
+    rules = one_set({"the network": stated_as, "--rules": given})
+    if layout := layout or next((x for x in PUBLIC_LAYOUTS if x == stated.get(LAYOUT_KEY)), None):
+        source = Source(framework="onnx", layout=layout)
+        return _from_graph(fit(rules, model, layout), "onnx", source)
+    fits = fit_each(rules, model)
+    networks: dict[str, Network] = {name: GraphNetwork(rules, x.graph) for name, x in fits.items()}
+    source = Source(framework="onnx", layout=likeliest_layout(rules, networks))
+    policy = graph_policy(rules, fits[source.layout].graph)
+    return Converted(rules, policy, "onnx", source, networks, by_trial=True)
 
 
 def _from_graph(fitted: Fitted, algorithm: str, source: Source) -> Converted:
-    return Converted(graph_policy(fitted.graph), algorithm, source, fitted.other_layouts())
+    rules, others = fitted.feed.rules, fitted.other_layouts()
+    return Converted(rules, graph_policy(rules, fitted.graph), algorithm, source, others)
 
 
-def _from_policy(state: dict[str, Any], layout: str) -> Converted:
-    algorithm, size = algorithm_of(state), _checked_size(state["policy_spec"], layout)
+def _from_policy(rules: Rules, state: dict[str, Any], layout: str) -> Converted:
+    algorithm, size = algorithm_of(state), _checked_size(rules, state["policy_spec"], layout)
     policy = restore_policy(state)
     source = Source(framework=policy.config["framework"], layout=layout)
     actor = getattr(policy.model, "action_model", policy.model)
     if type(actor).__module__.startswith("c4league.nets."):
         if layout != DEFAULT_LAYOUT:
             raise BadRequest("the policy is one of this project's own, and takes no --layout")
-        return Converted(policy, algorithm, source, other_layouts={})
+        return Converted(rules, policy, algorithm, source, other_layouts={})
     inputs = policy_filter(state, size)
     if kind_of(actor) == "VisionNetwork":
         from c4league.exchange.importing.convolutional import fit_convolutional
 
-        return _from_graph(fit_convolutional(policy, algorithm, layout, inputs), algorithm, source)
-    policy = _dense_copy(policy, algorithm, layout, inputs)
+        fitted = fit_convolutional(rules, policy, algorithm, layout, inputs)
+        return _from_graph(fitted, algorithm, source)
+    policy = _dense_copy(rules, policy, algorithm, layout, inputs)
     others = {
         name: replace(policy.model.design(), layout=name).network()
-        for name, each in PUBLIC_LAYOUTS.items()
-        if each.size == size and name != layout
+        for name in _layouts_of(rules, size)
+        if name != layout
     }
-    return Converted(policy, algorithm, source, others)
+    return Converted(rules, policy, algorithm, source, others)
 
 
-def _checked_size(spec: dict[str, Any], layout: str) -> int:
+def _layouts_of(rules: Rules, size: int) -> list[str]:
+    return [name for name in PUBLIC_LAYOUTS if layouts(rules)[name].size == size]
+
+
+def _checked_size(rules: Rules, spec: dict[str, Any], layout: str) -> int:
     from ray.rllib.utils.serialization import space_from_dict
 
     try:
@@ -120,15 +146,19 @@ def _checked_size(spec: dict[str, Any], layout: str) -> int:
         actions = space_from_dict(spec["action_space"])
     except Exception as error:
         raise BadRequest("the policy's spaces can't be read by this version of RLlib") from error
-    require_our_game(seen, actions)
+    require_our_game(rules, seen, actions)
     size = math.prod(seen.shape)
-    if LAYOUTS[layout].size != size:
-        fitting = " or ".join(name for name, each in PUBLIC_LAYOUTS.items() if each.size == size)
-        raise BadRequest(f"the policy observes {size} numbers, so it needs --layout {fitting}")
+    if layout not in (fitting := _layouts_of(rules, size)):
+        raise BadRequest(
+            f"the policy observes {size} numbers, so it needs --layout {' or '.join(fitting)}"
+            f"{other_boards(rules, (None, *seen.shape), rules.columns, [layout])}"
+        )
     return size
 
 
-def _dense_copy(original: Any, algorithm: str, layout: str, inputs: InputFilter) -> Any:
+def _dense_copy(
+    rules: Rules, original: Any, algorithm: str, layout: str, inputs: InputFilter
+) -> Any:
     """A torch policy whatever the original's framework, which masks illegal moves."""
     towers = dict(zip(("policy", "value"), towers_of(original, algorithm), strict=True))
     shapes = {name: [[len(x.bias), x.activation] for x in tower] for name, tower in towers.items()}
@@ -138,12 +168,13 @@ def _dense_copy(original: Any, algorithm: str, layout: str, inputs: InputFilter)
             weights[f"{name}.{2 * index}.weight"] = layer.weight
             weights[f"{name}.{2 * index}.bias"] = layer.bias
     config = shapes | {"layout": layout, "clip": inputs.clip}
-    policy = new_torch_policy(DENSE_MODEL, config, weights)
+    policy = new_torch_policy(rules, DENSE_MODEL, config, weights)
 
-    boards = sample_boards()
+    boards = sample_boards(rules)
     seen = policy.model.encode(boards).reshape(-1, *original.observation_space.shape)
     expected = np.asarray(original.compute_actions(seen, explore=False)[2]["action_dist_inputs"])
-    shift = np.ma.array(policy.model.compiled()(boards)[0] - expected, mask=~legal_mask(boards))
+    found = policy.model.compiled()(boards)[0]
+    shift = np.ma.array(found - expected, mask=~legal_mask(rules, boards))
     spread = (shift.max(axis=1) - shift.min(axis=1)).max()
     if not spread <= TOLERANCE * (1 + np.abs(expected).max()):
         raise BadRequest("the policy computes something that its dense layers alone don't repeat")

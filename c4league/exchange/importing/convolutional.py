@@ -11,10 +11,13 @@ from c4league.exchange.importing.filters import InputFilter
 from c4league.exchange.importing.graphs import Fitted
 from c4league.exchange.importing.layers import known_activation, q_layers
 from c4league.exchange.importing.traced import Filtered, fit_module
+from c4league.game.rules import Rules
 from c4league.nets.dense_model import ACTIVATION_MODULES
 
 
-def fit_convolutional(policy: Any, algorithm: str, layout: str, inputs: InputFilter) -> Fitted:
+def fit_convolutional(
+    rules: Rules, policy: Any, algorithm: str, layout: str, inputs: InputFilter
+) -> Fitted:
     model = getattr(policy.model, "action_model", policy.model)
     last_layers = q_layers(policy) if algorithm == "dqn" else []
     in_torch = model.framework == "torch"
@@ -39,7 +42,7 @@ def fit_convolutional(policy: Any, algorithm: str, layout: str, inputs: InputFil
         found = policy.compute_actions(module.filtered(seen).numpy(), explore=False)[2]
         return [found["action_dist_inputs"], *([found["vf_preds"]] if algorithm == "ppo" else [])]
 
-    return fit_module(module, policy.observation_space.shape, layout, original)
+    return fit_module(rules, module, policy.observation_space.shape, layout, original)
 
 
 def _from_keras(output: Any, seen: torch.Tensor) -> torch.Tensor:

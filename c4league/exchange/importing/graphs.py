@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,14 +12,16 @@ from onnx import helper, inliner, version_converter
 
 from c4league import limits
 from c4league.errors import BadRequest, OverLimit
-from c4league.game.bitboard import COLUMNS, Floats, legal_mask
+from c4league.exchange.importing.shapes import checked_feed, other_boards
+from c4league.game.bitboard import Floats, legal_mask
 from c4league.game.observation import to_observations
+from c4league.game.rules import USUAL, Rules
 from c4league.game.samples import sample_boards
 from c4league.nets.compiled import ILLEGAL_LOGIT, Network
 from c4league.nets.graph import NO_VALUE, GraphNetwork, agree
 from c4league.nets.graph_builder import OLDEST_OPSET, OPSET, Builder, ir_version_for
 from c4league.nets.graph_wrapping import Feed, Outputs, feed_for, wrapped
-from c4league.nets.inputs import LAYOUTS, PUBLIC_LAYOUTS
+from c4league.nets.inputs import PUBLIC_LAYOUTS, Layout, layouts
 from c4league.nets.sessions import Unopened, open_session, run_apart
 
 LARGEST_FIXED_BATCH = 1024
@@ -41,48 +42,51 @@ class Fitted:
 
     def other_layouts(self) -> dict[str, Network]:
         """The same network, fed each other layout that fits its input."""
-        shape = (None, *self.feed.places.shape)
-        feeds = (feed_for(name, shape) for name in PUBLIC_LAYOUTS if name != self.feed.layout)
+        rules, shape = self.feed.rules, (None, *self.feed.places.shape)
+        feeds = (feed_for(rules, x, shape) for x in PUBLIC_LAYOUTS if x != self.feed.layout)
         return {
             feed.layout: GraphNetwork(
-                wrapped(self.model, feed._replace(batch=self.feed.batch), self.outputs)
+                rules, wrapped(self.model, feed._replace(batch=self.feed.batch), self.outputs)
             )
             for feed in feeds
-            if feed and _can_hold(self.model, feed.layout)
+            if feed and _can_hold(self.model, layouts(rules)[feed.layout])
         }
 
 
-def fit(model: onnx.ModelProto, layout: str, *, may_be_probabilities: bool = True) -> Fitted:
+def fit(
+    rules: Rules, model: onnx.ModelProto, layout: str, *, may_be_probabilities: bool = True
+) -> Fitted:
     """Refuses, with the cause, a network that can't be a member."""
     model = _tidied(model)
-    feed, boards = _checked_feed(model, layout), sample_boards()
+    feed, boards = _checked_feed(rules, model, layout), sample_boards(rules)
     encoded = feed.inputs(boards).astype(_input_type(model))
     scores, values = _tried_alone(model, feed, encoded)
     shares = bool((scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.01))
     outputs = Outputs(probabilities=shares and may_be_probabilities, value=values is not None)
     logits = np.log(np.maximum(scores, 1e-30)) if outputs.probabilities else scores
-    logits = np.where(legal_mask(boards), np.maximum(logits, ILLEGAL_LOGIT / 10), ILLEGAL_LOGIT)
+    legal, seen = legal_mask(rules, boards), to_observations(rules, boards)
+    logits = np.where(legal, np.maximum(logits, ILLEGAL_LOGIT / 10), ILLEGAL_LOGIT)
     # Some networks claim to take any batch but don't, or let its rows affect one another.
     cause = "it answers differently there"
     for each in [feed, *[feed._replace(batch=(1,))] * (feed.batch == (None,))]:
         graph = wrapped(model, each, outputs)
         try:
-            if agree(GraphNetwork(graph).run(to_observations(boards)), (logits, values)):
+            if agree(GraphNetwork(rules, graph).run(seen), (logits, values)):
                 return Fitted(model, each, outputs, graph)
         except Exception as error:
             cause = _cause(error)
     raise BadRequest(f"the network runs alone, but not inside a member's graph: {cause}")
 
 
-def fit_each(model: onnx.ModelProto) -> dict[str, Fitted]:
+def fit_each(rules: Rules, model: onnx.ModelProto) -> dict[str, Fitted]:
     """In every layout that it takes. With none, the first that has its shape says why."""
     model = _tidied(model)
     shape = _input_shape(model)
-    layouts = [name for name in PUBLIC_LAYOUTS if shape is None or feed_for(name, shape)]
+    fitting = [name for name in PUBLIC_LAYOUTS if shape is None or feed_for(rules, name, shape)]
     fits, refusals = {}, []
-    for layout in layouts or PUBLIC_LAYOUTS:
+    for layout in fitting or PUBLIC_LAYOUTS:
         try:
-            fits[layout] = fit(model, layout)
+            fits[layout] = fit(rules, model, layout)
         except OverLimit:
             raise
         except NotFinite as error:
@@ -122,7 +126,7 @@ def _tidied(model: onnx.ModelProto) -> onnx.ModelProto:
 @functools.cache
 def _newest_opset() -> int:
     """That onnxruntime opens. onnx's own, which is its default, is often ahead."""
-    build = Builder()
+    build = Builder(USUAL)
     graph = build.graph({"x": [1]}, {build("Identity", "x"): [1]})
     for version in range(onnx.defs.onnx_opset_version(), OPSET, -1):
         opsets = [helper.make_opsetid("", version)]
@@ -143,10 +147,12 @@ def _lowered(model: onnx.ModelProto, version: int) -> onnx.ModelProto:
         ) from error
 
 
-def _checked_feed(model: onnx.ModelProto, name: str) -> Feed:
+def _checked_feed(rules: Rules, model: onnx.ModelProto, name: str) -> Feed:
     tensor, shape = model.graph.input[0].type.tensor_type, _input_shape(model)
-    feed = checked_feed([None, *LAYOUTS[name].shape] if shape is None else shape, name)
-    if not _can_hold(model, name):
+    layout = layouts(rules)[name]
+    shape = [None, *layout.shape] if shape is None else shape
+    feed = checked_feed(rules, shape, _columns(model), name)
+    if not _can_hold(model, layout):
         kind = onnx.TensorProto.DataType.Name(tensor.elem_type).lower()
         raise BadRequest(f"the network's input is of type {kind}, which can't hold layout {name}")
     for size in feed.batch:
@@ -154,18 +160,10 @@ def _checked_feed(model: onnx.ModelProto, name: str) -> Feed:
     return feed
 
 
-def checked_feed(shape: Sequence[int | None], layout: str) -> Feed:
-    if feed := feed_for(layout, shape):
-        return feed
-    shown = f"[{', '.join(str(size or 'B') for size in shape)}]"
-    if fitting := [name for name in PUBLIC_LAYOUTS if feed_for(name, shape)]:
-        raise BadRequest(
-            f"the network's input has shape {shown}, so it needs --layout {' or '.join(fitting)}"
-        )
-    raise BadRequest(
-        f"the network's input has shape {shown}, which no layout fits; after the batch, it must be "
-        "126, 84 or 42 numbers, flat or as planes of 6 rows by 7 columns"
-    )
+def _columns(model: onnx.ModelProto) -> int | None:
+    """How many moves it scores, if it says."""
+    axes = model.graph.output[0].type.tensor_type.shape.dim
+    return next((axis.dim_value for axis in reversed(axes) if axis.dim_value != 1), 0) or None
 
 
 def _input_shape(model: onnx.ModelProto) -> list[int | None] | None:
@@ -179,15 +177,15 @@ def _input_type(model: onnx.ModelProto) -> np.dtype:
     return helper.tensor_dtype_to_np_dtype(kind) if kind else np.dtype(object)
 
 
-def _can_hold(model: onnx.ModelProto, layout: str) -> bool:
-    kind, ends = _input_type(model), np.array([LAYOUTS[layout].low, LAYOUTS[layout].high], int)
+def _can_hold(model: onnx.ModelProto, layout: Layout) -> bool:
+    kind, ends = _input_type(model), np.array([layout.low, layout.high], int)
     return kind.kind in "fiub" and bool((ends.astype(kind) == ends).all())
 
 
 def _tried_alone(
     model: onnx.ModelProto, feed: Feed, encoded: np.ndarray
 ) -> tuple[Floats, Floats | None]:
-    """Its first output [N, 7] and its second [N], with each position in a batch of its own."""
+    """Its first output [N, columns] and its second [N], with each position in its own batch."""
     copies = (feed.batch[0] or 1) if feed.batch else 1
     inputs = [np.stack([each] * copies) if feed.batch else each for each in encoded]
     has_value = len(model.graph.output) > 1 and all(p.key != NO_VALUE for p in model.metadata_props)
@@ -199,7 +197,9 @@ def _tried_alone(
             if not isinstance(found, np.ndarray) or found.dtype.kind not in "fiub":
                 raise BadRequest(f"the network's {what}, but is no array of numbers")
             if found.size != copies * size:
-                raise BadRequest(f"the network's {what}, but has shape {list(found.shape)}")
+                shape = _input_shape(model) or []
+                others = "" if index else other_boards(feed.rules, shape, found.size // copies)
+                raise BadRequest(f"the network's {what}, but has shape {list(found.shape)}{others}")
         rows = np.array([answer[index].reshape(copies, size)[0] for answer in answers], np.float32)
         if np.isnan(rows).any():
             raise NotFinite(f"the network's {what}, but is NaN in some positions")
@@ -212,7 +212,8 @@ def _tried_alone(
             )
         return rows[:-16]
 
-    scores = output(0, COLUMNS, "first output must be 7 logits or probabilities for a position")
+    size = feed.rules.columns
+    scores = output(0, size, f"first output must be {size} logits or probabilities for a position")
     if not has_value:
         return scores, None
     return scores, output(1, 1, "second output must be one value for a position")[:, 0]

@@ -40,7 +40,7 @@ def _towers(model: Any) -> tuple[list[Layer], list[Layer]]:
     if kind == "FullyConnectedNetwork":
         outputs = model.base_model.outputs
         return _keras_layers(outputs[0]), _keras_layers(outputs[1])
-    if kind == "ComplexInputNetwork" and len(model.flatten) == 1:  # What a 6 by 7 board gets.
+    if kind == "ComplexInputNetwork" and len(model.flatten) == 1:  # What a plain grid gets.
         (flatten,) = model.flatten.values()
         trunk = _towers(flatten)[0] + _towers(model.post_fc_stack)[0]
         if in_torch:

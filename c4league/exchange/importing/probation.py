@@ -14,7 +14,8 @@ import numpy as np
 
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game import bitboard
-from c4league.game.bitboard import COLUMNS, Boards, Floats
+from c4league.game.bitboard import PLAYING, Boards, Floats
+from c4league.game.rules import Rules
 from c4league.game.samples import sample_boards
 from c4league.league.card import Member, Training
 from c4league.league.checkpoint import read_network
@@ -22,7 +23,7 @@ from c4league.league.store import MATCHES, RETIRED, TITLES, League, bundled_path
 from c4league.nets.compiled import Network
 from c4league.runtime.files import write_atomically
 
-EVERY_POSITION_TO, RANDOM_GAMES = 5, 500  # About 16,000 positions.
+EVERY_POSITION_TO, RANDOM_GAMES = 5, 500  # About 16,000 positions at 7x6.
 TRYING_SECONDS = 10  # Of CPU time, after which a slow network is spared the rest.
 
 
@@ -56,13 +57,14 @@ class Watched:
         return logits, values
 
 
-def try_widely(network: Network) -> None:
+def try_widely(rules: Rules, network: Network) -> None:
     """On every early position, and on many later ones."""
-    plies = [np.zeros((1, 2), np.int64)]
+    plies = [bitboard.empty_boards(rules, 1)]
     for _ in range(EVERY_POSITION_TO):
-        actions = np.tile(np.arange(COLUMNS), len(plies[-1]))
-        plies.append(np.unique(bitboard.after(plies[-1].repeat(COLUMNS, 0), actions), axis=0))
-    boards = np.concatenate([*plies, sample_boards(RANDOM_GAMES)])
+        rows, actions = np.argwhere(bitboard.legal_mask(rules, plies[-1])).T.copy()
+        reached = np.unique(bitboard.after(rules, plies[-1][rows], actions), axis=0)
+        plies.append(reached[bitboard.statuses(rules, reached) == PLAYING])
+    boards = np.concatenate([*plies, sample_boards(rules, RANDOM_GAMES)])
     ends = time.process_time() + TRYING_SECONDS
     for part in np.array_split(boards, 100):
         if time.process_time() < ends:

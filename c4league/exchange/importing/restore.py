@@ -12,10 +12,12 @@ from typing import Any
 from ray.cloudpickle import cloudpickle
 
 from c4league.errors import BadRequest
-from c4league.game.bitboard import COLUMNS
+from c4league.exchange.importing.shapes import input_sizes, other_boards
+from c4league.game.rules import Rules
 from c4league.league.card import summary_of
 from c4league.league.vetting import MODELS
-from c4league.nets.inputs import PUBLIC_LAYOUTS
+from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
+from c4league.nets.model_arguments import rules_in
 from c4league.runtime import frameworks
 
 ALGORITHMS = ("ppo", "sac", "dqn")
@@ -108,16 +110,26 @@ def _unreadable(path: Path) -> Iterator[None]:
         raise BadRequest(f"{path} is an unreadable {kind} ({summary_of(error)})") from error
 
 
-def require_our_game(seen: Any, actions: Any) -> None:
+def require_our_game(rules: Rules, seen: Any, actions: Any) -> None:
     """Of an observation space and an action space."""
     if seen.shape is None or hasattr(seen, "original_space"):
         raise BadRequest("the policy's observation space is composite; only a Box can be imported")
-    fits = any(math.prod(seen.shape) == layout.size for layout in PUBLIC_LAYOUTS.values())
-    if getattr(actions, "n", None) != COLUMNS or actions.shape or not fits:
+    size, columns = math.prod(seen.shape), 0 if actions.shape else int(getattr(actions, "n", 0))
+    if columns != rules.columns or all(layouts(rules)[x].size != size for x in PUBLIC_LAYOUTS):
         raise BadRequest(
             f"the policy is for another game: its spaces are an observation of shape {seen.shape} "
-            f"and {actions} actions, where Connect Four has 126, 84 or 42 numbers and Discrete(7)"
+            f"and {actions} actions, where Connect Four has {input_sizes(rules)} and "
+            f"Discrete({rules.columns}){other_boards(rules, (None, *seen.shape), columns)}"
         )
+
+
+def stated_rules(state: dict[str, Any]) -> Rules | None:
+    """Only our own models state theirs. Any other custom model is refused."""
+    configs = (state["policy_spec"]["config"].get(key) or {} for key in _MODEL_KEYS)
+    custom = [each for each in configs if each.get("custom_model") is not None]
+    for each in custom:
+        _require_known_model(each["custom_model"])
+    return rules_in(custom[0].get("custom_model_config") or {}) if custom else None
 
 
 def algorithm_of(state: dict[str, Any]) -> str:
@@ -130,6 +142,7 @@ def algorithm_of(state: dict[str, Any]) -> str:
 
 
 def restore_policy(state: dict[str, Any]) -> Any:
+    """Of a state that `stated_rules` has passed."""
     from ray.rllib.policy.policy import Policy
 
     config = state["policy_spec"]["config"]
@@ -138,9 +151,6 @@ def restore_policy(state: dict[str, Any]) -> Any:
             'the policy is graph-mode TensorFlow (framework "tf"), which can\'t share a process '
             'with the others; train or export it with framework "tf2"'
         )
-    for key in _MODEL_KEYS:
-        if (model := (config.get(key) or {}).get("custom_model")) is not None:
-            _require_known_model(model)
     config |= {
         "num_gpus": 0,
         "num_gpus_per_env_runner": 0,

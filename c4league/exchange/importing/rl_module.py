@@ -9,6 +9,7 @@ from c4league.exchange.importing.filters import InputFilter, mean_std_filter, no
 from c4league.exchange.importing.graphs import Fitted
 from c4league.exchange.importing.locate import ARGUMENTS_FILE, MODULE_STATES
 from c4league.exchange.importing.restore import is_missing, read_saved, require_our_game
+from c4league.game.rules import Rules
 from c4league.league.card import summary_of
 from c4league.runtime import frameworks
 
@@ -25,12 +26,12 @@ _PLAIN_CONNECTORS = {
 }
 
 
-def fit_rl_module(folder: Path, layout: str) -> Fitted:
+def fit_rl_module(rules: Rules, folder: Path, layout: str) -> Fitted:
     frameworks.import_rllib()
     from c4league.exchange.importing.traced import Filtered, fit_module
 
     module = _restored(folder)
-    require_our_game(module.observation_space, module.action_space)
+    require_our_game(rules, module.observation_space, module.action_space)
     if module.is_stateful():
         raise BadRequest("the RLModule is recurrent; a member sees one position at a time")
 
@@ -39,7 +40,8 @@ def fit_rl_module(folder: Path, layout: str) -> Fitted:
         return [logits, module.compute_values({"obs": seen})] if hasattr(module, "vf") else [logits]
 
     shape = module.observation_space.shape
-    return fit_module(Filtered(module, forward, _filter(folder, math.prod(shape))), shape, layout)
+    filtered = Filtered(module, forward, _filter(folder, math.prod(shape)))
+    return fit_module(rules, filtered, shape, layout)
 
 
 def _restored(folder: Path) -> Any:

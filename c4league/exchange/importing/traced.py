@@ -8,8 +8,10 @@ import torch
 
 from c4league.errors import BadRequest
 from c4league.exchange.importing.filters import InputFilter
-from c4league.exchange.importing.graphs import Fitted, checked_feed, fit
+from c4league.exchange.importing.graphs import Fitted, fit
+from c4league.exchange.importing.shapes import checked_feed
 from c4league.game.bitboard import legal_mask
+from c4league.game.rules import Rules
 from c4league.game.samples import sample_boards
 from c4league.league.card import summary_of
 from c4league.nets.graph import GraphNetwork, agree
@@ -38,11 +40,15 @@ class Filtered(torch.nn.Module):
 
 
 def fit_module(
-    module: torch.nn.Module, shape: Sequence[int], layout: str, original: Forward | None = None
+    rules: Rules,
+    module: torch.nn.Module,
+    shape: Sequence[int],
+    layout: str,
+    original: Forward | None = None,
 ) -> Fitted:
     """`shape` is one observation's. The graph must answer as `original`, or the module, does."""
-    boards = sample_boards()
-    feed = checked_feed((None, *shape), layout)
+    boards = sample_boards(rules)
+    feed = checked_feed(rules, (None, *shape), rules.columns, layout)
     seen = torch.from_numpy(np.ascontiguousarray(feed.inputs(boards)))
     try:
         with torch.no_grad():
@@ -50,9 +56,12 @@ def fit_module(
         model = traced(module, seen[-1:])  # A size that the trace fixes is then one that works.
     except Exception as error:
         raise BadRequest(f"the network can't be written as ONNX ({summary_of(error)})") from error
-    fitted = fit(model, layout, may_be_probabilities=False)
-    expected = np.where(legal_mask(boards), logits, -np.inf), values[0].ravel() if values else None
-    if not agree(GraphNetwork(fitted.graph)(boards), expected):
+    fitted = fit(rules, model, layout, may_be_probabilities=False)
+    expected = (
+        np.where(legal_mask(rules, boards), logits, -np.inf),
+        values[0].ravel() if values else None,
+    )
+    if not agree(GraphNetwork(rules, fitted.graph)(boards), expected):
         raise BadRequest(
             "the network answers differently once it is written as ONNX; it may branch on its "
             "input in Python, or compute outside torch"

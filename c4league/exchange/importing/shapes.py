@@ -1,0 +1,46 @@
+"""What a network's shapes say about its board. They never show the length of its line."""
+
+from collections.abc import Iterable, Sequence
+
+from c4league.errors import BadRequest
+from c4league.game.rules import LINES, SIDES, Rules
+from c4league.nets.graph_wrapping import Feed, feed_for
+from c4league.nets.inputs import PUBLIC_LAYOUTS
+
+Shape = Sequence[int | None]  # None is an axis of any size.
+
+
+def checked_feed(rules: Rules, shape: Shape, columns: int | None, layout: str) -> Feed:
+    """`columns` is how many moves the network scores, if that is known."""
+    if feed := feed_for(rules, layout, shape):
+        return feed
+    has = f"the network's input has shape [{', '.join(str(size or 'B') for size in shape)}]"
+    if fitting := [name for name in PUBLIC_LAYOUTS if feed_for(rules, name, shape)]:
+        others = other_boards(rules, shape, columns, [layout])
+        raise BadRequest(f"{has}, so it needs --layout {' or '.join(fitting)}{others}")
+    raise BadRequest(
+        f"{has}, which no layout fits; after the batch, it must be {input_sizes(rules)}, flat or "
+        f"as planes of {rules.rows} rows by {rules.columns} columns"
+        f"{other_boards(rules, shape, columns)}"
+    )
+
+
+def input_sizes(rules: Rules) -> str:
+    return f"{3 * rules.cells}, {2 * rules.cells} or {rules.cells} numbers"
+
+
+def other_boards(
+    rules: Rules, shape: Shape, columns: int | None, layouts: Iterable[str] = PUBLIC_LAYOUTS
+) -> str:
+    """The end of a refusal, which names the other sizes that fit. Empty if none does."""
+    sizes = {(c, r) for c in SIDES for r in SIDES if columns in (None, c)}
+    boards = [Rules(*size) for size in sorted(sizes - {(rules.columns, rules.rows)})]
+    fitting = [each for each in boards if any(feed_for(each, name, shape) for name in layouts)]
+    if not fitting or not any(shape[1:] or shape):
+        return ""
+    example = Rules(fitting[0].columns, fitting[0].rows, LINES[0])
+    return (
+        f". That is for the rules {rules}; its shapes would fit --rules "
+        f"{' or '.join(map(str, fitting))}. They don't show the line's length, so give that too "
+        f"unless it is 4, as in {example}"
+    )
