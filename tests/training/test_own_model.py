@@ -5,6 +5,8 @@ import torch
 import c4league
 from c4league.errors import BadRequest
 from c4league.game.position import as_boards
+from c4league.game.rules import USUAL, read_rules
+from c4league.game.samples import sample_boards
 from c4league.league.checkpoint import load_network
 from c4train.play.model_file import ModelFile
 from c4train.play.own_network import OwnNetwork, checked
@@ -73,15 +75,27 @@ def test_it_trains_publishes_and_resumes_without_its_file(league, tmp_path, flag
         duel.stop()
 
 
-def test_the_example_passes_the_checks_and_learns_from_mirrored_boards_too():
-    file, _ = checked(ModelFile.read(f"{ROOT}/examples/conv_net.py:Net"))
+@pytest.mark.parametrize("rules", [USUAL, read_rules("8x5")], ids=str)
+def test_the_example_passes_the_checks_and_learns_from_mirrored_boards_too(rules):
+    file, _ = checked(rules, ModelFile.read(f"{ROOT}/examples/conv_net.py:Net"))
     assert file.any_batch
-    network = OwnNetwork(file)
-    assert torch.equal(network(BOARDS)[0] < -1e8, network.judge(BOARDS)[0] < -1e8)
+    network, boards = OwnNetwork(rules, file), sample_boards(rules)
+    assert torch.equal(network(boards)[0] < -1e8, network.judge(boards)[0] < -1e8)
+
+
+def test_a_constructor_is_given_the_sizes_that_it_names():
+    file = ModelFile("def sizes(in_a_row, rows=6, width=1): return in_a_row, rows, width", "sizes")
+    assert file.build(read_rules("9x7x5")) == (5, 7, 1)
+
+
+def test_a_network_for_the_usual_board_alone_is_told_how_to_fit_another(cli, tmp_path):
+    (tmp_path / "net.py").write_text(TINY)
+    refusal = cli("train", "league", "--model", "net.py:Net", "--rules", "8x7").refusal
+    assert "It works on 7x6, but the rules are 8x7" in refusal
 
 
 def test_a_network_that_fixes_its_batch_is_run_one_position_at_a_time(capsys):
-    file, _ = checked(ModelFile(TINY.replace("flatten(1)", "reshape(len(x), 42)"), "Net"))
+    file, _ = checked(USUAL, ModelFile(TINY.replace("flatten(1)", "reshape(len(x), 42)"), "Net"))
     assert not file.any_batch
     assert "x.shape[0]" in capsys.readouterr().err
 
@@ -99,12 +113,12 @@ def test_the_file_is_decoded_as_python_would_and_so_is_its_copy(tmp_path, first_
     file.write_bytes(f"{first_lines}\ndef word():\n    return 'ход'\n".encode(encoding))
     copy.write_bytes(ModelFile.read(f"{file}:word").source.encode())
     for path, instead in ((file, None), (file, copy), (copy, None)):
-        assert ModelFile.read(f"{path}:word", instead).build() == "ход"
+        assert ModelFile.read(f"{path}:word", instead).build(USUAL) == "ход"
 
 
 def test_a_released_runs_copy_is_utf_8_whatever_its_coding_line_says(tmp_path):
     (copy := tmp_path / "model.py").write_bytes("# coding: latin-1\nword = lambda: 'é'".encode())
-    assert ModelFile.read("gone.py:word", instead=copy).build() == "é"
+    assert ModelFile.read("gone.py:word", instead=copy).build(USUAL) == "é"
 
 
 @pytest.mark.parametrize(

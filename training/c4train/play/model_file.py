@@ -2,16 +2,18 @@
 
 import ast
 import hashlib
+import inspect
 import re
 import sys
 import traceback
 import types
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from importlib.util import decode_source
 from pathlib import Path
 from typing import Any, Self
 
 from c4league.errors import BadRequest, quoted
+from c4league.game.rules import Rules
 from c4league.league.card import summary_of
 from c4league.runtime.files import absolute
 
@@ -43,8 +45,11 @@ class ModelFile:
             raise failure("the file is not Python", error) from error
         return found
 
-    def build(self) -> Any:
-        """A new module. This runs the file, once in each process."""
+    def build(self, rules: Rules) -> Any:
+        """A new module, given each field of the rules that it names.
+
+        This runs the file, once in each process.
+        """
         key = f"c4league_model_{hashlib.sha256(self.source.encode()).hexdigest()[:16]}"
         if key not in sys.modules:
             module = sys.modules[key] = types.ModuleType(key)  # Dataclasses look it up.
@@ -58,7 +63,8 @@ class ModelFile:
             names = vars(sys.modules[key])
             own = ", ".join(n for n, each in names.items() if getattr(each, "__module__", 0) == key)
             raise BadRequest(f"--model: the file has no {self.name}; it has: {own or '-'}")
-        return kind()
+        named = inspect.signature(kind).parameters
+        return kind(**{name: size for name, size in asdict(rules).items() if name in named})
 
     def _require_alone(self, folder: Path) -> None:
         nodes = list(ast.walk(ast.parse(self.source)))
