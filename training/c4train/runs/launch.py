@@ -42,7 +42,7 @@ def launch(run: Run[Any], as_json: bool) -> Line:
     if as_json:
         print(json.dumps({"name": run.name, "members": members, "checkpoint": checkpoint} | last))
     elif members:
-        print(f"Published {members[-1]}. Try: c4league move 4453 --agent {members[-1]}")
+        print(f"Published {members[-1]}. Try: c4league move 44 --agent {members[-1]}")
     else:
         print(f"The last checkpoint is {checkpoint}")
     return last
