@@ -12,6 +12,7 @@ import cyclopts
 import numpy as np
 
 from c4league.game import bitboard
+from c4league.game.rules import USUAL
 from c4league.solver import Solver, book
 
 SAVE_SECONDS = 30
@@ -30,16 +31,16 @@ def main(*, out: Path = book.PATH) -> None:
     def outcome(mover: int, occupied: int) -> int:
         """Depth first, so that neighbours find each other's work in the table."""
         nonlocal saved
-        if bitboard.cells_in_fours(mover ^ occupied):
+        if bitboard.has_line(USUAL, mover ^ occupied):
             return -1
-        image = bitboard.mirrored(mover) + bitboard.mirrored(occupied)
+        image = bitboard.mirrored(USUAL, mover) + bitboard.mirrored(USUAL, occupied)
         key = min(mover + occupied, image)
         if key not in known:
             if occupied.bit_count() == book.PLIES:
                 known[key] = solver.outcome(mover, occupied)
             else:
-                playable = bitboard.playable_cells(occupied)
-                cells = [playable & bitboard.column_bits(a) for a in range(bitboard.COLUMNS)]
+                playable = bitboard.playable_cells(USUAL, occupied)
+                cells = [playable & bitboard.column_bits(USUAL, a) for a in range(USUAL.columns)]
                 known[key] = max(-outcome(mover ^ occupied, occupied | c) for c in cells if c)
             if time.monotonic() > saved + SAVE_SECONDS:
                 save()

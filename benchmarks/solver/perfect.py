@@ -13,13 +13,14 @@ import c4league
 from benchmarks.support.bitbully_solver import Solver as Referee
 from c4league.coach.analysis import analyse
 from c4league.game.position import Position
+from c4league.game.rules import USUAL
 from c4league.solver.lending import borrowed_solver
 
 OPPONENTS = ("random", "negamax-6", "best@0~1", "best@100~1", "best@1000~0.5", "perfect~1")
 
 
 def forget() -> None:
-    with borrowed_solver() as solver:
+    with borrowed_solver(USUAL) as solver:
         solver.clear()
 
 
@@ -37,7 +38,7 @@ def main(games: int = 10) -> None:
     moves, asked, finished = [], [], []
     for other in map(c4league.load_agent, OPPONENTS):
         for seed in range(2 * games):
-            position, seat = Position(), 1 + seed % 2
+            position, seat = Position(USUAL), 1 + seed % 2
             while position.status == "playing":
                 if position.to_move == seat:
                     forget()

@@ -15,6 +15,7 @@ from benchmarks.support.bitbully_solver import best_of, labelled
 from c4league.game import bitboard
 from c4league.game.notation import read_position
 from c4league.game.position import Position, as_boards
+from c4league.game.rules import USUAL
 from c4league.solver import Solver
 
 ONE_CELL_LEFT = "54712566226127126621574377157631535333444"
@@ -49,7 +50,7 @@ def compare(
     """
     ours, rival = _warmed_up(), Rival()
     our_call, their_call = (ours.score, rival.score) if scores else (ours.outcome, rival.outcome)
-    last = read_position(ONE_CELL_LEFT)
+    last = read_position(USUAL, ONE_CELL_LEFT)
     primers = {our_call: (last.mover, last.occupied), their_call: (_board(last),)}
 
     def timed(call: Callable[..., int], truth: int, *arguments: Any) -> float:

@@ -6,9 +6,10 @@ from c4league.agents.base import Evaluation
 from c4league.game.bitboard import Boards, Ints
 from c4league.game.position import Position, as_positions
 from c4league.game.rules import Rules
-from c4league.solver import book
 from c4league.solver.lending import borrowed_solver
 from c4league.solver.proofs import NEAR, Question
+
+LINE_CELLS = 34  # With more empty cells, a line ends there: going on costs far more than the move.
 
 
 class PerfectAgent:
@@ -47,10 +48,8 @@ def _evaluate(rules: Rules, boards: Boards, varied: bool) -> Evaluation:
 
 
 def _line_from(position: Position, action: int, outcome: int) -> str:
-    """One that begins in the opening ends with it: going on would cost far more than the move."""
-    plies = range(
-        position.ply + 1, book.PLIES if position.ply < book.PLIES else position.rules.cells
-    )
+    left = position.rules.cells - position.ply
+    plies = range(1, left - LINE_CELLS if left > LINE_CELLS else left)
     with borrowed_solver(position.rules) as solver:
         line = Question(solver, position).after(action).line(-outcome)
         actions = [action, *(each for _, each in zip(plies, line, strict=False))]

@@ -1,7 +1,11 @@
 """`solve`."""
 
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -13,11 +17,16 @@ from c4league.commands.options import (
     RulesFlag,
     Switch,
 )
+from c4league.commands.output import progress_bar
 from c4league.commands.reading import Actions, Board, Moves, typed_position
 from c4league.errors import BadRequest
 from c4league.runtime.printable import as_json
 
+if TYPE_CHECKING:
+    from c4league.solver.schemas import SolveReply, Verdict
+
 MOST_WORKERS = 1024
+QUIET_SECONDS = 2  # A proof that takes longer shows its progress.
 SECONDS_FOR_LENGTHS = 2  # Without --scores, the board shows the lengths that this much time proves.
 
 
@@ -58,7 +67,7 @@ def solve(
     from c4league.solver.verdicts import solve_position
 
     given = rules_if_given(rules)
-    wanted = {"columns": not no_columns, "scores": scores, "book": not no_book}
+    wanted: dict[str, Any] = {"columns": not no_columns, "scores": scores, "book": not no_book}
     wanted["line"] = not no_line if json else file is None  # A file's plain output has no line.
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise BadRequest(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}")
@@ -73,15 +82,54 @@ def solve(
     game = typed_position(given, "solve", position, actions, board)
     game.require_playing()
     if address is None:
-        reply = solve_position(game, seconds=None, **wanted)
+        with _shown_progress() as watch:
+            reply = solve_position(game, seconds=None, watch=watch, **wanted)
     else:
         from c4league.commands.solving import solve_all
 
-        (reply,) = solve_all([game], 1, address, **wanted)
+        with progress_bar("positions", 1):
+            (reply,) = solve_all([game], 1, address, **wanted)
     if json:
         print(as_json(reply))
     elif scores:
         print_verdicts(game, reply, reply)
     else:
-        lengths = solve_position(game, seconds=SECONDS_FOR_LENGTHS, **wanted | {"scores": True})
+        wanted["scores"] = True
+        lengths = solve_position(game, seconds=SECONDS_FOR_LENGTHS, **wanted)
         print_verdicts(game, reply, lengths)
+
+
+@contextlib.contextmanager
+def _shown_progress() -> Iterator[Callable[["SolveReply", int], None]]:
+    """On stderr. A terminal's line is rewritten each second, and a log gets ever fewer."""
+    in_terminal, started, due, unended = sys.stderr.isatty(), 0.0, QUIET_SECONDS, False
+
+    def watch(reply: "SolveReply", nodes: int) -> None:
+        nonlocal started, due, unended
+        started = started or time.monotonic()
+        if (seconds := int(time.monotonic() - started)) >= due:
+            line = f"{seconds:,} s, {nodes / 1e6:,.0f}M nodes: {_proven_so_far(reply)}"
+            due, unended = seconds + (1 if in_terminal else min(seconds, 60)), in_terminal
+            print(
+                f"\r{line}\x1b[K" if in_terminal else f"{line}\n",
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+
+    try:
+        yield watch
+    finally:
+        if unended:  # It stays, since after Ctrl-C it is all that there is.
+            print(file=sys.stderr)
+
+
+def _proven_so_far(reply: "SolveReply") -> str:
+    if reply.outcome is None:
+        return "proving the outcome"
+
+    def told(verdict: "Verdict") -> str:
+        return f"{verdict.score:+}" if verdict.score else verdict.outcome or "?"
+
+    columns = " ".join(told(each) if each.legal else "-" for each in reply.columns or ())
+    return f"{told(reply)}; columns {columns}" if columns else told(reply)

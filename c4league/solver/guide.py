@@ -17,6 +17,7 @@ import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
+from numba.extending import overload
 from numpy.typing import NDArray
 
 from c4league.game.bitboard import Bits, Floats, Ints, unpack
@@ -62,8 +63,10 @@ def shipped() -> tuple[Weights, Floats]:
 
 def network_for(rules: Rules) -> tuple[Weights, Floats, Ints, Floats]:
     """The weights and the scales, which are empty if there is none, and two arrays to work in."""
-    stored = shipped() if rules == USUAL else (np.zeros((0, WIDTH), np.int8), np.zeros(0, "f"))
-    return *stored, np.zeros(WIDTH + 1, np.int64), aligned_zeros(_FACTORS + WIDTH + 1, np.float32)
+    none = np.zeros((0, WIDTH), np.int8), np.zeros(0, np.float32)
+    weights, scales = shipped() if rules == USUAL else none
+    floats = aligned_zeros(_FACTORS + WIDTH + 1, np.float32)
+    return weights, scales, np.zeros(WIDTH + 1, np.int64), floats
 
 
 @operation(types.none, types.Array, types.Array, types.Array, types.intp, types.Array)
@@ -117,9 +120,8 @@ def _head_of(rules: Rules, occupied: Bits) -> int:
     return (rules.columns + 1) * (occupied.bit_count() & 1)
 
 
-@njit(cache=True, _nrt=False)
 def consult(rules: Rules, network: Any, mover: Bits, occupied: Bits) -> None:
-    """`network` is from `network_for`, and not empty."""
+    """For kernels. `network` is from `network_for`, and not empty."""
     weights, scales, rows, floats = network
     stream, hidden, factors = floats[:_HIDDEN], floats[_HIDDEN:_FACTORS], floats[_FACTORS:]
     count, flipped = active_features(rules, mover, occupied, rows)
@@ -137,6 +139,12 @@ def consult(rules: Rules, network: Any, mover: Bits, occupied: Bits) -> None:
     for action in range(columns):
         floats[action] = hidden[head + (columns - 1 - action if flipped else action)]
     floats[columns] = hidden[head + columns]
+
+
+@overload(consult, jit_options={"_nrt": False}, strict=False)
+def _where_needed(rules: Any, network: Any, mover: Any, occupied: Any) -> Any:
+    """Other kinds of board never call it, and it would be a third of their time to compile."""
+    return consult if rules == USUAL._numba_type_ else lambda rules, network, mover, occupied: None
 
 
 @njit(cache=True, _nrt=False)

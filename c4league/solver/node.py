@@ -34,16 +34,15 @@ from c4league.solver.state import (
     FRAME,
     HOSTILE_THREATS,
     KILLER,
-    MOVER,
     NO_MOVE,
     NODES,
-    OCCUPIED,
     RANKS,
     REPLIES,
     SECOND_KEYS,
     TARGET,
     THREATS,
     TRIED,
+    board_in,
     frame_of,
 )
 
@@ -66,7 +65,7 @@ def _priorities(
 ) -> Lanes:
     """How soon each move is likely to settle the node. `threats` are the mover's, after it."""
     at, fills_board = frame_of(ply), (rules.cells - ply) & 1
-    mover, occupied = read_bits(rules, state, at + MOVER), read_bits(rules, state, at + OCCUPIED)
+    mover, occupied = board_in(rules, state, at)
     hostile = read_bits(rules, state, at + HOSTILE_THREATS)
     earlier_threats = read_bits(rules, state, at - FRAME + HOSTILE_THREATS)
     empty, worth = rules.full_board & ~(occupied | cells), _WORTH[fills_board]
@@ -92,7 +91,7 @@ def expand(rules: Rules, state: Ints, entries: Ints, opening: Ints, ply: int, mo
     A bound at or above the target is a lower one, and any other is an upper one.
     """
     at, left = frame_of(ply), rules.cells - ply
-    mover, occupied = read_bits(rules, state, at + MOVER), read_bits(rules, state, at + OCCUPIED)
+    mover, occupied = board_in(rules, state, at)
     target = state[at + TARGET]
     if left <= 2:
         return 0

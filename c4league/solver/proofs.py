@@ -4,7 +4,7 @@ Every choice rests on proven facts and on the solver's own network. None depends
 what its table holds, so a position always gets the same move.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from c4league.game.position import Position
 from c4league.runtime.stopping import check_stop
@@ -20,18 +20,20 @@ MOVES_EXACT_CELLS, MOVES_HORIZON = 32, 18
 class Question:
     """One position, and what the solver proves about it."""
 
-    def __init__(self, solver: Solver, position: Position) -> None:
-        self._solver, self.position = solver, position
+    def __init__(
+        self, solver: Solver, position: Position, check: Callable[[], None] = check_stop
+    ) -> None:
+        self._solver, self.position, self._check = solver, position, check
         self._board = position.mover, position.occupied
         self.cells_left = position.rules.cells - position.ply
 
     def clamped(self, low: int, high: int) -> int:
-        check_stop()
-        return self._solver.clamped(*self._board, low, high, check_stop)
+        self._check()
+        return self._solver.clamped(*self._board, low, high, self._check)
 
     def column(self, action: int, low: int, high: int) -> int:
         """`clamped` for the same player after a legal action."""
-        return self._solver.column(*self._board, action, low, high, check_stop) or 0
+        return self._solver.column(*self._board, action, low, high, self._check) or 0
 
     def outcome(self) -> int:
         return self.clamped(-1, 1)
@@ -75,14 +77,14 @@ class Question:
         """Best play to the end. With `exact`, each move keeps the score too."""
         question = self
         while question.position.status == "playing":
-            check_stop()
+            self._check()
             horizon = question.cells_left if exact else question.horizon(NEAR)
             action = next(question.good_moves(outcome, horizon))
             yield action
             question, outcome = question.after(action), -outcome
 
     def after(self, action: int) -> "Question":
-        return Question(self._solver, self.position.play(action))
+        return Question(self._solver, self.position.play(action), self._check)
 
     def _share_of_winning_replies(self, action: int) -> float:
         replies = self.after(action).column_outcomes().values()

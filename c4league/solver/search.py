@@ -47,6 +47,7 @@ from c4league.solver.state import (
     THREATS,
     TRIED,
     action_of,
+    board_in,
     frame_of,
 )
 
@@ -100,22 +101,11 @@ def _begin(rules: Rules, state: Ints, opening: Ints, question: Ints) -> bool:
 
 
 @inlined
-def _consult(rules: Rules, state: Ints, network: Any, ply: int) -> None:
-    state[EXTRA] += _NETWORK_NODES
-    at = frame_of(ply)
-    mover, occupied = read_bits(rules, state, at + MOVER), read_bits(rules, state, at + OCCUPIED)
-    guide.consult(rules, network, mover, occupied)
-
-
-@inlined
-def _next_target(rules: Rules, state: Ints, network: Any, advised: int) -> int:
+def _next_target(rules: Rules, state: Ints) -> int:
     """The outcome first, then whether the end is near, and then inwards from the slowest end."""
     ply, low, high = state[ROOT], state[LOW], state[HIGH]
     if low < 0 < high:
-        if ply >= advised:
-            return 1
-        _consult(rules, state, network, ply)
-        return 1 if guide.output(network, rules.columns) > 0 else 0
+        return 1
     slowest, fastest = (low, high) if low >= 0 else (-high, -low)  # As the winner counts.
     near = (rules.cells + 1 - ply - _NEAR_PLIES) >> 1
     if slowest >= near:
@@ -130,7 +120,7 @@ def _next_target(rules: Rules, state: Ints, network: Any, advised: int) -> int:
 @inlined
 def _descend(rules: Rules, state: Ints, at: int, rank: int) -> Bits:
     """Sets up the child's frame, and returns its safe moves."""
-    mover, occupied = read_bits(rules, state, at + MOVER), read_bits(rules, state, at + OCCUPIED)
+    mover, occupied = board_in(rules, state, at)
     child, its_lane = at + FRAME, at + action_of(rank) * rules.words
     cell = (occupied + rules.bottom_row) & bitboard.column_bits(rules, action_of(rank))
     state[at + TRIED], state[child + TARGET] = rank, 1 - state[at + TARGET]
@@ -170,15 +160,17 @@ def _ascend(rules: Rules, state: Ints, entries: Ints, ply: int, score: int, node
 
 
 @inlined
-def _advise(rules: Rules, state: Ints, network: Any, ply: int) -> None:
-    """Adds the network's logits to the ranks, if there is a choice and a deep search ahead."""
+def _needs_advice(rules: Rules, state: Ints, ply: int) -> bool:
+    """Whether there is a choice, and a deep search ahead."""
     if rules.cells - 2 * abs(state[frame_of(ply) + TARGET]) - ply <= _NEAR_PLIES:
-        return
+        return False
+    ranks = load(rules, state, frame_of(ply) + RANKS)
+    return largest(where(ranks < largest(ranks), ranks, NO_MOVE)) != NO_MOVE
+
+
+@inlined
+def _take_advice(rules: Rules, state: Ints, network: Any, ply: int) -> None:
     at = frame_of(ply) + RANKS
-    ranks = load(rules, state, at)
-    if largest(where(ranks < largest(ranks), ranks, NO_MOVE)) == NO_MOVE:
-        return
-    _consult(rules, state, network, ply)
     for action in range(rules.columns):
         if state[at + action] != NO_MOVE:
             logit = guide.output(network, action)
@@ -210,8 +202,7 @@ def _search(
                 ply, moves = ply + 1, _descend(rules, state, at, rank)
             else:
                 ply, at = state[ROOT], frame_of(state[ROOT])
-                mover = read_bits(rules, state, at + MOVER)
-                moves = bitboard.safe_moves(rules, mover, read_bits(rules, state, at + OCCUPIED))
+                moves = bitboard.safe_moves(rules, *board_in(rules, state, at))
             state[NODES] += 1
             score, nodes = expand(rules, state, entries, opening, ply, moves), 0
             if score == OPEN:
@@ -256,13 +247,20 @@ def advance(
             return PAUSED
         while state[LOW] < state[HIGH]:
             if state[PLY] < 0:
-                state[frame_of(state[ROOT]) + TARGET] = _next_target(rules, state, network, advised)
+                at, target = frame_of(state[ROOT]), _next_target(rules, state)
+                if state[LOW] < 0 < state[HIGH] and state[ROOT] < advised:
+                    guide.consult(rules, network, *board_in(rules, state, at))
+                    state[EXTRA] += _NETWORK_NODES
+                    target = 1 if guide.output(network, rules.columns) > 0 else 0
+                state[at + TARGET] = target
             limit = min(last_node, pause - state[EXTRA])
             status = _search(rules, state, entries, opening, limit, advised)
             if status == PAUSED:
                 return PAUSED
-            if status == OPENED:
-                _advise(rules, state, network, state[PLY])
+            if status == OPENED and _needs_advice(rules, state, state[PLY]):
+                guide.consult(rules, network, *board_in(rules, state, frame_of(state[PLY])))
+                state[EXTRA] += _NETWORK_NODES
+                _take_advice(rules, state, network, state[PLY])
         questions[state[CURSOR], 0], resume = state[LOW], False
         state[CURSOR] += 1
     return DONE

@@ -4,7 +4,8 @@ It opens with the registers. A frame for each ply follows, and a frame ends with
 for each thing that is known about the node's children. There is room for the largest board.
 """
 
-from c4league.game.rules import SIDES
+from c4league.game.bitboard import Bits, Ints, read_bits
+from c4league.game.rules import SIDES, Rules
 from c4league.runtime.vectors import inlined
 
 MOST_CELLS = SIDES[-1] ** 2
@@ -41,6 +42,11 @@ STATE_SIZE = FRAME * (MOST_CELLS + 2)
 def frame_of(ply: int) -> int:
     """Before the first is one that holds the registers, and only HOSTILE_THREATS besides."""
     return FRAME * (ply + 1)
+
+
+@inlined
+def board_in(rules: Rules, state: Ints, at: int) -> tuple[Bits, Bits]:
+    return read_bits(rules, state, at + MOVER), read_bits(rules, state, at + OCCUPIED)
 
 
 @inlined

@@ -2,10 +2,11 @@
 
 import contextlib
 import time
+from collections.abc import Callable
 
 from c4league.game.position import Position
 from c4league.game.schemas import OUTCOMES
-from c4league.runtime.stopping import OutOfTime, within
+from c4league.runtime.stopping import OutOfTime, check_stop, within
 from c4league.solver.lending import borrowed_solver
 from c4league.solver.proofs import HORIZON, Question
 from c4league.solver.schemas import SolvedColumn, SolveReply, Verdict
@@ -19,15 +20,26 @@ def solve_position(
     line: bool = True,
     book: bool = True,
     seconds: float | None = None,
+    watch: Callable[[SolveReply, int], None] | None = None,
 ) -> SolveReply:
-    """The quickest proofs come first. What `seconds` leaves unproven stays None."""
+    """The quickest proofs come first. What `seconds` leaves unproven stays None.
+
+    `watch` is called every few milliseconds, with the reply so far and the nodes that it has taken.
+    """
     position.require_playing()
     rules, legal = position.rules, position.legal_actions
     reply = SolveReply(rules=rules.name, moves=position.moves)
     if columns:
         reply.columns = [SolvedColumn(column=a + 1, legal=a in legal) for a in range(rules.columns)]
     with borrowed_solver(rules, book) as solver, contextlib.suppress(OutOfTime), within(seconds):
-        question, started = Question(solver, position), time.thread_time()
+        started, earlier_nodes = time.thread_time(), solver.nodes
+
+        def check() -> None:
+            check_stop()
+            if watch:
+                watch(reply, solver.nodes - earlier_nodes)
+
+        question = Question(solver, position, check)
         try:
             outcomes = _prove_outcomes(question, reply)
             if scores and seconds is not None:  # A slow score mustn't hide the quick ones.

@@ -13,9 +13,10 @@ from c4league.coach.analysis import analyse
 from c4league.errors import BadRequest, GameOver
 from c4league.game.notation import read_position
 from c4league.game.position import Position
+from c4league.game.rules import USUAL, Rules
 from c4league.game.schemas import OUTCOMES
 from c4league.runtime.stopping import Stopped, stopped_by
-from c4league.solver.proofs import MOVES_EXACT_FROM_PLY
+from c4league.solver.proofs import MOVES_EXACT_CELLS
 from tests.support import DRAWN_GAME, live_positions
 
 POSITIONS = live_positions(120, seed=5, plies=range(10, 40))
@@ -48,11 +49,24 @@ def test_each_verdict_and_score_is_true_and_the_line_ends_as_they_say():
             *map(outcome, true_scores(position))
         ]
         assert (reply.score, reply.outcome) == (best_score(position), outcome(best_score(position)))
-        end = read_position(position.moves + reply.line)
+        end = read_position(USUAL, position.moves + reply.line)
         assert (end.status == "draw", end.status != "playing") == (reply.score == 0, True)
         if reply.score:
             assert 22 - (end.ply + 1) // 2 == abs(reply.score)
             assert (len(reply.line) + 1) // 2 == reply.ends_in
+
+
+@pytest.mark.parametrize("rules", [Rules(5, 5), Rules(6, 5), Rules(5, 4, 3)], ids=str)
+def test_on_other_boards_the_line_ends_as_the_verdict_says_and_it_plays_as_well(rules, tmp_path):
+    positions = live_positions(30, plies=range(4, rules.cells), rules=rules)
+    moves = c4league.load_agent("perfect", tmp_path, rules=rules).answer(positions)
+    for position, move in zip(positions, moves, strict=True):
+        reply = c4league.solve(position.moves, rules=rules, scores=True)
+        assert (reply.rules, len(reply.columns)) == (rules.name, rules.columns)
+        assert reply.columns[move.action].score == reply.score
+        winner = {"win": position.to_move, "loss": 3 - position.to_move, "draw": 0}[reply.outcome]
+        assert position.after(reply.line).status == ("draw", "first_wins", "second_wins")[winner]
+        assert reply.ends_in == ((len(reply.line) + 1) // 2 if winner else None)
 
 
 def test_what_was_not_asked_for_is_none_and_the_line_keeps_the_outcome():
@@ -60,7 +74,7 @@ def test_what_was_not_asked_for_is_none_and_the_line_keeps_the_outcome():
         reply = c4league.solve(position.moves, columns=False)
         assert (reply.score, reply.columns) == (None, None)
         winner = {"win": position.to_move, "loss": 3 - position.to_move, "draw": 0}[reply.outcome]
-        end = read_position(position.moves + reply.line)
+        end = read_position(USUAL, position.moves + reply.line)
         assert end.status == ("draw", "first_wins", "second_wins")[winner]
 
 
@@ -95,7 +109,7 @@ def test_it_keeps_the_outcome_and_late_in_a_game_wins_soonest_and_loses_latest(p
         played, best = true_scores(position)[reply.action], best_score(position)
         assert reply.value == np.sign(played) == np.sign(best)
         ends_soon = 2 * (22 - abs(best)) - position.ply <= 10
-        assert played == best or not (ends_soon or position.ply >= MOVES_EXACT_FROM_PLY)
+        assert played == best or not (ends_soon or 42 - position.ply <= MOVES_EXACT_CELLS)
         for column, score in zip(reply.columns, true_scores(position), strict=True):
             assert column.value is None or column.value == np.sign(score)
 
@@ -106,7 +120,7 @@ def test_it_keeps_the_draw_that_a_long_search_lost(perfect):
 
 
 def test_with_a_temperature_it_draws_every_move_that_keeps_the_outcome(perfect):
-    position = read_position("3")  # A draw, which four columns keep.
+    position = read_position(USUAL, "3")  # A draw, which four columns keep.
     drawn = {perfect.move("3", temperature=1, seed=seed).column for seed in range(60)}
     keeping = {c.column for c in c4league.solve(position.moves).columns if c.outcome == "draw"}
     assert drawn == keeping == {3, 4, 5, 6}
@@ -117,7 +131,7 @@ def test_with_a_temperature_it_draws_every_move_that_keeps_the_outcome(perfect):
 def test_moving_first_it_always_wins(perfect, tmp_path, opponent):
     other = c4league.load_agent(opponent, tmp_path)
     for seed in range(2):
-        position = Position()
+        position = Position(USUAL)
         while position.status == "playing":
             player = perfect if position.to_move == 1 else other
             position = position.play(player.answer([position], seed=seed)[0].action)
@@ -125,7 +139,7 @@ def test_moving_first_it_always_wins(perfect, tmp_path, opponent):
 
 
 def test_its_analysis_names_each_move_that_changed_the_outcome(perfect):
-    moves = analyse(perfect, read_position("3141414")).moves
+    moves = analyse(perfect, read_position(USUAL, "3141414")).moves
     assert [move.outcome_before for move in moves[:2]] == ["win", "draw"]
     assert (moves[0].outcome_after, moves[0].keeping_columns) == ("draw", [4])
     assert (moves[1].outcome_after, moves[1].keeping_columns) == ("loss", [3, 4, 5, 6])
@@ -145,7 +159,7 @@ def test_its_matches_are_stored_and_it_makes_no_mistake_in_their_positions(cli, 
     assert len(list((tmp_path / "checkpoints" / "matches").iterdir())) == 1
     games = [json.loads(line) for line in (tmp_path / "games.jsonl").read_text().splitlines()]
     chosen = {g["moves"][:ply] for g in games for ply in range(g["opening"], len(g["moves"]))}
-    boards = {(p.mover, p.occupied) for p in map(read_position, chosen)}
+    boards = {(p.mover, p.occupied) for p in map(Position(USUAL).after, chosen)}
     reply = cli("accuracy", "perfect", "games.jsonl", "--json").json
     assert (reply["positions"], reply["mistakes"]) == (len(boards), 0)
     assert all(4 <= game["opening"] <= 8 for game in games)

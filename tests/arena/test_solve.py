@@ -8,6 +8,7 @@ import signal
 import pytest
 
 from c4league.accuracy.labelled import BUNDLED_SET, read_labelled
+from c4league.game.rules import USUAL
 from c4league.solver.lending import borrowed_solver
 
 LINES = [line for line in BUNDLED_SET.read_text().splitlines()[2::20] if line.index("\t") > 11]
@@ -138,7 +139,7 @@ def test_solve_does_not_take_a_move_for_a_score(cli, tmp_path):
 def test_only_json_proves_a_line_and_it_is_in_the_time(cli, tmp_path):
     (tmp_path / "games").write_text("13333111\n")
     flags = ("solve", "--file", "games", "--no-columns")
-    with borrowed_solver() as solver:
+    with borrowed_solver(USUAL) as solver:
         nodes = solver.nodes
     assert cli(*flags).out.endswith("13333111\t0\n")
     (quick,) = cli(*flags, "--json", "--no-line").json["results"]
@@ -162,6 +163,28 @@ def test_a_stop_keeps_the_results_so_far(cli, files, monkeypatch, capsys, stop):
     reply = json.loads(capsys.readouterr().out)
     assert reply["unsolved"] == len(GAMES) - 3
     assert [each["moves"] for each in reply["results"]] == GAMES[:3]
+
+
+def test_another_board_is_solved_alone_and_from_a_file(cli, tmp_path):
+    assert "X to move wins in 2" in cli("solve", "2233", "--rules", "5x5").out
+    (tmp_path / "games").write_text("121212\n")
+    flags = ("solve", "--rules", "5x5", "--file", "games", "--scores")
+    assert cli(*flags).out == "121212\t10\t0\t-9\t-9\t-9\n"
+    (tmp_path / "solved").write_text(cli(*flags, "--json").out)
+    assert json.loads((tmp_path / "solved").read_text())["results"][0]["rules"] == "5x5"
+
+
+def test_a_long_proof_shows_what_is_proven_until_ctrl_c(cli, monkeypatch, capsys):
+    def check():
+        if "win; columns win ? ?" in capsys.readouterr().err:
+            signal.raise_signal(signal.SIGINT)
+        assert next(calls) < 1000
+
+    calls = itertools.count()
+    monkeypatch.setattr("c4league.commands.solve.QUIET_SECONDS", 0)
+    monkeypatch.setattr("c4league.solver.verdicts.check_stop", check)
+    with pytest.raises(SystemExit, match="130"):
+        cli("solve", "121212", "--rules", "8x7")
 
 
 def test_a_record_that_does_not_give_its_opening_loses_the_longest(tmp_path):
@@ -193,6 +216,8 @@ def test_a_number_that_is_no_score_is_refused(cli, tmp_path, text, cause):
         (["--file", "bare", "--workers", 0], "--workers"),
         (["44", "--score"], "--score"),
         (["1212121"], "the game is over"),
+        (["--rules", "6x7"], "write 7x6"),
+        (["5", "--rules", "4x4"], "1 to 4"),
     ],
 )
 def test_bad_input_is_refused(cli, files, words, cause):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from c4league.game import bitboard
+from c4league.game.rules import USUAL
 from c4league.solver import Solver, book
 from tests.support import ROOT
 
@@ -15,9 +16,9 @@ def layers():
     """The live boards of each ply up to the book's last, one of each mirrored pair."""
     found = [np.zeros((1, 2), np.int64)]
     for _ in range(book.PLIES):
-        parents, actions = np.nonzero(bitboard.legal_mask(found[-1]))
-        boards = bitboard.after(found[-1][parents], actions)
-        boards = boards[bitboard.statuses(boards) == bitboard.PLAYING]
+        parents, actions = np.nonzero(bitboard.legal_mask(USUAL, found[-1]))
+        boards = bitboard.after(USUAL, found[-1][parents], actions)
+        boards = boards[bitboard.statuses(USUAL, boards) == bitboard.PLAYING]
         keys = [min(key, image(key)) for key in boards.sum(axis=1).tolist()]
         found.append(boards[np.unique(keys, return_index=True)[1]])
     return found
@@ -29,7 +30,9 @@ def image(key):
 
 def test_it_gives_tromps_counts_without_search(layers):
     def is_quiet(mover, occupied):
-        return not any(bitboard.winning_moves(side, occupied) for side in (mover, mover ^ occupied))
+        return not any(
+            bitboard.winning_moves(USUAL, side, occupied) for side in (mover, mover ^ occupied)
+        )
 
     solver = Solver()
     outcomes = solver.outcomes(np.array([each for each in layers[8].tolist() if is_quiet(*each)]))

@@ -5,7 +5,8 @@ from benchmarks.support import bitbully_solver as referee
 from c4league.errors import BadPosition, GameOver
 from c4league.game import bitboard
 from c4league.game.bitboard import legal_mask
-from c4league.game.position import as_boards
+from c4league.game.position import Position, as_boards
+from c4league.game.rules import USUAL, Rules
 from c4league.league.checkpoint import read_weights
 from c4league.nets.compiled import ILLEGAL_LOGIT, CompiledNetwork
 from c4league.solver import MAX_SCORE, MAX_TABLE_BYTES, Solver, guide, preferences
@@ -121,10 +122,10 @@ def test_a_wrong_network_costs_time_and_never_truth(solver, labelled, monkeypatc
 
 
 def test_the_network_is_the_members_own_to_within_its_rounding():
-    boards = as_boards(live_positions(200))
-    member = CompiledNetwork(read_weights(bundled_league().member("starter-v98")))
-    outputs = np.array([preferences(*each) for each in boards.tolist()])
-    logits = np.where(legal_mask(boards), outputs[:, :7], ILLEGAL_LOGIT)
+    boards = as_boards(positions := live_positions(200))
+    member = CompiledNetwork(USUAL, read_weights(bundled_league().member("starter-v98")))
+    outputs = np.array([preferences(each) for each in positions])
+    logits = np.where(legal_mask(USUAL, boards), outputs[:, :7], ILLEGAL_LOGIT)
     values, (exact_logits, exact_values) = np.tanh(outputs[:, 7]), member(boards)
     assert np.abs(logits - exact_logits).mean() < 0.05
     assert np.abs(values - exact_values).mean() < 0.01
@@ -148,6 +149,38 @@ def test_a_finished_or_impossible_position_is_refused(solver, position, error):
     with pytest.raises(error):
         solver.outcomes(np.array([board("121212"), position]))
     assert solver.score(*board("121212")) == 18
+
+
+def test_with_no_network_the_centre_comes_first():
+    assert np.argsort(-preferences(Position(Rules(6, 4))), kind="stable").tolist() == [
+        2,
+        3,
+        1,
+        4,
+        0,
+        5,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rules", "moves", "action", "score"),
+    [
+        ("5x5", "121212", 0, 10),  # The first player has 13 discs, and the second 12.
+        ("5x5", "121212", 4, -9),
+        ("9x9x6", "9898989898", 8, 36),
+        ("9x9x6", "9898989898", 0, -35),
+    ],
+)
+def test_a_score_is_one_more_than_the_discs_that_the_winner_has_left(rules, moves, action, score):
+    position = bitboard.replay(moves.encode(), rules)
+    assert Solver(rules=rules).column(*position, action, -MAX_SCORE, MAX_SCORE) == score
+
+
+def test_a_position_of_another_board_is_refused():
+    with pytest.raises(BadPosition, match="at 4x4"):
+        Solver(rules="4x4").outcome(*board("7"))
+    with pytest.raises(BadPosition, match="at 7x6"):
+        Solver().outcome(*bitboard.replay(b"9", "9x9"))
 
 
 def test_a_table_past_the_limit_is_refused():
