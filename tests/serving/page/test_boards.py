@@ -129,6 +129,7 @@ def test_on_a_large_board_what_isnt_proven_is_an_estimate_and_waits_for_no_solve
     button(page, "Hint").click()
     says(page, "only the network's estimate")
 
+    rewrite(page, "analysis", seconds=0.3)
     visit(page, "rules=8x7&view=analysis&moves=8181818")
     button(page, "Review").click()
     says(page, "Move 6: Yellow played column 1, a blunder")

@@ -98,5 +98,5 @@ function combine(rules, solved, estimates) {
   // A column that is proven to lose is the last resort, whatever the others' estimates.
   const open = solved.outcome === "loss" ? columns : columns.filter(({ outcome }) => outcome !== "loss");
   const [best] = [...(open.length ? open : columns)].sort(byMerit);
-  return { whole: { ...solved, value: VALUES[solved.outcome] ?? best.value }, columns, best };
+  return { whole: { ...solved, value: VALUES[solved.outcome] ?? (estimates && best.value) }, columns, best };
 }
