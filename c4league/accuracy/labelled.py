@@ -36,6 +36,7 @@ _SCORE = re.compile(r"([+-]?[0-9]{1,9})(?:[.,]0*)?|\(([0-9]{1,9})\)")
 _NO_SCORE = ("", "-", "x", "na", "n/a", "nan", "none", "null", "-inf")
 _SCORES_KEYS = ("move score", "move_score", "move_scores", "scores")
 _RULES_KEY = re.compile(r'^[ \t]*\{.*?"rules" *: *"([^"\n]*)"', re.MULTILINE)
+_RULES_LINE = re.compile(r"^[ \t\"]*# *rules: *([0-9x]+)", re.MULTILINE | re.IGNORECASE)
 _IN_WORDS = dict(zip(SIDES, ("four", "five", "six", "seven", "eight", "nine"), strict=True))
 _USUAL_HEADINGS = ("moves", "move", "game", "games", "position", "positions", "board", "sequence")
 
@@ -121,9 +122,15 @@ def _spelling(rules: Rules) -> _Spelling:
 def read_labelled(path: Path, rules: Rules | None = None) -> LabelledSet:
     """In the file's order, repeats included. Only a match's games leave theirs out.
 
-    With no `rules`, they are those of the file's JSON objects, or else the usual ones.
+    With no `rules`, they are those that the file names, or else the usual ones.
     """
     text = read_text(path)
+    headed = {
+        f"{path}, under '# Rules: {name}',": read_rules(name)
+        for name in set(_RULES_LINE.findall(text))
+    }
+    if headed:
+        rules = one_set({"the request": rules} | dict(sorted(headed.items())))
     rules = rules or _rules_in(text)
     lines = list(read_lines(text, rules.columns))
     headings = list(itertools.takewhile(functools.partial(_is_heading, rules), lines))
@@ -259,8 +266,8 @@ def _table_entry(rules: Rules, line: Line, two_digits: str | None) -> _Entry:
         )
     if not in_doubt and not _has_scores(rules, line):
         return _Entry(read_position(rules, line.text), [])
-    if len(cells) == rules.columns and cells[0].startswith("-"):
-        cells = ["", *cells]  # The empty board has no moves, and its first column loses.
+    if len(cells) == rules.columns and cells[0].startswith(("-", "0")):
+        cells = ["", *cells]  # The empty board has no moves, and no game begins like this.
     if len(cells) not in (2, 1 + rules.columns):
         raise BadRequest(
             f"expected the moves and {_IN_WORDS[rules.columns]} scores, one or none, "
@@ -276,7 +283,9 @@ def _json_entry(rules: Rules, line: str) -> _Entry:
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is too large")
         raise BadRequest(f"expected one whole JSON object on the line ({cause})") from error
-    one_set({"this line": rules_if_given(record.get("rules")), "the rest": rules})
+    is_game = {"first", "second"} <= set(record)
+    own = rules_if_given(record.get("rules", USUAL if is_game else None))
+    one_set({"this line": own, "the rest": rules})
     scores = next((record[key] for key in _SCORES_KEYS if key in record), None)
     if scores is not None and (not isinstance(scores, list) or len(scores) != rules.columns):
         raise BadRequest(f'expected a list of {_IN_WORDS[rules.columns]} scores under "move score"')
@@ -284,7 +293,7 @@ def _json_entry(rules: Rules, line: str) -> _Entry:
     if form is None:
         raise BadRequest('expected the position under "board", "moves" or "actions"')
     position = read_position(rules, **{form: record[form]})
-    if scores is None and form == "moves" and {"first", "second"} <= set(record):
+    if scores is None and form == "moves" and is_game:
         # A match's record. One that doesn't give its opening's length may have had the longest.
         if type(opening := record.get("opening", LONGEST_OPENING)) is not int:
             raise BadRequest(f'"opening" must be a number of moves, not {quoted(opening)}')

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime, RulesFlag
-from c4league.commands.output import print_table, progress_bar, say
+from c4league.commands.output import mention_slow_proofs, print_table, progress_bar, say
 from c4league.commands.saving import failures_last, require_output
 from c4league.errors import BadRequest
 from c4league.runtime.files import write_atomically
@@ -64,6 +64,7 @@ def accuracy(
     distinct, _ = without_repeats(sets)
     spec = options.resolve(agent, move_time, distinct.rules)
     spec.require_ready()
+    mention_slow_proofs([spec])
     if mistakes:
         require_output(mistakes, "--mistakes", files, [spec])
     found: list[Mistake] = []

@@ -46,7 +46,8 @@ def move(
     )
     game = typed_position(wanted, "move", position, actions, board)
     game.require_playing()
-    player = load_player(options.resolve(agent, move_time, wanted))
+    mention_slow_proofs([spec := options.resolve(agent, move_time, wanted)])
+    player = load_player(spec)
     (reply,) = player.answer([game], temperature, seed)
     if json:
         print(as_json(reply))

@@ -49,8 +49,7 @@ def review(
     record, board = None, rules_if_given(rules)
     if (text := text_of(game)) and text.strip().strip("'").startswith("{"):
         record = _record(text.strip().strip("'"))
-        if "rules" in record.model_fields_set:
-            board = one_set({"the record": read_rules(record.rules), "--rules": board})
+        board = one_set({"the record": read_rules(record.rules), "--rules": board})
     words = [record.moves] if record else [text] if list(game) == ["-"] else game
     position = typed_position(board, "review", [word for word in words if word], actions, None)
     if not position.ply and position.moves is not None:

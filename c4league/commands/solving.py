@@ -13,7 +13,7 @@ from typing import Any
 from c4league.accuracy.labelled import read_labelled
 from c4league.commands.output import progress_bar
 from c4league.game.position import Position
-from c4league.game.rules import Rules
+from c4league.game.rules import USUAL, Rules
 from c4league.game.schemas import OUTCOMES
 from c4league.runtime import cluster
 from c4league.runtime.fan_out import on_ray
@@ -42,6 +42,8 @@ def solve_file(
     labelled, replies = read_labelled(path, rules), []
     positions = labelled.positions()
     signed = all(position.ply == 1 for position in positions)  # Or "1 2" would read as two moves.
+    if not json and labelled.rules != USUAL:  # A file that names none is read as the usual.
+        print(f"# Rules: {labelled.rules}")
     if not json and not wanted["scores"]:
         print("# Outcomes for the player to move: 1 wins, 0 draws, -1 loses.")
     on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)

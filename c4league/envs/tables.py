@@ -20,6 +20,7 @@ from c4league.game.observation import sides_of
 from c4league.game.rules import Rules, rules_if_given
 from c4league.league.store import League
 from c4league.names.given import AgentLike, rules_of, spec_of
+from c4league.names.levels import require_quick
 from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
 
 LONGEST_OPENING = 20
@@ -57,6 +58,8 @@ class Tables(Games):
         if opening not in range((longest := min(LONGEST_OPENING, rules.cells // 2 - 1)) + 1):
             raise BadRequest(f"opening is 0 to {longest} moves, not {quoted(opening)}")
         specs = [spec_of(each, opened, rules, move_time) for each in given]
+        for spec in specs:
+            require_quick(spec)
         specs = [replace(s, games_at_once=count) if isinstance(s, FileSpec) else s for s in specs]
         self._lots = np.array([specs.index(spec) for spec in specs])  # A repeat adds weight.
         self._players = {lot: load_player(specs[lot]) for lot in dict.fromkeys(self._lots.tolist())}

@@ -53,9 +53,9 @@ def title_holder(league: League, rules: Rules) -> Member | None:
             title = _recovered(league, path, beatable, holder)
         if title and (holder is None or title.won_from in beatable):
             member = _member_named(league, title.id)
-            if member and member.rules != rules:
-                continue
             is_same = member and member.card.fingerprint == title.fingerprint
+            if member and is_same and member.rules != rules:
+                continue
             if member and is_same and title.id not in retired and not member.card.exploits:
                 # A title won from an earlier release's best outlasts that release.
                 holder, beatable = member, beatable if path in bundled_paths() else []

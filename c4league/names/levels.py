@@ -14,7 +14,7 @@ from cachetools import TTLCache
 
 from c4league.agents.kinds import AgentSpec, LevelSpec, PerfectSpec
 from c4league.agents.styles import NEVER, Style
-from c4league.errors import LeagueError, UnknownAgent, quoted
+from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
 from c4league.game.rules import USUAL, Rules
 from c4league.league.card import Member
 from c4league.league.results import stored_results
@@ -93,6 +93,15 @@ def level_named(text: str, league: League, rules: Rules, resolve: Resolve, field
 def has_perfect(rules: Rules) -> bool:
     """Whether every proof is quick: by the book, on a small board, or as threes come so soon."""
     return rules == USUAL or rules.cells <= QUICK_CELLS or rules.in_a_row == 3
+
+
+def require_quick(spec: AgentSpec) -> None:
+    """For an opponent in training, where a proof that never ends would look like a hang."""
+    if isinstance(spec, PerfectSpec) and not has_perfect(spec.rules):
+        raise BadRequest(
+            f"perfect can't be trained against on {spec.rules}, where a proof may never end; "
+            "take a member or negamax-N"
+        )
 
 
 def fixed_level(name: str) -> AgentSpec:

@@ -68,6 +68,27 @@ def test_a_member_implies_its_rules_and_two_sets_are_refused(cli, league):
         assert "7x6" in refusal
 
 
+def test_solved_positions_and_old_records_are_never_read_under_other_rules(cli, tmp_path):
+    (tmp_path / "bare.txt").write_text("4453\n44\n3345\n1234\n7761\n2256\n")
+    (tmp_path / "s.tsv").write_text(cli("solve", "--file", "bare.txt", "--rules", "7x4").out)
+    reply = cli("accuracy", "perfect", "s.tsv", "--json").json
+    assert (reply["rules"], reply["mistakes"]) == ("7x4", 0)
+    record = '{"first": "a", "second": "b", "moves": "1212121", "status": "first_wins"}'
+    (tmp_path / "old.jsonl").write_text(record)
+    for command, other in (
+        (["accuracy", "random", "s.tsv"], "7x4"),
+        (["accuracy", "random", "old.jsonl"], "7x6"),
+        (["review", record], "7x6"),
+    ):
+        assert f"is for {other}" in (refusal := cli(*command, "--rules", "7x7").refusal)
+        assert "7x7" in refusal
+
+
+def test_perfect_is_no_opponent_for_training_where_it_may_never_move(cli):
+    flags = "--rules", "9x7", "--outside", "perfect"
+    assert "may never end" in cli("train", "league", *flags).refusal
+
+
 def test_a_small_board_says_that_it_ran_out_of_openings(cli):
     rules = Rules(4, 4)
     played = cli("match", "random", "negamax-1", "--rules", rules, "--games", 100_000, "--json")

@@ -11,7 +11,7 @@ from cyclopts.config import Dict
 from pydantic import BaseModel, Field, ValidationError
 
 from c4league import limits
-from c4league.accuracy.labelled import BUNDLED_SET, LabelledSet, read_labelled
+from c4league.accuracy.labelled import BUNDLED_SET, UNLABELLED, LabelledSet, read_labelled
 from c4league.agents.kinds import MemberSpec
 from c4league.errors import BadRequest, LeagueError, nearest, quoted
 from c4league.game.rules import USUAL, Rules, one_set, rules_if_given
@@ -102,6 +102,10 @@ def read_design(path: Path, league: League) -> Design:
     with errors_at(f"{path}: [measure]: positions"):
         bundled = [BUNDLED_SET] if rules == USUAL else []
         sets = [read_labelled(file, rules) for file in [*map(absolute, files)] or bundled]
+        if not bundled and any(UNLABELLED in each.scores for each in sets):
+            raise BadRequest(  # Or each member would be judged on those that were proven in time.
+                f"on {rules} they need their columns' scores, which c4league solve --file adds"
+            )
     return Design(budget, variants, measure, sets)
 
 

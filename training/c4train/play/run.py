@@ -11,6 +11,7 @@ from c4league.errors import BadRequest
 from c4league.game.rules import USUAL, Rules, one_set, read_rules, rules_if_given
 from c4league.league.card import Member
 from c4league.league.store import League
+from c4league.names.levels import require_quick
 from c4league.names.resolving import implied_rules
 from c4train.play.game import require_known_observation
 from c4train.play.settings import BoardSettings
@@ -79,6 +80,7 @@ class PublishingRun(Run[S]):
         retired = spec.member and spec.in_league and spec.member.id in self.league.retired()
         if spec.member and retired and not self.resume:
             raise BadRequest(f"{flag}: {spec.member.id} is retired")
+        require_quick(spec)
         spec.require_ready()
 
     def flags(self) -> dict[str, Any]:
