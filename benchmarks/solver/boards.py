@@ -30,7 +30,7 @@ def positions(*files: Path, rules: str = "9x5", every: int = 1, scores: bool = F
             started = time.process_time()
             answer = (solver.score if scores else solver.outcome)(position.mover, position.occupied)
             times.append(time.process_time() - started)
-            wrong += answer != (int(score) if scores else np.sign(int(score)))
+            wrong += answer != (int(score) if scores else int(np.sign(int(score))))
         print(
             f"{file.stem}: {wrong} wrong of {len(times)}; mean {statistics.mean(times):.3g} s, "
             f"worst {max(times):.3g} s, {(solver.nodes - nodes) // len(times):,} nodes",
