@@ -22,6 +22,8 @@ from c4league.nets.dense import DenseNetwork, Layer
 from c4league.nets.features import feature_bags
 from c4league.nets.inputs import layouts
 from c4league.nets.kernels import LANES
+from c4league.search import tree
+from c4league.search.lockstep import PLAY
 from c4league.solver import Solver, preferences
 
 NICENESS = 5  # More would starve it on a busy machine, while a request waits.
@@ -63,7 +65,11 @@ def _network(rules: Rules) -> None:
 
 
 def _search(rules: Rules) -> None:
-    SearchAgent(rules, _blank_network(rules), 2).search(empty_boards(rules, 1))
+    network = _blank_network(rules)
+    SearchAgent(rules, network, 2).search(empty_boards(rules, 1))
+    # On some boards, that search proves all that it reaches and so expands nothing.
+    forest, paths = np.zeros((1, 1), tree.node_type(rules)), np.zeros(1, tree.PATH)
+    tree.expand_leaves(rules, forest, paths, *network(empty_boards(rules, 0)), PLAY)
 
 
 def _solver(rules: Rules) -> None:
