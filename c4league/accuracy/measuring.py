@@ -13,9 +13,10 @@ from c4league.accuracy.schemas import AccuracyReply, AccuracySet, Mistake
 from c4league.agents.player import Player, seeds_for
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game.bitboard import Ints, plies
-from c4league.game.rules import USUAL, one_set
+from c4league.game.rules import one_set
 from c4league.game.schemas import OUTCOMES
 from c4league.runtime.stopping import OutOfTime, within
+from c4league.solver import book
 from c4league.solver.lending import borrowed_solver
 from c4league.solver.proofs import Question
 
@@ -41,7 +42,7 @@ def measure_accuracy(
     """
     distinct, rows = without_repeats(sets)
     rules = one_set({player.name: player.rules, distinct.name: distinct.rules})
-    seconds = seconds or (None if rules == USUAL else SECONDS)
+    seconds = seconds or (None if book.covers(rules) else SECONDS)
     wrong, judged, forfeits = _mistakes_in(player, distinct, seed, advance, note, seconds)
     if not judged.any():
         raise BadRequest(

@@ -37,6 +37,7 @@ def _evaluate(rules: Rules, boards: Boards, varied: bool) -> Evaluation:
                 list(question.good_moves(outcome, NEAR)) if varied else [question.hardest_move()]
             )
             best[row], chances[row, moves] = moves[0], 1 / len(moves)
+            action_values[row, moves] = outcome
             for action, value in question.column_outcomes().items():
                 action_values[row, action] = value
 

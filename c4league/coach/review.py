@@ -11,14 +11,12 @@ from c4league.coach.judging import SHORT_LOSS, Choice, KeyMoves, Prospect, key_m
 from c4league.coach.lessons import lesson_for
 from c4league.coach.schemas import Lesson
 from c4league.game.position import Position
-from c4league.game.rules import USUAL
 from c4league.runtime.stopping import OutOfTime, check_stop, within
-from c4league.solver import Solver
-from c4league.solver.proofs import HORIZON, Question
+from c4league.solver import Solver, book
+from c4league.solver.proofs import GLANCE, HORIZON, Question
 
 SECONDS = 5.0  # For the proofs of a game on a board that has no book.
 FOR_OUTCOMES = 0.8  # Of the time. The rest is for the columns that weren't played.
-GLANCE = 2 * SHORT_LOSS  # Plies. An end this near takes milliseconds to find, on any board.
 LONGEST_DEFENCE = -1  # The score of losing to the winner's last disc.
 DEEP_NODES = 50_000_000  # The most to spend on finding a fault that no horizon shows: some seconds.
 
@@ -29,7 +27,7 @@ class Review:
     def __init__(self, solver: Solver, game: Position, seconds: float | None) -> None:
         """With the book every proof soon ends, so there the default is no limit."""
         self._solver, self._game = solver, game
-        self._seconds = seconds or (math.inf if game.rules == USUAL else SECONDS)
+        self._seconds = seconds or (math.inf if book.covers(game.rules) else SECONDS)
         self._started = time.monotonic()
         played = zip(game.so_far(), game.moves or "", strict=False)
         self._asked = [(Question(solver, position), int(column) - 1) for position, column in played]

@@ -34,6 +34,7 @@ Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
 
 PLAYING, FIRST_WINS, SECOND_WINS, DRAW = range(4)
+_APART = 128  # In Python, two bitboards so far apart can be looked at as one.
 
 
 @inlined
@@ -259,7 +260,7 @@ def replay(columns: bytes, rules: Rules | str = USUAL) -> tuple[int, int]:
         mover, before, occupied = mover ^ occupied, occupied, occupied | occupied + feet[digit]
     # A line stays once it is made, so one look before the last move is enough.
     spilled = occupied & ~rules.full_board or occupied.bit_count() != len(columns)
-    if spilled or has_line(rules, mover) or has_line(rules, mover ^ before):
+    if spilled or has_line(rules, mover << _APART | mover ^ before):
         return -1, -1
     return mover, occupied
 

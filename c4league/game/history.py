@@ -56,7 +56,7 @@ def _order(rules: Rules, first: int, occupied: int) -> list[int] | None:
     )
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _merge(stacks: Any, colour: int, taken: Any, steps: int) -> int:
     """Fills `taken` with columns whose discs alternate, beginning with `colour`.
 

@@ -105,9 +105,9 @@ class Rules:
 
     @cached_property
     def _address(self) -> int:
-        from c4league.game.rules_type import table_of
+        from c4league.game.rules_type import address_of
 
-        return table_of(self).ctypes.data
+        return address_of(self)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> Any:

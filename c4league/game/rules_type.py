@@ -4,7 +4,6 @@ The board's size is data. Only what `RulesType` holds is compiled in, so a few c
 all sets of rules, and a board that is like one used before needs none.
 """
 
-import functools
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ _NUMBERS = ("columns", "rows", "cells", "stride")
 _BITBOARDS = ("bottom_row", "first_column", "full_board", "odd_rows")
 _TABLE = (*_NUMBERS, *_BITBOARDS)  # Two words each.
 _ADDRESS = ir.IntType(64).as_pointer()
+_tables: dict[Rules, np.ndarray] = {}  # Never replaced, since kernels hold their addresses.
 
 
 class RulesType(types.Type):
@@ -37,10 +37,9 @@ class RulesType(types.Type):
         super().__init__(name=f"c4league_rules_{in_a_row}_{words}_{lanes}")
 
 
-@functools.cache  # For good, since kernels hold its address.
-def table_of(rules: Rules) -> np.ndarray:
+def address_of(rules: Rules) -> int:
     data = b"".join(getattr(rules, name).to_bytes(16, "little") for name in _TABLE)
-    return np.frombuffer(data, np.int64)
+    return _tables.setdefault(rules, np.frombuffer(data, np.int64)).ctypes.data
 
 
 @register_model(RulesType)

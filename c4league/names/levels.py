@@ -22,13 +22,14 @@ from c4league.league.schemas import Level
 from c4league.league.store import BUNDLED_FOLDER, League
 from c4league.league.titles import best_member
 from c4league.runtime.files import read_json
+from c4league.solver import book
+from c4league.solver.proofs import QUICK_CELLS
 
 RATINGS_FILE = Path(__file__).with_name("levels.json")
 RATINGS_FORMAT = 1
 MOST_SIMULATIONS = 2000  # Of a league's own level. More would keep a person waiting.
 FEWEST_GAMES, FEWEST_UPSETS = 100, 10  # With fewer behind its rating, it may get the wrong rung.
 IDLE_SECONDS = 600  # Another board's levels take up newer members once nobody has played this long.
-QUICK_CELLS = 32  # With no more, any position is solved within a second. 7x5x5 and 9x4 are not.
 
 # Stored games name these, so a released style never changes. Perfect's is the solver itself.
 STYLES: dict[str, Style | None] = {
@@ -92,7 +93,7 @@ def level_named(text: str, league: League, rules: Rules, resolve: Resolve, field
 
 def has_perfect(rules: Rules) -> bool:
     """Whether every proof is quick: by the book, on a small board, or as threes come so soon."""
-    return rules == USUAL or rules.cells <= QUICK_CELLS or rules.in_a_row == 3
+    return book.covers(rules) or rules.cells <= QUICK_CELLS or rules.in_a_row == 3
 
 
 def require_quick(spec: AgentSpec) -> None:

@@ -61,8 +61,13 @@ def _name_files_by_signature() -> None:
     """
     from numba.core.caching import IndexDataCacheFile
 
+    numbas_own = IndexDataCacheFile.save
+
     def save(cache: Any, key: Any, data: Any) -> None:
-        digest = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]  # Types and processor.
+        if "c4league_" not in repr(key):  # It takes none of our types.
+            numbas_own(cache, key, data)
+            return
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
         name = f"{cache._index_name.removesuffix('.nbi')}.{digest}.nbc"
         cache._save_data(name, data)
         cache._save_index(cache._load_index() | {key: name})

@@ -92,6 +92,7 @@ def _count(_context: Any, word: Any) -> Any:
     return types.int64(word), lambda _c, b, _s, args: b.trunc(b.ctpop(args[0]), _INT)
 
 
-@overload_method(Word, "bit_count", inline="always")
+# If numba itself inlines this, it drops the caller's last writes to arrays from a tuple.
+@overload_method(Word, "bit_count", jit_options={"forceinline": True, "_nrt": False})
 def _bit_count(word):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
     return lambda word: _count(word)  # numba wants the two signatures alike, annotations too.

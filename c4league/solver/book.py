@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from c4league.game.bitboard import Ints
-from c4league.game.rules import Rules
+from c4league.game.rules import USUAL, Rules
 from c4league.runtime.files import write_atomically
 from c4league.runtime.vectors import inlined
 from c4league.solver.lanes import Lanes, actions, lane, larger, where
@@ -21,6 +21,10 @@ from c4league.solver.lines import mirror
 PLIES = 8
 VERSION = 1
 PATH = Path(__file__).with_name("book.npz")
+
+
+def covers(rules: Rules) -> bool:
+    return rules == USUAL
 
 
 def read(path: Path) -> Ints:

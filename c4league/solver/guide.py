@@ -114,12 +114,6 @@ def _add_squared_relu_layer(network: Any, layer: int, inputs: Floats, total: Flo
     _add_rows(weights, rows, factors, count + 1, total)
 
 
-@inlined
-def _head_of(rules: Rules, occupied: Bits) -> int:
-    """Apart, because where numba inlines `bit_count` it drops last writes to a tuple's arrays."""
-    return (rules.columns + 1) * (occupied.bit_count() & 1)
-
-
 def consult(rules: Rules, network: Any, mover: Bits, occupied: Bits) -> None:
     """For kernels. `network` is from `network_for`, and not empty."""
     weights, scales, rows, floats = network
@@ -135,7 +129,7 @@ def consult(rules: Rules, network: Any, mover: Bits, occupied: Bits) -> None:
         _add_squared_relu_layer(network, layer + 1, hidden, stream)
     _normalised_layer(network, last, stream, hidden)
     columns = rules.columns
-    head = _head_of(rules, occupied)
+    head = (columns + 1) * (occupied.bit_count() & 1)
     for action in range(columns):
         floats[action] = hidden[head + (columns - 1 - action if flipped else action)]
     floats[columns] = hidden[head + columns]

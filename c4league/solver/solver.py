@@ -60,7 +60,7 @@ class Solver:
         if not least <= table_bytes <= MAX_TABLE_BYTES:
             raise ValueError(f"a table takes from {least} to {MAX_TABLE_BYTES} bytes")
         self._words = 1 << (table_bytes // 8).bit_length() - 1
-        self._uses_book = book and self.rules == USUAL
+        self._uses_book = book and opening_book.covers(self.rules)
         self._state: Ints = aligned_zeros(STATE_SIZE)
         self._state[ERA] = 1
         self._question = np.zeros(2 + 2 * self.rules.words, np.int64)

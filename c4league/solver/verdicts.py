@@ -8,8 +8,10 @@ from c4league.game.position import Position
 from c4league.game.schemas import OUTCOMES
 from c4league.runtime.stopping import OutOfTime, check_stop, within
 from c4league.solver.lending import borrowed_solver
-from c4league.solver.proofs import HORIZON, Question
+from c4league.solver.proofs import HORIZON, Question, Unfinished
 from c4league.solver.schemas import SolvedColumn, SolveReply, Verdict
+
+FIRST_TURN_NODES = 100_000
 
 
 def solve_position(
@@ -41,7 +43,10 @@ def solve_position(
 
         question = Question(solver, position, check)
         try:
-            outcomes = _prove_outcomes(question, reply)
+            outcomes = _prove_near_ends(question, reply, scores) if question.is_deep else {}
+            if line and None in outcomes:
+                _prove_line(question, reply, outcomes[None], exact=False)
+            _prove_outcomes(question, reply, outcomes)
             if scores and seconds is not None:  # A slow score mustn't hide the quick ones.
                 _prove_scores(question, reply, outcomes, HORIZON)
                 if line:
@@ -60,13 +65,28 @@ def _verdicts(reply: SolveReply) -> dict[int | None, Verdict]:
     return {None: reply, **{each.column - 1: each for each in reply.columns or () if each.legal}}
 
 
-def _prove_outcomes(question: Question, reply: SolveReply) -> dict[int | None, int]:
-    outcomes: dict[int | None, int] = {None: question.outcome()}
+def _prove_near_ends(question: Question, reply: SolveReply, scores: bool) -> dict[int | None, int]:
+    outcomes = {}
     for action, verdict in _verdicts(reply).items():
-        if action is not None:
-            outcomes[action] = question.column(action, -1, outcomes[None])
-        verdict.outcome = OUTCOMES[outcomes[action]]
+        if score := question.near_end(action):
+            outcomes[action] = 1 if score > 0 else -1
+            verdict.outcome = OUTCOMES[outcomes[action]]
+            if scores:
+                _set_score(question, verdict, score)
     return outcomes
+
+
+def _prove_outcomes(question: Question, reply: SolveReply, outcomes: dict[int | None, int]) -> None:
+    """The rest. Deep columns take ever longer turns, so that a hard one hides no easy one."""
+    outcomes[None] = best = question.outcome()
+    reply.outcome, nodes = OUTCOMES[best], FIRST_TURN_NODES
+    while left := {a: v for a, v in _verdicts(reply).items() if a is not None and not v.outcome}:
+        for action, verdict in left.items():
+            asked = question.for_about(nodes) if question.is_deep and len(left) > 1 else question
+            with contextlib.suppress(Unfinished):
+                outcomes[action] = asked.column(action, -1, best)
+                verdict.outcome = OUTCOMES[outcomes[action]]
+        nodes *= 4
 
 
 def _prove_scores(
@@ -82,9 +102,13 @@ def _prove_scores(
         )
         slowest = min(map(abs, question.range_within(horizon, outcome)))
         if abs(score) > slowest or horizon == question.position.rules.cells or not outcome:
-            turns = (question.cells_left + (score > 0)) // 2  # The winner's, if the board filled.
-            verdict.score = score
-            verdict.ends_in = turns + 1 - abs(score) if score else None
+            _set_score(question, verdict, score)
+
+
+def _set_score(question: Question, verdict: Verdict, score: int) -> None:
+    turns = (question.cells_left + (score > 0)) // 2  # The winner's, if the board filled.
+    verdict.score = score
+    verdict.ends_in = turns + 1 - abs(score) if score else None
 
 
 def _prove_line(question: Question, reply: SolveReply, outcome: int, *, exact: bool) -> None:

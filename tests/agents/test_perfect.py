@@ -163,3 +163,15 @@ def test_its_matches_are_stored_and_it_makes_no_mistake_in_their_positions(cli, 
     reply = cli("accuracy", "perfect", "games.jsonl", "--json").json
     assert (reply["positions"], reply["mistakes"]) == (len(boards), 0)
     assert all(4 <= game["opening"] <= 8 for game in games)
+
+
+def test_a_near_end_is_proven_however_large_the_rest_of_the_game():
+    reply = c4league.solve("818281", rules="8x7", scores=True, seconds=0.5)
+    assert (reply.outcome, reply.ends_in, reply.line) == ("win", 1, "8")
+    assert reply.columns[7].outcome == "win"
+    for name in ("perfect", "perfect~1"):
+        player = c4league.load_agent(name, rules="8x7")
+        won, forked, lost = player.move_many(["818281", "4455", "44553"], seed=0)
+        assert (won.column, won.proven) == (8, "win")
+        assert forked.column in (3, 6)
+        assert (lost.proven, {column.value for column in lost.columns}) == ("loss", {-1})

@@ -46,7 +46,9 @@ async def _by_own_agents(moves: Moves, body: BatchBody, size: int) -> list[bytes
     slots: list[Any] = body.positions
     names = [(_text_in(slot, "agent"), _text_in(slot, "rules")) for slot in slots]
     own = set(names) - {(None, None)}
-    limits.require_within(len(own), limits.AGENTS, "different agents", "positions")
+    limits.require_within(
+        len(own), limits.AGENTS, "different agents, each with its rules,", "positions"
+    )
     usual_rules = rules_if_given(body.rules)
     specs: dict[Any, AgentSpec | LeagueError] = {}
     # If positions bring their own rules, the request's agent needn't exist under the request's.

@@ -114,7 +114,7 @@ def create_app(
 
     _add_move_routes(app, moves)
     app.include_router(_member_routes(Listings(settings.league, settings.best, metrics)))
-    app.include_router(_match_routes(settings, call_matches))
+    app.include_router(_match_routes(settings, moves, call_matches))
     add_page(app)
 
     @app.get("/metrics", tags=["operating"], response_class=Response)
@@ -227,7 +227,7 @@ def _member_routes(listings: Listings) -> APIRouter:
     return router
 
 
-def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRouter:
+def _match_routes(settings: ServiceSettings, moves: Moves, call_matches: CallMatches) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["matches"])
     key = [Security(HTTPBearer(auto_error=False))]  # For /docs only, which then asks for it.
 
@@ -243,9 +243,8 @@ def _match_routes(settings: ServiceSettings, call_matches: CallMatches) -> APIRo
         await run_in_threadpool(require_match_access, request, settings)
         body = await read_request(request, MatchBody)
         match_id = _match_id(idempotency_key or request.headers.get(REQUEST_ID_HEADER), body)
-        state: MatchState = await call_matches(
-            "start", await run_in_threadpool(plan, body), match_id
-        )
+        await moves.compile_for(planned := await run_in_threadpool(plan, body))
+        state: MatchState = await call_matches("start", planned, match_id)
         response.headers["Location"] = f"/v1/matches/{state.id}"
         return state
 

@@ -13,7 +13,7 @@ from c4league.agents.networks import cached_network, network_of
 from c4league.agents.player import Player, load_player, player_of
 from c4league.errors import LeagueError
 from c4league.game.bitboard import Boards, Ints
-from c4league.game.rules import Rules, rules_if_given
+from c4league.game.rules import USUAL, Rules, rules_if_given
 from c4league.league.card import Member
 from c4league.league.checkpoint import load_network
 from c4league.nets.compiled import Network
@@ -27,7 +27,7 @@ from c4serve.settings import ServiceSettings
 NAME_SECONDS = 1.0  # How long a name keeps its meaning before the league is read again.
 MOST_NAMES = 1024
 LOADING_THREADS, MOST_LOADS = 2, 512
-MOST_MCTS_HERE = 2000  # Simulations; some tens of milliseconds.
+MOST_MCTS_HERE = 2000  # Simulations on the usual board; some tens of milliseconds.
 
 
 class Loader:
@@ -52,7 +52,8 @@ class Loader:
     async def player(self, spec: AgentSpec) -> Player:
         await self._kernels.load(spec.rules, needs_of(spec))
         if isinstance(spec, MctsSpec):
-            return Player(spec, _Mcts(spec.load(), spec.simulations))
+            dearer = max(1, spec.rules.cells / USUAL.cells) ** 2  # More moves, and each slower.
+            return Player(spec, _Mcts(spec.load(), spec.simulations * dearer))
         if spec.member is None:
             return load_player(spec)
         if (network := cached_network(spec.member)) is not None:
@@ -79,7 +80,7 @@ class _Mcts:
     """OpenSpiel's bot holds Python's lock while it thinks, so long work goes to another process."""
 
     agent: Agent
-    simulations: int
+    simulations: float
 
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
         if len(boards) * self.simulations <= MOST_MCTS_HERE:

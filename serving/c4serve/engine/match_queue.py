@@ -1,6 +1,7 @@
 """Matches started over HTTP: a bounded queue, and one thread that plays them."""
 
 import contextlib
+import functools
 import logging
 import secrets
 import threading
@@ -25,6 +26,7 @@ from c4serve.errors import Forbidden, MatchUnreadable
 MOST_UNFINISHED = 16
 MOST_HELD = 64  # With those that have ended and wait for room on the disk.
 MOST_LISTED = 200
+RULES_REMEMBERED = 100_000  # Of matches, or each poll of the list would read every file.
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +49,7 @@ class MatchQueue:
     def __init__(self, league: League, folder: Path) -> None:
         self._league, self._files = league, MatchFiles(folder)
         self._held: dict[str, _Held] = {}
+        self._rules_of = functools.lru_cache(RULES_REMEMBERED)(lambda each: self.get(each).rules)
         self._lock = threading.RLock()
         self._thread = ThreadPoolExecutor(max_workers=1)
 
@@ -145,7 +148,7 @@ class MatchQueue:
 
     def _may_be_for(self, rules: Rules, match_id: str) -> bool:
         try:
-            return self.get(match_id).rules == rules.name
+            return self._rules_of(match_id) == rules.name
         except (MatchUnreadable, NotFound):
             return True
 

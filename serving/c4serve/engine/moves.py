@@ -8,17 +8,19 @@ from typing import Any, TypeVar
 from c4league import limits
 from c4league.agents.kinds import AgentSpec, MemberSpec, PerfectSpec
 from c4league.agents.player import Player
+from c4league.arena.match import MatchPlan
 from c4league.coach.analysis import analyse, moves_of
 from c4league.coach.estimates import SIMULATIONS
 from c4league.errors import LeagueError, MemberUnloadable
 from c4league.game.position import Position
 from c4league.game.rules import USUAL, Rules
 from c4league.nets.graph import GraphNetwork
+from c4league.solver.proofs import is_deep
 from c4serve.engine.batcher import Batcher
 from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane, SearchLanes
 from c4serve.engine.loader import Loader
-from c4serve.engine.proofs import Proofs, is_deep
+from c4serve.engine.proofs import Proofs
 from c4serve.engine.rehearsals import REHEARSALS, needs_of
 from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
@@ -58,6 +60,10 @@ class Moves:
         used = dict.fromkeys(member.rules for member in self._settings.league.members())
         return sorted(used, key=lambda rules: rules != USUAL) or [USUAL]
 
+    async def compile_for(self, plan: MatchPlan) -> None:
+        """So that the process that plays matches finds their kernels in the cache."""
+        await self._kernels.load(plan.rules, ["negamax", *needs_of(plan.a), *needs_of(plan.b)])
+
     async def read(
         self, position: Callable[[Rules], Position], rules: Rules, size: int, is_board: bool
     ) -> Position:
@@ -91,13 +97,18 @@ class Moves:
     ) -> str:
         positions, helper = len(moves_of(game)) + 1, None
 
+        def estimator() -> Player | None:
+            with contextlib.suppress(MemberUnloadable):  # The proofs stand without it.
+                return helper and self.loader.load(helper)
+            return None
+
         def work(player: Player) -> str:
             return analyse(
                 player,
                 game,
                 seed,
                 opening=opening,
-                estimator=lambda: self.loader.load(helper) if helper else None,
+                estimator=estimator,
                 seconds=seconds,
             ).model_dump_json()
 
@@ -107,8 +118,8 @@ class Moves:
             helper = await self.loader.resolve(f"best@{SIMULATIONS}", spec.rules)
             await self._kernels.load(spec.rules, needs_of(helper))
         player = await self.loader.player(spec)
-        # Left to itself, a review gives up on a large board within seconds.
-        deep = seconds is not None and is_deep(Position(spec.rules))
+        if (deep := is_deep(Position(spec.rules))) and seconds is None:
+            return await self.proofs.review(lambda: work(player))
         return await self.proofs.perfect(
             positions, lambda: work(player), deep=deep, more_seconds=seconds or 0
         )
@@ -125,6 +136,8 @@ class Moves:
         if isinstance(spec, PerfectSpec):
             _require_few_proofs(positions)
             solver, deep = await self.loader.player(spec), is_deep(earliest or Position(spec.rules))
+            if not positions:  # As when the page checks a name.
+                return work(solver)
             return await self.proofs.perfect(positions, lambda: work(solver), deep=deep)
         size = _size_of({spec: positions}, unread)
         player = await self.loader.player(spec)

@@ -12,9 +12,9 @@ from c4league.agents.perfect import PerfectAgent
 from c4league.errors import OverLimit
 from c4league.game.bitboard import Boards, Ints
 from c4league.game.position import Position
-from c4league.game.rules import USUAL
 from c4league.runtime.stopping import OutOfTime, within
 from c4league.solver.lending import limit_tables
+from c4league.solver.proofs import is_deep
 from c4league.solver.schemas import SolveReply
 from c4league.solver.verdicts import solve_position
 from c4serve.engine.kernels import Kernels
@@ -24,16 +24,10 @@ from c4serve.metrics import Metrics
 TABLE_BYTES = 64 << 20
 # name: (threads, jobs running or waiting). One move of `perfect` never waits behind a solve, and
 # neither waits behind a proof that may well take all of its time.
-SOLVER_LANES = {"perfect": (2, 64), "solve": (2, 16), "deep": (2, 16)}
-MOST_EMPTY_CELLS = 30  # With no more, a proof seldom takes a second.
-_TOO_LARGE = "on a large board, only late positions can be proven"
+SOLVER_LANES = {"perfect": (2, 64), "solve": (2, 16), "deep": (2, 16), "review": (2, 16)}
+_TOO_LARGE = "on a large board, only a few late positions can be proven at once"
 
 T = TypeVar("T")
-
-
-def is_deep(position: Position) -> bool:
-    """Only the usual board has a book to shorten the early proofs."""
-    return position.rules.cells - position.ply > MOST_EMPTY_CELLS and position.rules != USUAL
 
 
 class Proofs:
@@ -65,6 +59,11 @@ class Proofs:
         in_time = _time_limit(advice, more_seconds)(work)
         lane = self._lanes["deep" if deep else "perfect" if positions == 1 else "solve"]
         return await lane.run(in_time, start_within=limits.SOLVE_SECONDS)
+
+    async def review(self, work: Callable[[], T]) -> T:
+        """On a board with no book, it takes all of its few seconds."""
+        in_time = _time_limit(_TOO_LARGE, 0)(work)
+        return await self._lanes["review"].run(in_time, start_within=limits.SOLVE_SECONDS)
 
 
 def for_a_match(spec: AgentSpec) -> AgentSpec:

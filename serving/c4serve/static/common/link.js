@@ -35,7 +35,7 @@ export async function readLink() {
   let rules = null;
   try {
     if (query.has("rules")) rules = await readRules(query.get("rules"));
-    else if (about !== "puzzle" && names.some((name) => FIELDS[about].includes(name))) rules = await rulesImpliedBy(query.get("agent") ?? query.get("first"));
+    else if (about !== "puzzle" && names.some((name) => FIELDS[about].includes(name))) rules = await rulesImpliedBy(Object.fromEntries(query));
   } catch (error) {
     if (error.temporary) throw error;
     problems.push(error.message, "Without its board, the rest was left out.");
@@ -75,10 +75,12 @@ export async function readLink() {
 const readRules = async (rules) => rulesNamed((await call("position", { body: { rules } })).rules);
 
 /** A game that names no board is 7x6, unless it names a member that isn't. */
-async function rulesImpliedBy(agent) {
-  const refusal = agent && (await readAgent(agent, USUAL).catch((error) => error));
-  if (refusal?.field !== "rules") return USUAL;
-  return rulesNamed((await call(`members/${encodeURIComponent(agent.split(/[@~]/)[0])}`)).rules);
+export async function rulesImpliedBy({ agent, first, second }) {
+  for (const name of [agent, first, second].filter((each) => typeof each === "string")) {
+    const refusal = await readAgent(name, USUAL).catch((error) => error);
+    if (refusal.field === "rules") return rulesNamed((await call(`members/${encodeURIComponent(name.split(/[@~]/)[0])}`)).rules);
+  }
+  return USUAL;
 }
 
 async function offeredRules(wanted) {

@@ -1,6 +1,7 @@
 // A game as someone pastes it: its moves, a link to it or to a puzzle, a line of a match's records, or a board.
 
 import { ServiceError, call } from "../common/api.js";
+import { rulesImpliedBy } from "../common/link.js";
 import { USUAL, positionAfter, rulesNamed, sideAt } from "./rules.js";
 
 const MADE_UP = "A board doesn't say in what order it was played, so these moves are only one way to reach it, and a review leaves them out.";
@@ -12,7 +13,8 @@ const MOST_TRIED = 50_000; // About a second. A large board has up to a billion 
  */
 export async function readPasted(text, chosen, signal) {
   const fields = unwrap(text) ?? { rules: chosen, moves: text };
-  const read = (body) => call("position", { body: { rules: fields.rules ?? USUAL, ...body }, signal });
+  fields.rules ??= await rulesImpliedBy(fields);
+  const read = (body) => call("position", { body: { rules: fields.rules, ...body }, signal });
   if (fields.view === "puzzle" && fields.seed) {
     const { seed, difficulty } = fields;
     const { moves } = await call(`puzzle?${new URLSearchParams({ seed, ...(difficulty && { difficulty }) })}`, { signal });
