@@ -50,7 +50,7 @@ def install(source, environment):
 
 
 def borrow_kernels(source, installed):
-    """The largest take a minute to compile. The others still show that an install can."""
+    """All take over a minute to compile. The one that is left still shows that an install can."""
     shutil.copystat(source, installed)
     (installed.parent / "__pycache__").mkdir(exist_ok=True)
     for kernel in source.parent.glob(f"__pycache__/{source.stem}.*.nb?"):
@@ -73,13 +73,15 @@ def test_a_wheel_or_git_install_serves_from_any_folder_with_few_files_and_drains
         assert (packages / "c4league" / name).exists()
     assert (packages / "c4league/py.typed").exists()
 
-    for source in (*ROOT.glob("c4league/search/*.py"), *ROOT.glob("c4league/solver/*.py")):
+    for source in {*ROOT.glob("c4league/*/*.py")} - {ROOT / "c4league/nets/inputs.py"}:
         borrow_kernels(source, packages / source.relative_to(ROOT))
     (elsewhere / "training").mkdir(parents=True)
     command = ["sh", "-c", 'ulimit -n 1024 && exec "$0" "$@"', environment / "bin/c4league"]
     with served(command, cwd=elsewhere, env=outside_ray()) as (process, client):
         reply = client.post("/v1/move", json={"moves": "121212"}).json()
-        listed = client.get("/v1/members").json()["members"]
+        boards = client.get("/v1/rules").json()["rules"]
+        pages = (client.get("/v1/members", params={"rules": each["name"]}) for each in boards)
+        listed = [member for page in pages for member in page.json()["members"]]
         assert bool(named(process, "haproxy.cfg")) == (sys.platform == "linux")
         check_stops_after_requests_in_flight(
             process, client, lambda: os.killpg(process.pid, signal.SIGTERM)
@@ -87,4 +89,6 @@ def test_a_wheel_or_git_install_serves_from_any_folder_with_few_files_and_drains
     assert (reply["agent"], reply["column"]) == (f"{champion.id}@1000", 1)
     assert {member["id"] for member in listed} == set(bundled_league().ids())
     assert all(member["elo"] is not None for member in listed)
-    assert list(Path(packages).glob("c4league/nets/__pycache__/*.nbi")), "it ran the source tree"
+    assert list(Path(packages).glob("c4league/nets/__pycache__/inputs*.nbi")), (
+        "it ran the source tree"
+    )

@@ -169,14 +169,14 @@ def test_another_board_is_solved_alone_and_from_a_file(cli, tmp_path):
     assert "X to move wins in 2" in cli("solve", "2233", "--rules", "5x5").out
     (tmp_path / "games").write_text("121212\n")
     flags = ("solve", "--rules", "5x5", "--file", "games", "--scores")
-    assert cli(*flags).out == "121212\t10\t0\t-9\t-9\t-9\n"
+    assert cli(*flags).out == "# Rules: 5x5\n121212\t10\t0\t-9\t-9\t-9\n"
     (tmp_path / "solved").write_text(cli(*flags, "--json").out)
     assert json.loads((tmp_path / "solved").read_text())["results"][0]["rules"] == "5x5"
 
 
 def test_a_long_proof_shows_what_is_proven_until_ctrl_c(cli, monkeypatch, capsys):
     def check():
-        if "win; columns win ? ?" in capsys.readouterr().err:
+        if "win; columns win ? loss" in capsys.readouterr().err:
             signal.raise_signal(signal.SIGINT)
         assert next(calls) < 1000
 

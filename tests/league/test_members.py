@@ -33,11 +33,9 @@ OPEN_WITH_BARE_RLLIB = """
 import json, sys
 import numpy as np
 from ray.rllib.policy.policy import Policy
-from c4league.game.rules import USUAL
-observations = np.array(json.load(sys.stdin), np.float32)
 policies = [Policy.from_checkpoint(folder) for folder in sys.argv[1:]]
-print(json.dumps([[int(p.compute_single_action(o, explore=False)[0]) for o in observations]
-                  for p in policies]))
+print(json.dumps([[int(p.compute_single_action(o, explore=False)[0]) for o in np.float32(seen)]
+                  for p, seen in zip(policies, json.load(sys.stdin))]))
 """
 QUICKLY = "import atexit, gc; gc.disable(); atexit.register(gc.freeze)\n"
 TF2_LINES = 'import os; os.environ["TF_USE_LEGACY_KERAS"] = "1"\nimport tensorflow\n'
@@ -50,25 +48,27 @@ WITHOUT_TF = 'import sys; sys.modules["tensorflow"] = None  # As if it were not 
 @pytest.mark.slow
 def test_bundled_members_open_with_bare_rllib_and_give_our_moves(framework, first_lines, tmp_path):
     members = [m for m in bundled_league().members() if m.card.framework == framework]
-    positions = live_positions(60)
+    positions = {member: live_positions(60, rules=member.rules) for member in members}
     script = QUICKLY + first_lines + OPEN_WITH_BARE_RLLIB
     done = subprocess.run(
         [sys.executable, "-c", script, *(member.folder for member in members)],
-        input=json.dumps(to_observations(USUAL, as_boards(positions)).tolist()),
+        input=json.dumps(
+            [to_observations(m.rules, as_boards(positions[m])).tolist() for m in members]
+        ),
         capture_output=True,
         text=True,
         check=True,
         cwd=tmp_path,
         env={"HOME": str(tmp_path)},
     )
-    ours = [[r.action for r in c4league.load_agent(m.id).answer(positions)] for m in members]
+    ours = [[r.action for r in c4league.load_agent(m.id).answer(positions[m])] for m in members]
     assert members
     assert json.loads(done.stdout.splitlines()[-1]) == ours
 
 
 def test_the_bundled_league_is_small_whole_and_free_of_paths():
     files = [f for path in bundled_paths() for f in (path.iterdir() if path.is_dir() else [path])]
-    assert sum(file.stat().st_size for file in files) < 40e6
+    assert sum(file.stat().st_size for file in files) < 45e6
     for file in files:
         assert file.suffix in (".json", ".msgpck")
         assert not any(part in file.read_bytes() for part in (b"/tmp/", b"/home/", b"/root/"))

@@ -4,6 +4,7 @@ import pytest
 import c4league
 from c4league.cli import main
 from c4league.errors import RunFailed
+from c4league.game.rules import USUAL
 from c4league.league.store import League
 from c4train.play.game import require_known_observation
 from c4train.runs.folder import RunFolder
@@ -110,9 +111,9 @@ def test_an_agent_in_the_pool_is_no_outside_measure(league, capsys):
     assert "negamax-2 is in the pool" in capsys.readouterr().err
 
 
-def test_an_open_spiel_with_another_observation_is_refused():
-    require_known_observation()
+def test_an_open_spiel_with_another_observation_is_refused(monkeypatch):
+    require_known_observation(USUAL)
+    other = pyspiel.load_game("connect_four", {"egocentric_obs_tensor": True})
+    monkeypatch.setattr("c4train.play.game.load_game", lambda _: other)
     with pytest.raises(RunFailed, match="doesn't give the observation"):
-        require_known_observation(
-            pyspiel.load_game("connect_four", {"egocentric_obs_tensor": True})
-        )
+        require_known_observation(USUAL)

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import psutil
 import pytest
+from ray.rllib.env.env_context import EnvContext
 
 from c4league.game.position import as_boards
 from c4league.game.rules import USUAL
@@ -16,6 +17,7 @@ from c4league.league.checkpoint import load_weights, read_weights
 from c4league.league.store import League
 from c4league.nets.compiled import CompiledNetwork
 from c4league.search.lockstep import search
+from c4train.league.env import LeagueEnv
 from c4train.search import recipe
 from tests.support import bundled_league, live_positions, publish_untrained, wait_for
 from tests.training.support import league_run
@@ -269,9 +271,15 @@ def test_a_bot_that_crashes_is_trained_against_and_its_faults_are_reported(
     assert line["outside"]["wide.py"] == 1
 
 
-@pytest.mark.parametrize(("learner", "rules"), [("search", "5x4"), ("ppo", "4x4x3")])
+@pytest.mark.parametrize(("learner", "rules"), [("search", "5x4"), ("ppo", "4x5")])
 def test_each_learner_publishes_a_member_for_another_board(league, learner, rules):
     with built(league, workers=0, learner=learner, rules=rules, ppo_steps=512) as trainer:
         assert trainer.step().line["published"] == "toy-v1"
         assert "toy-v1" in wait_for(lambda: trainer.step().line["results"].keys() - {"random"})
     assert league.member("toy-v1").rules.name == rules
+
+
+def test_no_game_of_ppo_is_over_before_its_first_move_with_a_line_of_three():
+    config = EnvContext({"rules": "4x4x3", "games_at_once": 500, "seed": 0}, worker_index=0)
+    (env := LeagueEnv(config)).vector_reset()
+    assert not any(game.state.is_terminal() for game in env._games.values())
