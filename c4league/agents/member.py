@@ -7,7 +7,7 @@ from c4league.game.bitboard import Boards, Ints, empty_boards
 from c4league.game.drawing import softmax
 from c4league.game.rules import Rules
 from c4league.nets.compiled import Network
-from c4league.search.lockstep import PLAY, SearchResult, search
+from c4league.search.lockstep import SearchResult, exact_factor, search, tuning_for_play
 from c4league.search.tree import Tuning
 
 NODES_AT_ONCE = 50_000  # About 20 MB of trees and their tables; a larger batch goes in parts.
@@ -30,12 +30,12 @@ class SearchAgent:
         network: Network,
         simulations: int,
         *,
-        tuning: Tuning = PLAY,
+        tuning: Tuning | None = None,
         leaves_per_step: int | None = None,
         seconds: float | None = None,
     ) -> None:
         self.rules, self.network, self.simulations = rules, network, simulations
-        self._tuning, self._seconds = tuning, seconds
+        self._tuning, self._seconds = tuning or tuning_for_play(rules), seconds
         # Several leaves a step keep the network busy on one position. The number follows from
         # the simulations alone, so that a position's answer doesn't depend on its batch.
         usual = 1 if simulations < 64 else 4 if simulations < 2000 else 16
@@ -56,7 +56,8 @@ class SearchAgent:
         )
 
     def search(self, boards: Boards) -> SearchResult:
-        step = 1 if self._seconds else min(max(1, NODES_AT_ONCE // self.simulations), 512)
+        size = int(self.simulations * exact_factor(self.rules))
+        step = 1 if self._seconds else min(max(1, NODES_AT_ONCE // size), 512)
         parts = [
             search(
                 self.rules,

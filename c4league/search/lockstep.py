@@ -30,6 +30,18 @@ DRAW_MARGIN = 0.05
 MOST_TABLE_WORDS = 1 << 21  # 16 MB.
 
 
+def exact_factor(rules: Rules) -> float:
+    """How many times `PLAY`'s exact nodes a board gets, and so what a simulation may cost there.
+
+    It doubles for every four cells past 42. At 8x7, that gains more than as long in simulations.
+    """
+    return float(2 ** min(max(rules.cells - 42, 0) / 4, 3))
+
+
+def tuning_for_play(rules: Rules) -> tree.Tuning:
+    return PLAY._replace(exact_nodes=int(PLAY.exact_nodes * exact_factor(rules)))
+
+
 class SearchResult(NamedTuple):
     """Values are for the player to move at each root."""
 

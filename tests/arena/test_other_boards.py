@@ -105,6 +105,10 @@ def test_rllib_and_the_compiled_path_agree_on_a_board_of_two_words(league):
     np.testing.assert_allclose(ours, extra["action_dist_inputs"], atol=1e-4)
 
 
+def test_the_bundled_member_for_8x7_beats_a_deep_search():
+    assert c4league.match("best@0", "negamax-6", 100, rules=WIDE).score > 0.85
+
+
 def test_a_card_that_names_other_rules_than_its_model_is_refused(league):
     path = publish_untrained(league, rules=SMALL).folder / CARD_FILE
     path.write_text(path.read_text().replace('"5x4"', '"5x4x3"'))

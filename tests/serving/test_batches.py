@@ -91,6 +91,6 @@ def test_the_limits_count_the_boards_size(client):
     """With a win at hand, each search ends at once."""
     won = [{"moves": "121212"}] * 76
     assert len(batch(client, won, agent="small-v1@100000")["results"]) == 76
-    assert "8x7 as 1.33" in batch(client, won, agent="large-v1@100000")["error"]["message"]
+    assert "8x7 as 8," in batch(client, won, agent="large-v1@100000")["error"]["message"]
     largest = [{"board": [[0] * 9] * 9, "rules": "9x9", "seed": 1, "id": 1, "agent": "no"}] * 10_000
     assert len(batch(client, largest)["results"]) == 10_000

@@ -15,6 +15,7 @@ from c4league.errors import LeagueError, MemberUnloadable
 from c4league.game.position import Position
 from c4league.game.rules import USUAL, Rules
 from c4league.nets.graph import GraphNetwork
+from c4league.search.lockstep import exact_factor
 from c4league.solver.proofs import is_deep
 from c4serve.engine.batcher import Batcher
 from c4serve.engine.kernels import Kernels
@@ -195,10 +196,11 @@ def _size_of(positions: Mapping[AgentSpec, int], unread: int) -> int:
     """In simulations on the usual board. On a larger one, each costs more."""
     simulations, unit = 0, "simulations a request"
     for spec, count in positions.items():
-        cells = max(spec.rules.cells, USUAL.cells)
-        simulations += count * max(1, spec.simulations) * cells // USUAL.cells
-        if cells > USUAL.cells:
-            unit = f"simulations a request, with each at {spec.rules} as {cells / USUAL.cells:.2f},"
+        rules, searches = spec.rules, isinstance(spec, MemberSpec) and spec.simulations
+        factor = exact_factor(rules) if searches else max(1, rules.cells / USUAL.cells)
+        simulations += int(count * max(1, spec.simulations * factor))
+        if factor > 1:
+            unit = f"simulations a request, with each at {rules} as {factor:.3g},"
     limits.require_within(simulations, limits.SIMULATIONS_A_REQUEST, unit, "agent")
     return simulations + unread // BYTES_A_SIMULATION
 
