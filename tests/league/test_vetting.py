@@ -141,13 +141,14 @@ def test_an_id_cannot_carry_code_into_an_exported_bot(altered):
 def test_a_graph_that_is_slow_to_open_is_given_up_on_and_tried_only_once(altered):
     """In a process of its own, since onnxruntime goes on with it."""
     script = """
-import sys, threading, c4league, c4league.limits
+import os, sys, threading, c4league, c4league.limits
 c4league.limits.TRIAL_SECONDS = 0.2
 for _ in range(2):
     try:
         c4league.load_agent(sys.argv[1])
     except c4league.errors.MemberUnloadable as error:
-        print(error.message.rpartition(": ")[2], threading.active_count())
+        print(error.message.rpartition(": ")[2], threading.active_count(), flush=True)
+os._exit(0)  # An orderly end may abort while that thread runs.
 """
     command = [sys.executable, "-c", script, altered(with_graph(slow_to_open())).folder]
     assert subprocess.check_output(command, text=True) == "it takes over 0.2 s 2\n" * 2
