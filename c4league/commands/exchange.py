@@ -1,21 +1,17 @@
 """`import` and `export`."""
 
-import contextlib
-import signal
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, RulesFlag, Switch
-from c4league.commands.output import say
+from c4league.commands.output import print_table, progress_bar, say, say_new_best
 from c4league.commands.saving import failures_last
 from c4league.errors import BadRequest
 from c4league.runtime.files import absolute
 from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
-    from c4league.exchange.schemas import ImportReply, Tactics
-    from c4league.game.rules import Rules
+    from c4league.exchange.schemas import ImportReply, RunImportReply
 
 
 def import_(
@@ -23,6 +19,7 @@ def import_(
     /,
     *,
     id: str,
+    all: Switch = False,
     trust: Switch = False,
     rules: RulesFlag = None,
     policy: str | None = None,
@@ -31,14 +28,18 @@ def import_(
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
-    """Bring in an ONNX network, or an outside RLlib checkpoint, as a member.
+    """Bring in an ONNX network, RLlib's checkpoints, or another league's member.
 
     Parameters
     ----------
     path
-        A .onnx file; or the folder of a policy, an RLModule, a checkpoint or a Tune trial.
+        A .onnx file; or the folder of a member, a policy, an RLModule, a checkpoint, or a Tune
+        trial or experiment.
     id
-        The new member's id.
+        The new member's id; with --all, the name of the run.
+    all
+        Bring in every checkpoint, and the frozen opponents in each, as ID-v1, ID-v2 and so on. A
+        repeat adds only what is new.
     trust
         Needed for a checkpoint, because opening one can run any code that its maker put in it.
     rules
@@ -55,89 +56,94 @@ def import_(
     force
         Keep the layout even though the network does far better in another.
     """
-    from c4league.exchange.importing.locate import is_onnx, locate_state
+    from c4league.exchange.importing.locate import folder_of, is_member, is_onnx, locate_state
     from c4league.game.rules import rules_if_given
 
     given = rules_if_given(rules)
     league = options.open_for_writing()
-    league.require_unused(id)
-    if is_onnx(path):
-        file = absolute(path.parent) / path.name  # Its data is beside it, even if it is a link.
-        if policy is not None:
-            raise BadRequest("--policy is for a checkpoint; an ONNX file holds one network")
+    if not all:
+        league.require_unused(id)
+    member = not is_onnx(path) and is_member(folder_of(absolute(path)))
+    if member or is_onnx(path):
+        if all or policy is not None:
+            what = "a member" if member else "an ONNX file"
+            flag = "--all" if all else "--policy"
+            raise BadRequest(f"{flag} is for checkpoints; {what} holds one network")
+        if member and layout:
+            raise BadRequest("a member knows its own layout, and takes no --layout")
+        # An ONNX file's data is beside it, even if it is a link.
+        source = folder_of(absolute(path)) if member else absolute(path.parent) / path.name
     else:
-        file = locate_state(absolute(path), policy)
+        source = folder_of(absolute(path)) if all else locate_state(absolute(path), policy)
         if not trust:
             raise BadRequest(
                 "a checkpoint is a pickle, and opening one runs any code that its maker put in "
                 "it; add --trust if you would run a program from that source"
             )
 
-    from c4league.agents.networks import network_of
-    from c4league.arena.ladder import rate_newcomer
-    from c4league.exchange.importing import probation
-    from c4league.exchange.importing.convert import convert
-    from c4league.exchange.importing.tactics import beats_chance, try_tactics
-    from c4league.exchange.schemas import ImportReply
-    from c4league.league.listing import describe_member
+    from c4league.exchange.importing import joining
 
-    converted = convert(given, file, layout)
-    played, used = converted.rules, converted.source.layout
-    with probation.stand_in_for(league) as stand_in:
-        member = converted.publish(stand_in, id)
-        network = network_of(member, probation.Watched)  # Its rating games find this in the cache.
-        probation.try_widely(played, network)
-        tactics = try_tactics(played, used, {**converted.other_layouts, used: network})
-        if converted.by_trial and not beats_chance(played, network):
-            raise BadRequest(
-                "the network does no better than chance on easy tactics in any layout that fits it "
-                f"({', '.join(converted.other_layouts)}); say which it observes with --layout, "
-                f"or give --rules if it doesn't play {played.line_name} in a row on {played}"
+    with failures_last() as saving:
+        if all:
+            run = joining.import_all(
+                league,
+                source,
+                id,
+                rules=given,
+                layout=layout,
+                policy=policy,
+                force=force,
+                saving=saving,
+                progress=progress_bar,
             )
-        if tactics.better_layout and not force:
-            raise _better_in(tactics.better_layout, used, tactics)
-        new_best = rate_newcomer(stand_in, member)
+            if json:
+                print(as_json(run))
+            else:
+                _say_run(run)
+            return
+        if member:
+            newcomer = joining.from_another_league(source, given)
+        else:
+            from c4league.exchange.importing.convert import convert
 
-        with _past_stopping(), failures_last() as saving:
-            probation.admit(member, league)
-            with saving():
-                probation.copy_results(stand_in, league)
-            described = dict(describe_member(league, id))
-            reply = ImportReply(**described, tactics=tactics, new_best=new_best)
-            print(as_json(reply) if json else _on_import(reply, played, used))
-
-
-def _better_in(better: str, used: str, tactics: "Tactics") -> BadRequest:
-    solved = tactics.other_layouts[better]
-    return BadRequest(
-        f"the network plays far better with --layout {better} than as {used} (it solves {solved} "
-        f"of {tactics.positions} easy tactics, against {tactics.solved}); give that layout, or "
-        f"add --force to keep {used}"
-    )
+            newcomer = convert(given, source, layout)
+        reply = joining.import_one(league, newcomer, id, force, saving)
+        if json:
+            print(as_json(reply))
+        else:
+            _say_member(reply)
 
 
-@contextlib.contextmanager
-def _past_stopping() -> Iterator[None]:
-    """For the last moment, in which Ctrl-C would leave half an import."""
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
+def _say_member(reply: "ImportReply") -> None:
+    from c4league.game.rules import read_rules
 
-
-def _on_import(reply: "ImportReply", rules: "Rules", layout: str) -> str:
-    tactics, half = reply.tactics, reply.tactics.positions // 2
+    rules, tactics, half = read_rules(reply.rules), reply.tactics, reply.tactics.positions // 2
     rated = "" if reply.elo is None else f", rated {round(reply.elo)} Elo"
     title = f" {reply.new_best} is now best." if reply.new_best else ""
-    return (
-        f"Imported {reply.id}{rated}.{title}\n"
+    layout = f"Its layout is {reply.imported['layout']}. " if reply.imported else ""
+    say(f"Imported {reply.id}{rated}.{title}")
+    say(
         f"It plays {rules.line_name} in a row on {rules.columns} columns and {rules.rows} rows. "
-        f"Its layout is {layout}. "
-        f"On easy tactics, it takes {tactics.wins_taken} of {half} wins in one and makes "
+        f"{layout}On easy tactics, it takes {tactics.wins_taken} of {half} wins in one and makes "
         f"{tactics.threats_blocked} of {half} forced blocks; random play gets about "
         f"{tactics.by_chance // 2} of each."
     )
+
+
+def _say_run(reply: "RunImportReply") -> None:
+    if reply.members:
+        keys = ("trial", "checkpoint", "policy")
+        rows = [
+            [x.id, "" if x.elo is None else str(round(x.elo)), *(str(x.settings[k]) for k in keys)]
+            for x in reply.members
+        ]
+        print_table(["Member", "Elo", *map(str.title, keys)], rows)
+    for each in reply.skipped:
+        say(f"Skipped {each.path}: {each.cause}.")
+    before = f", which had {reply.already_in} of these already" if reply.already_in else ""
+    say(f"Imported {len(reply.members)} into the run {reply.run}{before}.")
+    say_new_best(reply.new_best)
+    say(f"`c4league report {reply.run}` shows what it learnt.")
 
 
 def export(

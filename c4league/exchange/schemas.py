@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from c4league.league.schemas import MemberReply
+from c4league.league.schemas import MemberReply, NewBest
 
 RULES_KEY, LAYOUT_KEY = "c4league.rules", "c4league.layout"  # In an ONNX file's metadata.
 
@@ -22,6 +22,19 @@ class Tactics(BaseModel):
 class ImportReply(MemberReply):
     tactics: Tactics
     new_best: str | None = Field(description="The member that took `best` in its rating games.")
+
+
+class Skipped(BaseModel):
+    path: str = Field(description="From the experiment's folder.")
+    cause: str
+
+
+class RunImportReply(BaseModel):
+    run: str
+    members: list[MemberReply] = Field(description="The new ones, in order of training.")
+    already_in: int = Field(description="How many of its policies the run had before.")
+    skipped: list[Skipped]
+    new_best: NewBest
 
 
 class ExportReply(BaseModel):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, FiniteFloat, ValidationError
 
 from c4league.errors import BadRequest, MemberUnloadable, quoted
 from c4league.game.rules import USUAL, Rules
@@ -50,10 +50,11 @@ class Training(BaseModel, frozen=True):
     framework: Framework
     network: dict[str, int]  # A residual network's width and blocks; empty for any other.
     games: int
-    cpu_seconds: float
+    cpu_seconds: FiniteFloat
     seed: int
     settings: dict[str, bool | int | float | str | None] = {}  # Its learner's, by their flags.
     imported: Source | None = None
+    source_weights: str | None = None  # A digest, by which `import --all` knows what it has.
     exploits: str | None = None  # The one agent that it was trained to beat.
 
 

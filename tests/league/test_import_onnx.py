@@ -192,7 +192,7 @@ def test_an_import_that_ends_in_its_rating_games_leaves_nothing(cli, tmp_path, m
     answer = GraphNetwork.__call__
 
     def until_a_match_is_stored(network, boards):
-        if list(tmp_path.glob("c4league-import-*/matches/*.json")):
+        if list(tmp_path.glob("c4league-import-*/league/matches/*.json")):
             raise fault
         return answer(network, boards)
 

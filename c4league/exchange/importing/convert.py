@@ -3,19 +3,20 @@
 import functools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 
-from c4league.errors import BadRequest
+from c4league.errors import BadRequest, LeagueError
 from c4league.exchange.importing.filters import InputFilter, policy_filter
 from c4league.exchange.importing.graphs import Fitted, fit, fit_each
 from c4league.exchange.importing.layers import kind_of, towers_of
 from c4league.exchange.importing.locate import MODULE_STATES, is_onnx
 from c4league.exchange.importing.onnx_file import read_onnx
+from c4league.exchange.importing.probation import Newcomer
 from c4league.exchange.importing.restore import (
     algorithm_of,
     read_state,
@@ -30,9 +31,8 @@ from c4league.exchange.schemas import LAYOUT_KEY, RULES_KEY
 from c4league.game.bitboard import legal_mask
 from c4league.game.rules import USUAL, Rules, one_set, rules_if_given
 from c4league.game.samples import sample_boards
-from c4league.league.card import Member, Source, Training
+from c4league.league.card import Source, Training, summary_of
 from c4league.league.checkpoint import graph_policy, new_torch_policy, using_rllib, write_checkpoint
-from c4league.league.store import League
 from c4league.league.vetting import DENSE_MODEL
 from c4league.nets.compiled import Network
 from c4league.nets.graph import GraphNetwork
@@ -43,52 +43,49 @@ DEFAULT_LAYOUT = "open-spiel"
 TOLERANCE = 1e-3  # In a logit, relative to the largest.
 
 
-@dataclass(frozen=True)
-class Converted:
-    """A policy that has been held to the original, and is ready to be published."""
-
-    rules: Rules
-    policy: Any
-    algorithm: str
-    source: Source
-    other_layouts: Mapping[str, Network]  # As it would play in each.
-    seed: int = 0
-    by_trial: bool = False  # Nothing said what its layout is.
-
-    def publish(self, league: League, member_id: str) -> Member:
-        residual = hasattr(self.policy.model, "residual_weights")
-        own = own_config(self.policy.config["model"])
-        training = Training(
-            run=member_id,
-            rules=self.rules,
-            algorithm=self.algorithm,
-            framework=self.policy.config["framework"],
-            network={name: own[name] for name in ("width", "blocks")} if residual else {},
-            games=0,
-            cpu_seconds=0,
-            seed=self.seed,
-            imported=self.source,
-        )
-        write = functools.partial(write_checkpoint, self.policy, half=False)
-        return league.publish(training, write, member_id)
-
-
-def convert(given: Rules | None, file: Path, layout: str | None) -> Converted:
+def convert(given: Rules | None, file: Path, layout: str | None) -> Newcomer:
     """From an ONNX file, or the state file of a policy or an RLModule. It writes nothing."""
     if is_onnx(file):
         return _from_onnx(given, read_onnx(file), layout)
-    layout = layout or DEFAULT_LAYOUT
-    with using_rllib():
-        if file.name in MODULE_STATES:
-            source = Source(framework="torch", layout=layout)
-            return _from_graph(fit_rl_module(given or USUAL, file.parent, layout), "ppo", source)
-        state = read_state(file)
-        rules = one_set({"the policy": stated_rules(state), "--rules": given})
-        seed = state["policy_spec"]["config"].get("seed") or 0
-        return replace(_from_policy(rules, state, layout), seed=seed)
+    try:
+        with using_rllib():
+            return _from_checkpoint(given, file, layout or DEFAULT_LAYOUT)
+    except LeagueError:
+        raise
+    except Exception as error:  # A pickle may hold anything.
+        raise BadRequest(f"the policy can't be converted ({summary_of(error)})") from error
 
 
-def _from_onnx(given: Rules | None, model: onnx.ModelProto, layout: str | None) -> Converted:
+def _from_checkpoint(given: Rules | None, file: Path, layout: str) -> Newcomer:
+    if file.name in MODULE_STATES:
+        source = Source(framework="torch", layout=layout)
+        return _from_graph(fit_rl_module(given or USUAL, file.parent, layout), "ppo", source)
+    state = read_state(file)
+    rules = one_set({"the policy": stated_rules(state), "--rules": given})
+    seed = state["policy_spec"]["config"].get("seed") or 0
+    return _from_policy(rules, state, layout).with_card(seed=seed)
+
+
+def _newcomer(
+    rules: Rules, policy: Any, algorithm: str, source: Source, others: Mapping[str, Network]
+) -> Newcomer:
+    residual = hasattr(policy.model, "residual_weights")
+    own = own_config(policy.config["model"])
+    training = Training(
+        run="",
+        rules=rules,
+        algorithm=algorithm,
+        framework=policy.config["framework"],
+        network={name: own[name] for name in ("width", "blocks")} if residual else {},
+        games=0,
+        cpu_seconds=0,
+        seed=0,
+        imported=source,
+    )
+    return Newcomer(training, functools.partial(write_checkpoint, policy, half=False), others)
+
+
+def _from_onnx(given: Rules | None, model: onnx.ModelProto, layout: str | None) -> Newcomer:
     stated = {each.key: each.value for each in model.metadata_props}
     try:
         stated_as = rules_if_given(stated.get(RULES_KEY))
@@ -102,15 +99,15 @@ def _from_onnx(given: Rules | None, model: onnx.ModelProto, layout: str | None) 
     networks: dict[str, Network] = {name: GraphNetwork(rules, x.graph) for name, x in fits.items()}
     source = Source(framework="onnx", layout=likeliest_layout(rules, networks))
     policy = graph_policy(rules, fits[source.layout].graph)
-    return Converted(rules, policy, "onnx", source, networks, by_trial=True)
+    return replace(_newcomer(rules, policy, "onnx", source, networks), by_trial=True)
 
 
-def _from_graph(fitted: Fitted, algorithm: str, source: Source) -> Converted:
+def _from_graph(fitted: Fitted, algorithm: str, source: Source) -> Newcomer:
     rules, others = fitted.feed.rules, fitted.other_layouts()
-    return Converted(rules, graph_policy(rules, fitted.graph), algorithm, source, others)
+    return _newcomer(rules, graph_policy(rules, fitted.graph), algorithm, source, others)
 
 
-def _from_policy(rules: Rules, state: dict[str, Any], layout: str) -> Converted:
+def _from_policy(rules: Rules, state: dict[str, Any], layout: str) -> Newcomer:
     algorithm, size = algorithm_of(state), _checked_size(rules, state["policy_spec"], layout)
     policy = restore_policy(state)
     source = Source(framework=policy.config["framework"], layout=layout)
@@ -118,7 +115,7 @@ def _from_policy(rules: Rules, state: dict[str, Any], layout: str) -> Converted:
     if type(actor).__module__.startswith("c4league.nets."):
         if layout != DEFAULT_LAYOUT:
             raise BadRequest("the policy is one of this project's own, and takes no --layout")
-        return Converted(rules, policy, algorithm, source, other_layouts={})
+        return _newcomer(rules, policy, algorithm, source, others={})
     inputs = policy_filter(state, size)
     if kind_of(actor) == "VisionNetwork":
         from c4league.exchange.importing.convolutional import fit_convolutional
@@ -131,7 +128,7 @@ def _from_policy(rules: Rules, state: dict[str, Any], layout: str) -> Converted:
         for name in _layouts_of(rules, size)
         if name != layout
     }
-    return Converted(rules, policy, algorithm, source, others)
+    return _newcomer(rules, policy, algorithm, source, others)
 
 
 def _layouts_of(rules: Rules, size: int) -> list[str]:

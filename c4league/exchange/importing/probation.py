@@ -4,14 +4,18 @@ So one that is refused, stopped or killed leaves nothing, and no service or run 
 """
 
 import contextlib
+import functools
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
+from c4league.agents.networks import network_of
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game import bitboard
 from c4league.game.bitboard import PLAYING, Boards, Floats
@@ -27,20 +31,52 @@ EVERY_POSITION_TO, RANDOM_GAMES = 5, 500  # About 16,000 positions at 7x6.
 TRYING_SECONDS = 10  # Of CPU time, after which a slow network is spared the rest.
 
 
+@dataclass(frozen=True)
+class Newcomer:
+    """A network that is ready to be published."""
+
+    training: Training
+    write: Callable[[Path], None]  # Its files, into a folder.
+    other_layouts: Mapping[str, Network] = field(default_factory=dict)  # As it would play in each.
+    by_trial: bool = False  # Nothing said what its layout is.
+
+    @classmethod
+    def copy_of(cls, member: Member) -> Self:
+        return cls(Training(**dict(member.card)), functools.partial(_copy_files, member))
+
+    def with_card(self, **fields: Any) -> Self:
+        return replace(self, training=self.training.model_copy(update=fields))
+
+
 @contextlib.contextmanager
 def stand_in_for(league: League) -> Iterator[League]:
-    """A temporary league, of links to all that this one has."""
+    """A temporary league, for `enter`."""
     with tempfile.TemporaryDirectory(prefix="c4league-import-") as folder:
-        records = (path for kind in (MATCHES, TITLES, RETIRED) for path in league.entries(kind))
-        members = (member.folder for member in league.members(with_retired=True))
-        for path in {*records, *members} - bundled_paths():
-            link = folder / path.relative_to(league.folder)
-            link.parent.mkdir(exist_ok=True)
-            link.symlink_to(path)
-        yield League(Path(folder), league.bundled)
+        yield League(Path(folder, "league"), league.bundled)
 
 
-class Watched:
+def enter(
+    newcomer: Newcomer, member_id: str | None, stand_in: League, league: League
+) -> tuple[Member, Network]:
+    """Publish it in the stand-in, among links to all that the league has now, and try it widely.
+
+    One stand-in serves many newcomers, since what has been read of a match is kept by its path.
+    """
+    shutil.rmtree(stand_in.folder, ignore_errors=True)
+    kinds = (MATCHES, TITLES, RETIRED, *(path.name for path in league.folder.glob("_*/")))
+    records = (path for kind in kinds for path in league.entries(kind))
+    members = (path for path in league.entries() if path.name not in kinds)
+    for path in {*records, *members} - bundled_paths():
+        link = stand_in.folder / path.relative_to(league.folder)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(path)
+    member = stand_in.publish(newcomer.training, newcomer.write, member_id)
+    network = network_of(member, _Watched)  # Its rating games find this in the cache.
+    try_widely(member.rules, network)
+    return member, network
+
+
+class _Watched:
     """A newcomer's network. Any fault, in any position that it meets, refuses the import."""
 
     def __init__(self, member: Member) -> None:
@@ -72,12 +108,9 @@ def try_widely(rules: Rules, network: Network) -> None:
 
 
 def admit(member: Member, league: League) -> None:
-    def copy(folder: Path) -> None:
-        for name in member.card.files:
-            shutil.copyfile(member.folder / name, folder / name)
-
     league.require_unused(member.id)
-    league.publish(Training(**dict(member.card)), copy, member.id)
+    copy = Newcomer.copy_of(member)
+    league.publish(copy.training, copy.write, member.id)
 
 
 def copy_results(stand_in: League, league: League) -> None:
@@ -86,3 +119,8 @@ def copy_results(stand_in: League, league: League) -> None:
             if not path.is_symlink():
                 target = league.folder / kind / path.name
                 write_atomically(target, path.read_bytes(), through_link=False)
+
+
+def _copy_files(member: Member, folder: Path) -> None:
+    for name in member.card.files:
+        shutil.copyfile(member.folder / name, folder / name)

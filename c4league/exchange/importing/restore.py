@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ray.cloudpickle import cloudpickle
 
 from c4league.errors import BadRequest
@@ -85,7 +86,7 @@ def read_saved(path: Path, without: Collection[str] = ()) -> Any:
     """A pickle, which may run any code, or a msgpack file. `without` are packages to stub."""
     import msgpack_numpy
 
-    with _unreadable(path), path.open("rb") as file:
+    with unreadable(path), path.open("rb") as file:
         if path.suffix == ".pkl":
             unpickler = _Unpickler(file)
             unpickler.without = without
@@ -96,13 +97,13 @@ def read_saved(path: Path, without: Collection[str] = ()) -> Any:
 def read_state(path: Path) -> dict[str, Any]:
     frameworks.import_rllib(tensorflow=True)  # The framework is known only after reading.
     state = read_saved(path)
-    with _unreadable(path):
+    with unreadable(path):
         state["policy_spec"]["config"] = dict(state["policy_spec"]["config"])
     return dict(state)
 
 
 @contextlib.contextmanager
-def _unreadable(path: Path) -> Iterator[None]:
+def unreadable(path: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -151,6 +152,7 @@ def restore_policy(state: dict[str, Any]) -> Any:
             'the policy is graph-mode TensorFlow (framework "tf"), which can\'t share a process '
             'with the others; train or export it with framework "tf2"'
         )
+    require_numbers(state["weights"])
     config |= {
         "num_gpus": 0,
         "num_gpus_per_env_runner": 0,
@@ -163,6 +165,13 @@ def restore_policy(state: dict[str, Any]) -> Any:
         return Policy.from_state(kept)
     except Exception as error:
         raise BadRequest(f"RLlib can't restore the policy ({summary_of(error)})") from error
+
+
+def require_numbers(weights: Any) -> None:
+    import tree
+
+    if any(np.isnan(each).any() for each in tree.flatten(weights)):
+        raise BadRequest("its weights hold NaN, as they do once training has diverged")
 
 
 def _require_known_model(model: object) -> None:

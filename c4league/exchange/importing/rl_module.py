@@ -1,5 +1,6 @@
 """An RLModule, which is what RLlib's current API stack saves, as a member's graph."""
 
+import logging
 import math
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,12 @@ from c4league.errors import BadRequest
 from c4league.exchange.importing.filters import InputFilter, mean_std_filter, no_filter
 from c4league.exchange.importing.graphs import Fitted
 from c4league.exchange.importing.locate import ARGUMENTS_FILE, MODULE_STATES
-from c4league.exchange.importing.restore import is_missing, read_saved, require_our_game
+from c4league.exchange.importing.restore import (
+    is_missing,
+    read_saved,
+    require_numbers,
+    require_our_game,
+)
 from c4league.game.rules import Rules
 from c4league.league.card import summary_of
 from c4league.runtime import frameworks
@@ -48,6 +54,8 @@ def _restored(folder: Path) -> Any:
     """As `RLModule.from_checkpoint` does, but without the training script or a GPU."""
     from ray.rllib.algorithms.ppo.default_ppo_rl_module import DefaultPPORLModule
 
+    # Each module's constructor warns of a form of call that RLlib itself makes.
+    logging.getLogger("ray._common.deprecation").setLevel(logging.ERROR)
     saved = read_saved(folder / ARGUMENTS_FILE)
     kind = saved.get("class") if isinstance(saved, dict) else None
     if not isinstance(kind, type) or is_missing(kind) or not issubclass(kind, DefaultPPORLModule):
@@ -56,6 +64,7 @@ def _restored(folder: Path) -> Any:
             "be imported, so export it as ONNX and import that"
         )
     state = read_saved(next(folder / name for name in MODULE_STATES if (folder / name).is_file()))
+    require_numbers(state)
     try:
         positional, named = saved["ctor_args_and_kwargs"]
         module = kind(*positional, **named)
