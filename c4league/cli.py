@@ -9,7 +9,18 @@ from importlib import metadata
 
 from cyclopts import App, CycloptsError
 
-from c4league.commands import accuracy, arena, exchange, league, play, review, solve
+from c4league.commands import (
+    accuracy,
+    aliasing,
+    arena,
+    exchange,
+    games,
+    league,
+    play,
+    report,
+    review,
+    solve,
+)
 from c4league.errors import LeagueError
 from c4league.runtime.files import file_and_cause
 from c4league.runtime.printable import printable
@@ -28,7 +39,8 @@ COMMANDS = (
     *(serve, play.move, play.play, play.levels, solve.solve, review.review),
     *(train, experiment),
     *(arena.match, arena.tournament, accuracy.accuracy),
-    *(league.members, league.retire, exchange.import_, exchange.export),
+    *(league.members, report.report, aliasing.alias, league.retire, report.prune, games.games),
+    *(exchange.import_, exchange.export),
 )
 for command in COMMANDS:
     app.command(command)

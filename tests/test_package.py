@@ -69,7 +69,7 @@ def test_a_wheel_or_git_install_serves_from_any_folder_with_few_files_and_drains
     environment, elsewhere = tmp_path / "venv", tmp_path / "elsewhere"
     packages = install(f"git+file://{commit_the_tree(tmp_path / 'tree')}", environment)
     assert files_in(install(build_wheel(tmp_path), tmp_path / "wheel")) == files_in(packages)
-    for name in ("accuracy/positions.tsv", "arena/report.html"):
+    for name in ("accuracy/positions.tsv", "reports/templates/runs.html"):
         assert (packages / "c4league" / name).exists()
     assert (packages / "c4league/py.typed").exists()
 

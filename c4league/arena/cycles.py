@@ -12,8 +12,8 @@ MOST_CYCLES = 20
 
 
 def find_cycles(counts: Results) -> list[list[str]]:
-    """For each clear win that lies on a cycle of clear wins, the shortest such cycle."""
-    beats = networkx.DiGraph(list(_clear_wins(counts)))
+    """For each sure win that lies on a cycle of sure wins, the shortest such cycle."""
+    beats = networkx.DiGraph(sure_wins(counts))
     cycles = set()
     for start in beats:
         for name, chain in networkx.single_source_shortest_path(beats, start).items():
@@ -21,6 +21,15 @@ def find_cycles(counts: Results) -> list[list[str]]:
                 first = chain.index(min(chain))
                 cycles.add((*chain[first:], *chain[:first]))
     return [list(cycle) for cycle in sorted(cycles, key=lambda c: (len(c), c))[:MOST_CYCLES]]
+
+
+def cycle_in_words(cycle: Sequence[str]) -> str:
+    return " beats ".join([*cycle, cycle[0]])
+
+
+def sure_wins(counts: Results) -> list[tuple[str, str]]:
+    """At 95% for all pairings together: among hundreds, luck alone would make some look clear."""
+    return list(_clear_wins(counts, 1 - 0.05 / max(1, len(counts))))
 
 
 def alpha_rank(names: Sequence[str], counts: Results) -> dict[str, float]:
@@ -37,10 +46,10 @@ def alpha_rank(names: Sequence[str], counts: Results) -> dict[str, float]:
     return {name: round(float(mass), 4) + 0.0 for name, mass in zip(names, masses, strict=True)}
 
 
-def _clear_wins(counts: Results) -> Iterator[tuple[str, str]]:
-    """Winners and losers, where the 95% interval leaves out 0. Luck alone gives narrower wins."""
+def _clear_wins(counts: Results, confidence: float = 0.95) -> Iterator[tuple[str, str]]:
+    """Winners and losers, where the interval leaves out 0. Luck alone gives narrower wins."""
     for (a, b), pair_counts in sorted(counts.items()):
-        estimate = estimate_elo(pair_counts)
+        estimate = estimate_elo(pair_counts, confidence)
         if estimate.low > 0:
             yield a, b
         elif estimate.high < 0:

@@ -4,7 +4,6 @@ import functools
 import itertools
 import statistics
 import zlib
-from pathlib import Path
 
 import numpy as np
 
@@ -74,15 +73,16 @@ def rate_newcomer(league: League, member: Member) -> str | None:
     parents = [rated[spec] for other, spec in members.items() if other.id == member.card.parent]
     guess = statistics.median(parents or rated.values())
     generator = np.random.default_rng(zlib.crc32(member.id.encode()))
-    elo = place(rated, kin, guess, functools.partial(_play, league, newcomer), generator)
+    elo = place(rated, kin, guess, functools.partial(play_and_keep, league, newcomer), generator)
 
     in_reach = holder and elo > rated.get(MemberSpec(holder), elo) - TITLE_REACH
     if holder and in_reach and holder != member and not member.card.exploits:
-        _play(league, newcomer, MemberSpec(holder), TITLE_GAMES)
-    if (
-        title_holder(league, rules) == member
-    ):  # The board's levels are rated agents whose games vary.
-        _play(league, MemberSpec(member, temperature=LEVEL_TEMPERATURE), newcomer, RATING_GAMES)
+        play_and_keep(league, newcomer, MemberSpec(holder), TITLE_GAMES)
+    # The board's levels are rated agents whose games vary.
+    if title_holder(league, rules) == member:
+        play_and_keep(
+            league, MemberSpec(member, temperature=LEVEL_TEMPERATURE), newcomer, RATING_GAMES
+        )
     return record_move(league, rules, before)
 
 
@@ -101,19 +101,20 @@ def play_off(league: League, rules: Rules, members: list[Member]) -> str | None:
             break
         for leader, rival in pairings[:RIVALS_A_ROUND]:
             met.add(frozenset((leader, rival)))
-            _play(league, leader, rival, PLAY_OFF_GAMES)
+            play_and_keep(league, leader, rival, PLAY_OFF_GAMES)
     return record_move(league, rules, before)
 
 
-def retire_member(league: League, member_id: str) -> Path:
-    """If it held `best`, the top-rated member gets a match against the earlier holder."""
-    holders = {rules: title_holder(league, rules) for rules in {m.rules for m in league.members()}}
-    note = league.retire(member_id)
+def retire_members(league: League, ids: list[str]) -> None:
+    """Where one held `best`, the top-rated member gets a match against the earlier holder."""
+    boards = {member.rules for member in league.members() if member.id in ids}
+    holders = {rules: title_holder(league, rules) for rules in boards}
+    for member_id in ids:
+        league.retire(member_id)
     for rules, before in holders.items():
         holder = title_holder(league, rules)
         if holder and holder != before and (contender := top_rated(league, rules)) != holder:
-            _play(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
-    return note
+            play_and_keep(league, MemberSpec(contender), MemberSpec(holder), TITLE_GAMES)
 
 
 def settle_title(league: League, members: list[Member]) -> None:
@@ -147,14 +148,15 @@ def _rated(league: League, rules: Rules, members: list[Member]) -> dict[AgentSpe
     pairings = itertools.combinations(sorted(baselines(rules), key=lambda spec: spec.name), 2)
     if unplayed := [(a, b) for a, b in pairings if (a.name, b.name) not in results]:
         for a, b in unplayed:
-            _play(league, a, b, RATING_GAMES)
+            play_and_keep(league, a, b, RATING_GAMES)
         results = stored_results(league, rules)
     ratings = {name: each.elo for name, each in fit_ratings(results).items() if each.group == 0}
     specs = (*baselines(rules), *map(MemberSpec, members))
     return {spec: ratings[spec.name] for spec in specs if spec.name in ratings}
 
 
-def _play(league: League, a: AgentSpec, b: AgentSpec, games: int) -> list[int] | None:
+def play_and_keep(league: League, a: AgentSpec, b: AgentSpec, games: int) -> list[int] | None:
+    """Returns the `pair_counts`, or None if one of them can't play."""
     # Openings of its own, so that luck with one set isn't repeated in every match.
     plan = MatchPlan(a, b, games, zlib.crc32(f"{a.name} {b.name}".encode()))
     try:

@@ -169,7 +169,7 @@ def records(match: Match) -> Iterator[GameRecord]:
 
 
 def records_as_lines(match: Match) -> str:
-    return "".join(game.model_dump_json(exclude_none=True) + "\n" for game in records(match))
+    return "".join(game.as_line() for game in records(match))
 
 
 def _require_moves(plan: MatchPlan, pairs: Sequence[Pair]) -> None:

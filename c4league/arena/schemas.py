@@ -68,6 +68,15 @@ class GameRecord(BaseModel):
     opening: int | None = None  # How many of the moves were random, and nobody's choice.
     rules: str = USUAL.name
 
+    def as_line(self) -> str:
+        return self.model_dump_json(exclude_none=True) + "\n"
+
+
+class GamesWritten(BaseModel):
+    rules: str
+    games: int
+    out: str
+
 
 class Standing(BaseModel):
     agent: str

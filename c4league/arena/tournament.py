@@ -107,7 +107,6 @@ def standings(
     order = sorted(names, key=lambda name: (ratings[name].group, -ratings[name].elo))
     entered = set(names)
     counts = {key: each for key, each in results.items() if entered.issuperset(key)}
-    scores = {key: float(PAIR_SCORES @ each) / sum(each) for key, each in counts.items()}
     masses = alpha_rank(order, counts)
     groups = itertools.groupby(order, key=lambda name: ratings[name].group)
     return TournamentReply(
@@ -122,10 +121,7 @@ def standings(
             )
             for name in order
         ],
-        pairings=[
-            Pairing(a=a, b=b, games=2 * sum(counts[a, b]), score=score)
-            for (a, b), score in sorted(scores.items())
-        ],
+        pairings=pairings_of(counts),
         lead=_lead(fits, *order[:2]),
         cycles=find_cycles(counts),
         unconnected=[list(members) for group, members in groups if group],
@@ -133,17 +129,28 @@ def standings(
     )
 
 
+def pairings_of(results: Results) -> list[Pairing]:
+    return [
+        Pairing(a=a, b=b, games=2 * sum(counts), score=float(PAIR_SCORES @ counts) / sum(counts))
+        for (a, b), counts in sorted(results.items())
+    ]
+
+
 def _lead(fits: list[Group], leader: str, second: str) -> Lead | None:
     for fit in fits:
         if {leader, second} <= set(fit.names):
-            return Lead(agent=leader, over=second, **rating_fields(fit.ratings(second)[leader]))
+            lead = fit.ratings(second, [leader])[leader]
+            return Lead(agent=leader, over=second, **rating_fields(lead))
     return None
 
 
-def lead_in_words(lead: Lead) -> str:
+def lead_size(lead: Lead) -> str:
     ends = interval(lead.elo_low, lead.elo_high, lead.elo_bound)
-    size = f"{ends} Elo" if lead.elo_bound else f"{round(lead.elo)} Elo (95%: {ends})"
+    return f"{ends} Elo" if lead.elo_bound else f"{round(lead.elo)} Elo (95%: {ends})"
+
+
+def lead_in_words(lead: Lead) -> str:
     if lead.elo_bound in ("upper", "neither"):
         return f"The games don't tell {lead.agent} from {lead.over}."
     verdict = "clear" if lead.elo_low > 0 else "not clear"
-    return f"{lead.agent} leads {lead.over} by {size}, which is {verdict}."
+    return f"{lead.agent} leads {lead.over} by {lead_size(lead)}, which is {verdict}."

@@ -51,6 +51,22 @@ class _Cause(NamedTuple):
     threats: tuple[Threat, ...] = ()
 
 
+def kind_in_words(kind: LessonKind, rules: Rules) -> str:
+    """What the player does."""
+    return {
+        "missed_four": f"misses {rules.line_name} in a row",
+        "missed_block": "misses a block",
+        "played_under": "plays under a threat",
+        "allowed_double_threat": "allows a double threat",
+        "missed_double_threat": "misses a double threat",
+        "missed_win": "misses a short win",
+        "allowed_win": "allows a short win",
+        "gave_up_win": "gives up a distant win",
+        "gave_up_draw": "gives up a draw",
+        "weaker_defence": "shortens a lost game",
+    }[kind]
+
+
 def lesson_for(choice: Choice, best_play: BestPlay) -> Lesson:
     """The best move must really be the better one."""
     cause, rules = _cause(choice, best_play), choice.position.rules

@@ -7,7 +7,15 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from c4league.coach.judging import SHORT_LOSS, Choice, KeyMoves, Prospect, key_moves, worst_defence
+from c4league.coach.judging import (
+    DISTANT,
+    SHORT_LOSS,
+    Choice,
+    KeyMoves,
+    Prospect,
+    key_moves,
+    worst_defence,
+)
 from c4league.coach.lessons import lesson_for
 from c4league.coach.schemas import Lesson
 from c4league.game.position import Position
@@ -90,6 +98,21 @@ def best_play(solver: Solver, position: Position, outcome: int, most_moves: int)
         action = next(question.good_moves(outcome, 2 * most_moves))
         question, line, outcome = question.after(action), f"{line}{action + 1}", -outcome
     return line
+
+
+def lesson_from_scores(
+    solver: Solver, position: Position, action: int, scores: Sequence[int]
+) -> Lesson:
+    """For a mistake in a position whose columns' exact scores are known, which saves its proofs."""
+
+    def prospect_of(score: int) -> Prospect:
+        outcome = (score > 0) - (score < 0)
+        ends_in = _turns(position, outcome) + 1 - abs(score)
+        return Prospect(outcome, ends_in if outcome and ends_in < DISTANT else None)
+
+    best = max(position.legal_actions, key=scores.__getitem__)
+    choice = Choice(position, action, prospect_of(scores[action]), best, prospect_of(scores[best]))
+    return lesson_for(choice, functools.partial(best_play, solver))
 
 
 def _prove(question: Question, action: int) -> Choice:

@@ -29,6 +29,10 @@ from c4league.runtime.printable import as_json
 if TYPE_CHECKING:
     from c4league.arena.schemas import MatchReply, TournamentReply
 
+TOURNAMENT_AGENTS = (
+    "As in a match, or a pattern such as mine-v*. By default, every member, and random."
+)
+
 
 def match(
     a: str,
@@ -94,7 +98,7 @@ def match(
 
 
 def tournament(
-    *agents: Annotated[str, Parameter(help="By default, every member for the rules, and random.")],
+    *agents: Annotated[str, Parameter(help=TOURNAMENT_AGENTS)],
     rules: RulesFlag = None,
     games: int | None = None,
     seed: int = 0,
@@ -117,10 +121,13 @@ def tournament(
     """
     from c4league.arena.spread import runner_for
     from c4league.arena.tournament import Tournament
+    from c4league.game.rules import rules_if_given
+    from c4league.names.patterns import expanded
 
     league = options.open_for_writing()
-    wanted = options.implied_rules(agents, rules)
-    entrants = [options.resolve(agent, move_time, wanted) for agent in agents]
+    names = expanded(agents, league, rules_if_given(rules))
+    wanted = options.implied_rules(names, rules)
+    entrants = [options.resolve(name, move_time, wanted) for name in names]
     event = Tournament(league, wanted, entrants, games, seed)
     if report:
         require_output(report, "--report", filter(Path.is_dir, league.entries()), entrants)
@@ -136,10 +143,10 @@ def tournament(
                 say_new_best(event.new_best)
             raise
         if report:
-            from c4league.arena.report import render_report
+            from c4league.reports.pages import tournament_page
 
             with saving():
-                write_atomically(report, render_report(reply, event.agents))
+                write_atomically(report, tournament_page(reply, event.agents))
         if json:
             print(as_json(reply))
         else:
@@ -184,6 +191,7 @@ def _print_match(reply: "MatchReply") -> None:
 
 
 def _print_tournament(reply: "TournamentReply") -> None:
+    from c4league.arena.cycles import cycle_in_words
     from c4league.arena.tournament import lead_in_words
     from c4league.league.listing import interval
 
@@ -207,7 +215,7 @@ def _print_tournament(reply: "TournamentReply") -> None:
     if reply.lead:
         say(lead_in_words(reply.lead))
     for cycle in reply.cycles:
-        say("Cycle: " + " beats ".join([*cycle, cycle[0]]))
+        say(f"Cycle: {cycle_in_words(cycle)}")
     for name, count in reply.forfeits.items():
         say(f"{name} forfeited {count:,} of its games.")
     say(f"{reply.games_played:,} new games played." + ("" if reply.cycles else " No cycles."))

@@ -4,12 +4,20 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from c4league.coach.lessons import PLAYERS
 from c4league.commands.output import say, say_styled
 from c4league.game.position import COLUMN_LETTERS, Position
 from c4league.solver.schemas import SolveReply, Verdict
 
 DISCS = [(".", "dim"), ("X", "bold red"), ("O", "bold yellow")]
 _WORDS = {"win": ("wins", "green"), "draw": ("draws", "yellow"), "loss": ("loses", "red")}
+
+
+def in_letters(reason: str) -> str:
+    """A lesson's reason, with the players called as the terminal draws them."""
+    for player, name in PLAYERS.items():
+        reason = reason.replace(name, DISCS[player][0])
+    return reason
 
 
 def print_board(

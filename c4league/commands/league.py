@@ -1,13 +1,17 @@
 """`members` and `retire`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, RulesFlag
+from cyclopts import Parameter
+
+from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, RulesFlag, Switch
 from c4league.commands.output import print_table, say, say_new_best
+from c4league.errors import BadRequest
 from c4league.runtime.printable import as_json
 
 if TYPE_CHECKING:
     from c4league.league.schemas import MemberReply
+    from c4league.league.store import League
 
 TRAINING_HEADINGS = ("learner", "framework", "games", "CPU min")
 
@@ -32,7 +36,7 @@ def members(
             ["member", "Elo", "95% interval", "from best", "95% interval", *TRAINING_HEADINGS],
             (
                 [
-                    member.name + (" (best)" if member.best else ""),
+                    _labelled(member),
                     *_rating_cells(member),
                     member.algorithm,
                     member.framework,
@@ -46,6 +50,11 @@ def members(
         print(f"There are members for {', '.join(others)}: `--rules {others[0]}` lists them.")
 
 
+def _labelled(member: "MemberReply") -> str:
+    marks = [*["best"] * member.best, *member.aliases, *filter(None, [member.problem])]
+    return f"{member.name} ({', '.join(marks)})" if marks else member.name
+
+
 def _rating_cells(member: "MemberReply") -> list[str]:
     from c4league.league.listing import interval
 
@@ -56,20 +65,60 @@ def _rating_cells(member: "MemberReply") -> list[str]:
     return [*cells[:2], "0", "-"] if member.best else cells
 
 
-def retire(member: str, /, *, options: LeagueOptions = DEFAULT_LEAGUE) -> None:
-    """Keep a member and its results, but leave it out of lists, pools and best.
+def retire(
+    member: str,
+    /,
+    *others: Annotated[str, Parameter(help="More of them.")],
+    undo: Switch = False,
+    json: Json = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
+) -> None:
+    """Keep members and their results, but leave them out of lists, pools and best.
 
     Parameters
     ----------
     member
-        Its id.
+        An id, or a pattern such as mine-v*.
+    undo
+        Bring them back.
     """
-    from c4league.arena.ladder import retire_member
+    from c4league.arena.ladder import retire_members
+    from c4league.league.schemas import RetireReply
     from c4league.league.titles import best_id, record_move
 
-    member_id = member.strip().lower()
-    rules = options.implied_rules([member_id], None)
-    before = best_id(options.open(), rules)
-    note = retire_member(league := options.open_for_writing(), member_id)
-    say(f"{member_id} is retired. To bring it back, delete {note}")
-    say_new_best(record_move(league, rules, before))
+    league = options.open()
+    ids = list(dict.fromkeys(i for text in (member, *others) for i in _ids(league, text, undo)))
+    boards = {each.rules for each in league.members(with_retired=True) if each.id in ids}
+    before = {rules: best_id(league, rules) for rules in boards}
+    if undo:
+        for member_id in ids:
+            options.open_for_writing().reinstate(member_id)
+    else:
+        retire_members(options.open_for_writing(), ids)
+    moves = (record_move(league, rules, holder) for rules, holder in before.items())
+    new_best = sorted(filter(None, moves))
+    if json:
+        print(as_json(RetireReply(ids=ids, retired=not undo, new_best=[*new_best, None][0])))
+        return
+    subject = f"{', '.join(ids)} {'are' if ids[1:] else 'is'}"
+    say(f"{subject} back." if undo else f"{subject} retired. The same with --undo ends that.")
+    for name, meant in league.aliases().items():
+        if meant.id in ids and not undo:
+            say(f"The alias {name} still means {meant.id}.")
+    for member_id in new_best:
+        say_new_best(member_id)
+
+
+def _ids(league: "League", text: str, undo: bool) -> list[str]:
+    """A member whose card is damaged may be retired too."""
+    from c4league.names.patterns import ids_matching, is_pattern
+
+    retired = league.retired()
+    ids = sorted(league.ids(), key=lambda each: (each.rstrip("0123456789"), len(each), each))
+    if is_pattern(name := text.strip().lower()):
+        among = [each for each in ids if each in retired] if undo else ids
+        return ids_matching(name, among, "retired member" if undo else "member")
+    name = name if name in ids else league.member(name, field=None).id
+    if undo and name not in retired:
+        raise BadRequest(f"{name} is not retired")
+    return [name]

@@ -68,7 +68,7 @@ def _print_plainly(rows: list[Sequence[str]]) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(unit: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress_bar(unit: str, total: int | None) -> Iterator[Callable[[int], None]]:
     """On stderr, and only in a terminal. Yields a function that adds finished work."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

@@ -83,8 +83,7 @@ def _record(text: str) -> "GameRecord":
 
 def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord | None") -> None:
     """The board is drawn as it was before each move that the end came from."""
-    from c4league.coach.lessons import PLAYERS
-    from c4league.commands.drawing import DISCS, print_board
+    from c4league.commands.drawing import DISCS, in_letters, print_board
 
     _print_headline(game, reply, record)
     roles = {
@@ -99,15 +98,12 @@ def print_review(game: "Position", reply: "AnalysisReply", record: "GameRecord |
             continue
         fault = f"{'an' if lesson.severity == 'inaccuracy' else 'a'} {lesson.severity}"
         fault += " or worse" * (move.estimate and lesson.severity == "blunder")
-        reason = lesson.reason
-        for player, name in PLAYERS.items():
-            reason = reason.replace(name, DISCS[player][0])
         say_styled(
             f"\nMove {number}, {mover} in column {move.column}: {fault}{roles.get(number, '')}. "
             f"Column {lesson.better_column} was better.",
             style="bold",
         )
-        say(f"  {reason}")
+        say(f"  {in_letters(lesson.reason)}")
         if number in roles or number == reply.deciding_move:
             print_board(game.so_far()[number - 1], marked=lesson.cells + lesson.threats)
             marks = (

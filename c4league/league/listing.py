@@ -1,9 +1,11 @@
 """The league as `members` and `/v1/members` show it: cards with their ratings."""
 
+import contextlib
 import dataclasses
 from collections import Counter
 from typing import Any
 
+from c4league.errors import LeagueError
 from c4league.game.rules import USUAL, Rules, one_set
 from c4league.league.card import Member, present_name
 from c4league.league.ratings import Rating, fit_groups
@@ -26,7 +28,8 @@ def list_rules(league: League) -> RulesReply:
 def list_members(league: League, rules: Rules, best: str | None = None) -> MembersReply:
     """`best` first, then by rating, then the unrated from the newest."""
     everyone = league.members(rules, with_retired=True)
-    replies = [r for r in _describe(league, rules, everyone[::-1], everyone, best) if not r.retired]
+    replies = _describe(league, rules, everyone[::-1], everyone, best)
+    replies = [reply for reply in replies if reply.best or not reply.retired]
     replies.sort(key=lambda reply: (not reply.best, reply.elo is None, -(reply.elo or 0)))
     return MembersReply(members=replies)
 
@@ -42,6 +45,12 @@ def describe_member(
     return _describe(league, rules, [member], league.members(rules, with_retired=True), best)[0]
 
 
+def problem_of(member: Member) -> str | None:
+    """What a glance at its folder shows. Only `verify` finds a file that has been altered."""
+    missing = (name for name in sorted(member.card.files) if not (member.folder / name).is_file())
+    return next((f"{name} is missing" for name in missing), None)
+
+
 def rating_fields(rating: Rating, name: str = "elo") -> dict[str, Any]:
     return {
         name: round(rating.elo, 1) + 0.0,  # Adding 0 turns -0.0 into 0.0.
@@ -54,7 +63,9 @@ def rating_fields(rating: Rating, name: str = "elo") -> dict[str, Any]:
 def _describe(
     league: League, rules: Rules, members: list[Member], everyone: list[Member], best: str | None
 ) -> list[MemberReply]:
-    retired = league.retired()
+    retired, aliases = league.retired(), league.aliases()
+    with contextlib.suppress(LeagueError):
+        best = best and league.member(best).id  # It may be an alias.
     if best not in {each.id for each in everyone}:  # A pinned one may be for other rules.
         best = best_id(league, rules, [each for each in everyone if each.id not in retired])
     ratings: dict[str, Rating] = {}
@@ -67,6 +78,8 @@ def _describe(
     for member in members:
         fields = member.card.model_dump(mode="json")
         fields |= {"name": member.name, "best": member.id == best, "retired": member.id in retired}
+        fields["aliases"] = [name for name, meant in aliases.items() if meant.id == member.id]
+        fields["problem"] = problem_of(member)
         if rating := ratings.get(f"{member.name}@0"):
             fields["rated_games"] = rating.games
             fields |= rating_fields(rating) if rating.group == 0 else {}

@@ -10,7 +10,7 @@ Real agents don't quite follow that model: see `misfit.py`.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -119,24 +119,35 @@ class Group:
         scorers = np.concatenate([agents[points > 0], agents[points < self._games, ::-1]])
         self._scored_against = _graph(scorers, len(self.names))
 
-    def ratings(self, zero: str = ANCHOR) -> dict[str, Rating]:
-        """Each agent's distance from `zero`, or from the group's mean if `zero` isn't in it."""
+    @property
+    def is_anchored(self) -> bool:
+        return self._number == 0
+
+    def ratings(
+        self, zero: str = ANCHOR, among: Collection[str] | None = None
+    ) -> dict[str, Rating]:
+        """Each agent's distance from `zero`, or from the group's mean if `zero` isn't in it.
+
+        `among` names the only ones that are wanted, which saves time.
+        """
+        wanted = set(self.names if among is None else among)
+        places = [place for place, name in enumerate(self.names) if name in wanted]
         origin = np.array([name == zero or zero not in self.names for name in self.names], float)
         origin /= origin.sum()
         solve, leads = self._pairings.solver(self._weights), self._pairings.leads
-        variances, third_moments = [], []
-        for _, agents in self._pairings.agents_in_turn():
+        variances, third_moments = np.zeros((2, len(self.names)))
+        for some, agents in self._pairings.agents_in_turn(places):
             influences = leads @ solve(agents - origin[:, None])
             squares = influences * influences
-            variances.append(self._spread @ squares)
-            third_moments.append(self._tilts @ (squares * influences))
+            variances[some] = self._spread @ squares
+            third_moments[some] = self._tilts @ (squares * influences)
         distances = self._strengths - origin @ self._strengths
-        errors = np.sqrt(self._with_misfit(np.concatenate(variances), distances, zero))
-        skews = np.concatenate(third_moments) / np.maximum(errors, 1e-9) ** 3
+        errors = np.sqrt(self._with_misfit(variances, distances, zero))
+        skews = third_moments / np.maximum(errors, 1e-9) ** 3
         elos = ELO_PER_LOGIT * distances
         played, bounds = self._games @ abs(leads), self._bounds(zero)
         return {
-            name: Rating(
+            self.names[place]: Rating(
                 elo=float(elos[place]),
                 margin=Z_95 * ELO_PER_LOGIT * float(errors[place]),
                 games=int(played[place]),
@@ -144,7 +155,7 @@ class Group:
                 skew=float(skews[place]),
                 bound=bounds[place],
             )
-            for place, name in enumerate(self.names)
+            for place in places
         }
 
     def _with_misfit(self, variances: np.ndarray, distances: np.ndarray, zero: str) -> np.ndarray:
@@ -186,16 +197,16 @@ class _Pairings:
         factors = splu((free.T @ (free * weights[:, None])).tocsc(), permc_spec="MMD_AT_PLUS_A")
         return lambda totals: np.insert(factors.solve(totals[1:]), 0, 0, axis=0)
 
-    def agents_in_turn(self) -> Iterator[tuple[int, np.ndarray]]:
-        """The columns of the identity matrix, a few at a time, and the number of the first."""
-        count = self.leads.shape[1]
-        for start in range(0, count, AGENTS_AT_ONCE):
-            yield start, np.eye(count, min(AGENTS_AT_ONCE, count - start), -start)
+    def agents_in_turn(self, places: Sequence[int]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """A few of these at a time, and their columns of the identity matrix."""
+        for start in range(0, len(places), AGENTS_AT_ONCE):
+            some = np.array(places[start : start + AGENTS_AT_ONCE])
+            yield some, (np.arange(self.leads.shape[1])[:, None] == some).astype(float)
 
     def leverages(self, weights: np.ndarray) -> np.ndarray:
         """Each pairing's weight, times the variance of its lead. They add up to agents - 1."""
         solve, variances = self.solver(weights), np.zeros(len(weights))
-        for start, agents in self.agents_in_turn():
+        for (start, *_), agents in self.agents_in_turn(range(self.leads.shape[1])):
             covariances = solve(agents)
             for own, other in (self.agents.T, self.agents.T[::-1]):
                 here = (start <= own) & (own < start + AGENTS_AT_ONCE)

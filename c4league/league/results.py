@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -30,27 +30,33 @@ class _PlainMatch(BaseModel):
 
 
 def stored_results(league: League, rules: Rules, members: list[Member] | None = None) -> Results:
-    """Under these rules: the baselines', and those of the members that are there, retired or not.
+    """Under these rules: the baselines', and those of members that are there, retired or pruned.
 
     `members` saves reading their cards again.
     """
     members = league.members(rules, with_retired=True) if members is None else members
-    present = {(None, None), *((member.id, member.card.fingerprint) for member in members)}
+    counted = (*members, *league.pruned(rules))
+    present = {(None, None), *((member.id, member.card.fingerprint) for member in counted)}
     files = defaultdict(list)
+    for path, a, b in match_files(league, rules):
+        if all((side.member_id, side.fingerprint) in present for side in (a, b)):
+            files[a.rated_as, b.rated_as].append(path)
+    return {
+        names: _summary_of(paths[0])[2] if len(paths) == 1 else _counts_without_repeats(*paths)
+        for names, paths in files.items()
+    }
+
+
+def match_files(league: League, rules: Rules) -> Iterator[tuple[Path, Side, Side]]:
+    """Each with its sides, in alphabetical order."""
     for path in league.entries(MATCHES, "*.json"):
         try:
             a, b, _, played_under = _summary_of(path)
         except (OSError, ValueError):
             warn_unreadable(path)
             continue
-        if played_under == rules and all(
-            (side.member_id, side.fingerprint) in present for side in (a, b)
-        ):
-            files[a.rated_as, b.rated_as].append(path)
-    return {
-        names: _summary_of(paths[0])[2] if len(paths) == 1 else _counts_without_repeats(*paths)
-        for names, paths in files.items()
-    }
+        if played_under == rules:
+            yield path, a, b
 
 
 @functools.lru_cache(FILES_REMEMBERED)

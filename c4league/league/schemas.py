@@ -31,6 +31,8 @@ class MemberReply(BaseModel):
     rated_games: int = 0
     best: bool
     retired: bool
+    aliases: list[str] = []
+    problem: str | None = Field(None, description="Which of its files is gone, if one is.")
     algorithm: str
     framework: str
     network: dict[str, int]
@@ -51,6 +53,12 @@ class MemberReply(BaseModel):
 
 class MembersReply(BaseModel):
     members: list[MemberReply]
+
+
+class RetireReply(BaseModel):
+    ids: list[str]
+    retired: bool = Field(description="False after an undo.")
+    new_best: NewBest = None
 
 
 class RulesEntry(BaseModel):

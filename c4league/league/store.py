@@ -19,6 +19,7 @@ from pydantic import BaseModel
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
 from c4league.game.rules import Rules
+from c4league.league.aliases import ALIASES, AliasMove, alias_files, read_move
 from c4league.league.card import (
     CARD_FILE,
     ID,
@@ -44,6 +45,8 @@ DEFAULT_FOLDER = Path("checkpoints")
 MANIFEST = "bundled.json"
 MATCHES, TITLES, RETIRED = "matches", "titles", "retired"
 GIVEN_IDS = "_ids"  # An empty file for each, which outlasts its member. No id begins with _.
+PRUNED = "_pruned"  # A folder for each pruned member, with only its card.
+MEASURES = "_measures"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the bundled league inside the package; a clone keeps it beside.
@@ -70,6 +73,8 @@ def _bundled_names(folder: Path) -> frozenset[str]:
 class League:
     folder: Path
     bundled: bool = True
+    # Aliases with the members that a service has loaded for them. These come before the folder's.
+    held: tuple[tuple[str, Member], ...] = ()
 
     @classmethod
     def open(cls, folder: str | Path | None = None, bundled: bool = True) -> Self:
@@ -121,28 +126,67 @@ class League:
         """Retired ones too."""
         return [member for member in self.members(with_retired=True) if member.card.run == run]
 
+    def pruned(self, rules: Rules | None = None) -> list[Member]:
+        """They have only their cards."""
+        members = []
+        for folder in self.entries(PRUNED):
+            with contextlib.suppress(MemberUnloadable):
+                members += [] if self._own(folder.name) else [_read_member(folder)]
+        return [member for member in members if rules in (None, member.rules)]
+
     def member(self, member_id: str, field: str | None = "agent") -> Member:
-        member_id = member_id.removeprefix(MEMBER_PREFIX).strip()
-        if ID.fullmatch(member_id):
-            own, shipped = self.folder / member_id, BUNDLED_FOLDER / member_id
-            if own not in bundled_paths() and _holds_member(own):
-                return _read_member(own)
-            if self.bundled and shipped in bundled_paths():
-                return _read_member(shipped)
-        names = ", ".join(nearest(member_id, [*self.ids(), "best", "perfect", "random"]))
-        raise UnknownAgent(f"no member is named {quoted(member_id)}; the nearest: {names}", field)
+        """By its id, or by an alias."""
+        name = member_id.removeprefix(MEMBER_PREFIX).strip()
+        if member := self._own(name) or dict(self.held).get(name):
+            return member
+        if files := alias_files(self.folder).get(name):
+            move = read_move(files[-1])
+            if move is None or move.id:
+                return self.member_meant(name, move)
+        if name in self._names_in(PRUNED):
+            hint = " any more: it was pruned"
+        elif name in self._names_in(GIVEN_IDS):
+            hint = " any more: its files are gone"
+        else:
+            known = [*self.ids(), *self.aliases(), "best", "perfect", "random"]
+            hint = f"; the nearest: {', '.join(nearest(name, known))}"
+        raise UnknownAgent(f"no member is named {quoted(name)}{hint}", field)
+
+    def member_meant(self, alias: str, move: AliasMove | None) -> Member:
+        if move is None:
+            raise unloadable(alias, f"a file of that alias in {ALIASES} is damaged")
+        member = self._own(move.id or "")
+        if member is None or member.card.fingerprint != move.fingerprint:
+            raise unloadable(f"{move.id}, of the alias {alias},", "its files are gone")
+        return member
+
+    def aliases(self) -> dict[str, Member]:
+        """Those whose members are there."""
+        found = {}
+        for name, files in alias_files(self.folder).items():
+            with contextlib.suppress(MemberUnloadable):
+                found[name] = self.member_meant(name, read_move(files[-1]))
+        return found | dict(self.held)
 
     def retired(self) -> set[str]:
         return self._names_in(RETIRED)
 
-    def retire(self, member_id: str) -> Path:
-        """Returns the file that marks it."""
+    def retire(self, member_id: str) -> None:
         if member_id not in self.ids():  # A broken member may be retired too.
             member_id = self.member(member_id, field=None).id
         note = {"format": 1, "retired": datetime.now(UTC).isoformat()}
         path = self.folder / RETIRED / f"{member_id}.json"
         write_atomically(path, json.dumps(note) + "\n", through_link=False)
-        return path
+
+    def reinstate(self, member_id: str) -> None:
+        (self.folder / RETIRED / f"{member_id}.json").unlink(missing_ok=True)
+
+    def prune(self, member: Member) -> None:
+        """Its card stays, so that its games still count. It goes whole or not at all."""
+        card = (member.folder / CARD_FILE).read_bytes()
+        write_atomically(self.folder / PRUNED / member.id / CARD_FILE, card, through_link=False)
+        gone = member.folder.rename(temporary_beside(member.folder))
+        gone.unlink() if gone.is_symlink() else shutil.rmtree(gone)
 
     def require_unused(self, member_id: str) -> None:
         require_name(member_id)
@@ -152,6 +196,8 @@ class League:
             )
         if member_id in LEVEL_NAMES:
             raise BadRequest(f"the name {member_id} is reserved for the level of that name")
+        if member_id in alias_files(self.folder):
+            raise BadRequest(f"the name {member_id} is taken by an alias")
         if member_id in self._taken_names():
             raise BadRequest(f"the id {member_id} is taken, for good, even if its member has gone")
 
@@ -200,6 +246,15 @@ class League:
             for member_id in {*replace(self, bundled=False).ids()} - self._names_in(GIVEN_IDS):
                 write_atomically(folder / member_id, "", through_link=False)
 
+    def _own(self, member_id: str) -> Member | None:
+        if ID.fullmatch(member_id):
+            own, shipped = self.folder / member_id, BUNDLED_FOLDER / member_id
+            if own not in bundled_paths() and _holds_member(own):
+                return _read_member(own)
+            if self.bundled and shipped in bundled_paths():
+                return _read_member(shipped)
+        return None
+
     def _names_in(self, subfolder: str) -> set[str]:
         return {path.stem for path in self.entries(subfolder)}
 
@@ -208,7 +263,8 @@ class League:
         present = {path.name for path in (*self.entries(), *bundled_paths())}
         holders = {stem.partition("-")[2] for stem in self._names_in(TITLES)}
         players = map(_ids_in_match, self.entries(MATCHES, "*.json"))
-        return present.union(self.retired(), self._names_in(GIVEN_IDS), holders, *players)
+        noted = map(self._names_in, (RETIRED, GIVEN_IDS, PRUNED))
+        return present.union(*noted, alias_files(self.folder), holders, *players)
 
     def _next_number(self, run: str) -> int:
         taken = self._taken_names()
@@ -251,7 +307,8 @@ def _read_member(folder: Path) -> Member:
     member = Member.read(folder)
     if member.id != folder.name:
         raise unloadable(
-            folder.name, f"its card says {quoted(member.id)}; give the folder that name"
+            folder.name,
+            f"its card says {quoted(member.id)}; give the folder that name, or import it",
         )
     return member
 

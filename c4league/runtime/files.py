@@ -50,17 +50,20 @@ def remove_abandoned(folder: Path) -> None:
                 shutil.rmtree(path)
 
 
-def write_atomically(path: Path, text: str | bytes, *, through_link: bool = True) -> None:
+def write_atomically(
+    path: Path, text: str | bytes | Iterable[bytes], *, through_link: bool = True
+) -> None:
     """A file that is replaced keeps its mode, and a link to it stays a link.
 
     In a league, which may be somebody else's, a link is replaced instead: pass False.
     Its `OSError` names `path`: a full disk's own names no file, or the temporary one.
     """
-    data = text.encode() if isinstance(text, str) else text
+    text = text.encode() if isinstance(text, str) else text
+    data = [text] if isinstance(text, bytes) else text
     try:
         if through_link and is_stream(path):
             with path.open("ab") as stream:
-                stream.write(data)
+                stream.writelines(data)
         else:
             _replace(
                 Path(os.path.realpath(path)) if through_link and path.is_symlink() else path, data
@@ -79,12 +82,13 @@ def file_and_cause(error: OSError) -> str:
     return f"{error.filename}: {error.strerror}" if error.filename else str(error)
 
 
-def _replace(path: Path, data: bytes) -> None:
+def _replace(path: Path, data: Iterable[bytes]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary, old = temporary_beside(path), path.stat() if path.is_file() else None
     try:
         temporary.touch(0o600 if old else 0o666)  # What was private is never readable.
-        temporary.write_bytes(data)
+        with temporary.open("wb") as file:
+            file.writelines(data)
         flush_to_disk(temporary)
         if old:
             with contextlib.suppress(PermissionError):  # A disk with no modes, or not our group.

@@ -7,7 +7,7 @@ import pyspiel
 import pytest
 
 import c4league
-from c4league.arena.ladder import rate_newcomer, retire_member
+from c4league.arena.ladder import rate_newcomer, retire_members
 from c4league.arena.openings import openings
 from c4league.errors import MemberUnloadable
 from c4league.game.observation import to_observations
@@ -39,7 +39,7 @@ def test_each_set_of_rules_has_its_own_ratings_and_best(league):
         ("5x4", 1),
     ]
     assert resolve("best", league, USUAL, best="on-5x4-v1").member == members[USUAL]
-    retire_member(league, "on-5x4-v1")
+    retire_members(league, ["on-5x4-v1"])
     assert best_member(league, USUAL) == members[USUAL]
 
 

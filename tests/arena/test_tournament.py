@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from c4league.agents.kinds import MemberSpec
-from c4league.arena.report import render_report
 from c4league.arena.tournament import standings
 from c4league.game.rules import USUAL
+from c4league.reports.pages import tournament_page
 from tests.support import publish_untrained
 
 WON, LOST, EVEN = [0, 0, 0, 0, 30], [30, 0, 0, 0, 0], [1, 0, 0, 0, 2]
@@ -44,7 +44,7 @@ def test_a_cycle_is_named_and_shares_the_alpha_rank():
     reply = standings(USUAL, results, ["rock", "paper", "scissors", "random"])
     assert reply.cycles == [["paper", "rock", "scissors"]]
     assert [round(row.alpha_rank, 2) for row in reply.ratings] == [0.33, 0.33, 0.33, 0]
-    assert "paper beats rock beats scissors beats paper" in render_report(reply, [])
+    assert "paper beats rock beats scissors beats paper" in tournament_page(reply, [])
 
 
 def test_narrow_wins_make_no_cycle():
@@ -59,7 +59,7 @@ def test_a_narrow_lead_gets_no_more_alpha_rank_and_is_reported_as_not_clear():
     assert (reply.lead.agent, reply.lead.over) == ("a", "b")
     assert reply.lead.elo_low < 0 < reply.lead.elo < reply.lead.elo_high
     assert re.search(
-        r"a leads b by \d+ Elo \(95%: -\d+ to \d+\), which is not clear", render_report(reply, [])
+        r"a leads b by \d+ Elo \(95%: -\d+ to \d+\), which is not clear", tournament_page(reply, [])
     )
 
 

@@ -113,6 +113,9 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             write_atomically(self.folder.path / COPY, self.model_file.source)
         super().begin()
 
+    def opponents_and_origin(self) -> list[Member | None]:
+        return [self.origin, *(spec.member for spec in (*self.opponents, *self.outside))]
+
     def start_workers(self) -> list[Any]:
         from c4train.search.runner import start_runners  # It imports Ray.
 

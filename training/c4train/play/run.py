@@ -1,5 +1,6 @@
 """A run that publishes into a league, and knows which of the members there are its own."""
 
+import contextlib
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -10,6 +11,7 @@ from c4league.arena.ladder import rate_newcomer
 from c4league.errors import BadRequest
 from c4league.game.rules import USUAL, Rules, one_set, read_rules, rules_if_given
 from c4league.league.card import Member
+from c4league.league.in_use import Use, using
 from c4league.league.store import League
 from c4league.names.levels import require_quick
 from c4league.names.resolving import implied_rules
@@ -86,6 +88,18 @@ class PublishingRun(Run[S]):
     def flags(self) -> dict[str, Any]:
         where = {"league": str(self.league.folder), "no_bundled": not self.league.bundled}
         return super().flags() | where
+
+    def opponents_and_origin(self) -> list[Member | None]:
+        """The members of other runs that it needs."""
+        return [self.origin]
+
+    @contextlib.contextmanager
+    def claim(self) -> Iterator[None]:
+        """Also keeps `prune` from its members."""
+        others = [member.id for member in self.opponents_and_origin() if member]
+        use = Use(by=f"the run {self.name}", runs=[self.name, f"{self.name}-x"], members=others)
+        with super().claim(), using(self.league, use):
+            yield
 
     def begin(self) -> None:
         """A crash can come between a member's publishing and the end of its rating games."""

@@ -47,6 +47,9 @@ class RestoredRun(PublishingRun[RestoredOpponentSettings]):
     def tensorflow(self) -> bool:
         return self.opponent.card.framework == "tf2"
 
+    def opponents_and_origin(self) -> list[Member | None]:
+        return [self.opponent]
+
     def card_fields(self) -> dict[str, Any]:
         return {"algorithm": "sac", "network": {}}
 

@@ -24,7 +24,7 @@ def launch(run: Run[Any], as_json: bool) -> Line:
     members: list[str] = []
     last: Line = {}
     console = Console(stderr=as_json)
-    with run.folder.claim(), progress_table(run.columns(), run.remarks, console) as show:
+    with run.claim(), progress_table(run.columns(), run.remarks, console) as show:
 
         def note(line: Line) -> None:
             members.extend(filter(None, [line.get("published")]))

@@ -1,5 +1,6 @@
 """One run of a job: its settings in force, where it ends, and how far it has come."""
 
+import contextlib
 import importlib
 import pkgutil
 from collections.abc import Iterable
@@ -98,6 +99,10 @@ class Run(Generic[S]):
     def flags(self) -> dict[str, Any]:
         """Those that repeat this start."""
         return self.record.settings | dict(self.done.limits_from(self.record.limits, -1))
+
+    def claim(self) -> contextlib.AbstractContextManager[None]:
+        """For as long as it is going."""
+        return self.folder.claim()
 
     def begin(self) -> None:
         """Called once this process has the run's folder to itself."""
