@@ -32,7 +32,7 @@ def serve(
     replicas
         How many processes answer moves.
     best
-        Pin the member that "best" means, under that member's rules.
+        Pin the member that "best" means, under that member's rules. An alias is followed.
     state
         The folder that keeps the state of matches started over HTTP; runs/.matches by default.
     api_key

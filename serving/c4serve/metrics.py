@@ -1,5 +1,6 @@
 """One replica's Prometheus metrics, and the page that joins those of all replicas."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from types import SimpleNamespace
@@ -16,6 +17,8 @@ from prometheus_client import (
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 _POSITIONS = (1, 2, 4, 8, 16, 32, 64, 256, 1000, 10_000)
+# Each label is a series for Prometheus to keep. Aliases' members have as many again to themselves.
+MOST_MEMBER_LABELS, OTHER_MEMBERS = 50, "(other)"
 
 
 class Metrics:
@@ -34,6 +37,17 @@ class Metrics:
         self.loads = Counter("member_loads", "Loads of a member.", ["outcome"], **shared)
         self.fits = Counter("rating_fits", "Fits of the ratings, for a listing.", **shared)
         self.jobs = Gauge("jobs", "Jobs running or waiting.", ["lane"], **shared)
+        self._moves = Counter("moves", "Moves answered.", ["member"], **shared)
+        self._by_member: dict[str, Counter] = {}
+        self._labelling = threading.Lock()
+
+    def count_moves(self, member: str, moves: int, *, deployed: bool = False) -> None:
+        with self._labelling:
+            has_room = len(self._by_member) < MOST_MEMBER_LABELS * (1 + deployed)
+            if moves and has_room and member not in self._by_member:
+                self._by_member[member] = self._moves.labels(member)
+        if moves:
+            (self._by_member.get(member) or self._moves.labels(OTHER_MEMBERS)).inc(moves)
 
     def families(self) -> list[Metric]:
         """Labelled by replica: a sum of them would go down when one restarts."""

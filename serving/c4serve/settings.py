@@ -23,7 +23,7 @@ _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-
 @dataclass(frozen=True)
 class ServiceSettings:
     league: League
-    best: str | None  # A member's id, to pin what "best" means.
+    best: str | None  # A member's id or an alias, to pin what "best" means.
     replicas: int
     state: Path  # Where matches started over HTTP are kept.
     host: str
@@ -47,9 +47,9 @@ class ServiceSettings:
             raise BadRequest(f"--replicas must be from 1 to {MOST_REPLICAS}, not {replicas}")
         api_key = None if api_key is None else _checked_key(api_key)
         if best is not None:
-            member = league.member(best.strip().lower())
+            member = league.member(best := best.strip().lower())
             member.verify()
-            best = member.id
+            best = best if best in league.aliases() else member.id
             if best in league.retired():
                 raise BadRequest(f"{best} is retired, so it can't be best")
         if state is not None:  # Without the flag, moves are served even from a read-only place.

@@ -1,8 +1,8 @@
 """A batch request: each position is read and answered in its own slot."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
 
 from pydantic_core import to_json
 
@@ -23,6 +23,8 @@ from c4serve.engine.moves import Moves
 # Of a batch request at once. Its replies are then few enough for the garbage collector to skip.
 POSITIONS_A_PART = 512
 
+Count: TypeAlias = Callable[[AgentSpec, int], None]
+
 
 async def serve_batch(moves: Moves, body: BatchBody, size: int) -> bytes:
     slots: list[Any] = body.positions
@@ -30,11 +32,12 @@ async def serve_batch(moves: Moves, body: BatchBody, size: int) -> bytes:
     if any(type(slot) is dict and ("agent" in slot or "rules" in slot) for slot in slots):
         return _joined(await _by_own_agents(moves, body, size))
     spec = await moves.loader.resolve(body.agent, body.rules)
-    return await moves.in_lane(spec, len(slots), lambda p: answer_batch(p, body), size)
+    return await moves.in_lane(spec, len(slots), lambda p: answer_batch(p, body, moves.count), size)
 
 
-def answer_batch(player: Player, body: BatchBody) -> bytes:
-    return _joined([to_json(part)[1:-1] for part in _results(player, body.positions, body)])
+def answer_batch(player: Player, body: BatchBody, count: Count = lambda *_: None) -> bytes:
+    parts = _results(player, body.positions, body, count)
+    return _joined([to_json(part)[1:-1] for part in parts])
 
 
 def _joined(pieces: list[bytes]) -> bytes:
@@ -68,7 +71,7 @@ async def _by_own_agents(moves: Moves, body: BatchBody, size: int) -> list[bytes
     pieces = [b""] * len(slots)
 
     def fill(agent: AgentSpec | LeagueError, player: Player | LeagueError) -> None:
-        parts = _results(player, [slots[row] for row in rows[agent]], body)
+        parts = _results(player, [slots[row] for row in rows[agent]], body, moves.count)
         for row, result in zip(rows[agent], (r for part in parts for r in part), strict=True):
             pieces[row] = to_json(result)
 
@@ -83,7 +86,7 @@ def _text_in(slot: object, field: str) -> str | None:
 
 
 def _results(
-    player: Player | LeagueError, slots: Sequence[Any], body: BatchBody
+    player: Player | LeagueError, slots: Sequence[Any], body: BatchBody, count: Count
 ) -> Iterator[list[dict[str, Any]]]:
     for start in range(0, len(slots), POSITIONS_A_PART):
         part = slots[start : start + POSITIONS_A_PART]
@@ -94,6 +97,7 @@ def _results(
             live = [each for each in read if isinstance(each, tuple)]
             positions, seeds = zip(*live, strict=True) if live else ((), ())
             answers = answer_each(player, positions, body.temperature, seeds)
+            count(player.spec, sum(type(answer) is dict for answer in answers))
             replies = (_failed(a) if isinstance(a, LeagueError) else a for a in answers)
             results = [next(replies) if isinstance(each, tuple) else each for each in read]
         yield [

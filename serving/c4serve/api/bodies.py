@@ -3,9 +3,11 @@
 import re
 from typing import Annotated, Any
 
+from fastapi import Path
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, WithJsonSchema
 
 from c4league.agents.schemas import MoveReply
+from c4league.arena.stored_games import Result
 from c4league.errors import BadRequest, quoted
 from c4league.game.notation import read_position
 from c4league.game.position import Position
@@ -51,6 +53,10 @@ Temperature = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_boolean)]
 _TEXT, _LIST = {"type": "string"}, {"type": "array", "items": {}}
 _KAGGLES_RULES = {"columns": SIDES, "rows": SIDES, "inarow": LINES}  # In the order of `Rules`.
+
+
+Name = Annotated[str, Path(examples=["best"])]
+RunName = Annotated[str, Path(examples=["starter"])]
 
 
 class Body(BaseModel):
@@ -182,6 +188,16 @@ class MatchPage(Body):
     )
     offset: Annotated[int, Field(ge=0)] | None = Field(None, description="How many to skip.")
     rules: str | None = Field(None, description="Only the matches under these; by default, all.")
+
+
+class RecordsPage(RulesBody):
+    model_config = _example(agent="best", limit=20)
+
+    agent: str | None = Field(None, description="A bare id takes any search. By default, anyone.")
+    opponent: str | None = Field(None, description="Likewise.")
+    result: Result | None = Field(None, description="The agent's.")
+    limit: Annotated[int, Field(ge=1)] | None = Field(None, description="20 by default.")
+    offset: Annotated[int, Field(ge=0)] | None = Field(None, description="How many to skip.")
 
 
 class ConnectXBody(RulesBody):

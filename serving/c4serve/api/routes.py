@@ -29,7 +29,6 @@ from c4league.game.position import Position
 from c4league.game.public import Game
 from c4league.game.rules import USUAL, Rules, rules_if_given
 from c4league.game.schemas import PositionReply
-from c4league.league.schemas import LevelsReply, MemberReply, MembersReply, RulesReply
 from c4league.names.resolving import implied_rules
 from c4league.solver.schemas import SolveReply
 from c4serve import REQUEST_ID_HEADER
@@ -42,10 +41,10 @@ from c4serve.api.bodies import (
     ConnectXBody,
     ConnectXReply,
     Health,
-    Listing,
     MatchBody,
     MatchPage,
     MoveBody,
+    Name,
     PositionBody,
     PuzzleBody,
     SolveBody,
@@ -56,6 +55,7 @@ from c4serve.api.counting import CountRequests
 from c4serve.api.draining import Drain, RefuseWhileDraining
 from c4serve.api.error_replies import add_error_handlers
 from c4serve.api.fields import as_body, as_query, read_request, size_of
+from c4serve.api.league_routes import league_routes
 from c4serve.api.openapi import polish_openapi
 from c4serve.api.page import add_page
 from c4serve.engine.listings import Listings
@@ -70,7 +70,6 @@ USUAL_SOLVE_SECONDS = 10
 # Calls a method of the `MatchQueue`, by name, wherever that lives.
 CallMatches: TypeAlias = Callable[..., Awaitable[Any]]
 AllMetrics: TypeAlias = Callable[[], Awaitable[list[Sequence[Metric]]]]
-Name: TypeAlias = Annotated[str, fastapi.Path(examples=["best"])]
 Key: TypeAlias = Annotated[
     str | None, fastapi.Header(description="The same key and body again start no second match.")
 ]
@@ -86,9 +85,10 @@ def create_app(
 ) -> FastAPI:
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        warming = asyncio.create_task(moves.warm_up_others())
+        tasks = list(map(asyncio.create_task, (moves.warm_up_others(), moves.follow_aliases())))
         yield
-        warming.cancel()
+        for task in tasks:
+            task.cancel()
 
     app = FastAPIOffline(
         lifespan=lifespan,
@@ -113,7 +113,7 @@ def create_app(
         return Health()
 
     _add_move_routes(app, moves)
-    app.include_router(_member_routes(Listings(settings.league, settings.best, metrics)))
+    app.include_router(league_routes(Listings(moves.deployed, metrics)))
     app.include_router(_match_routes(settings, moves, call_matches))
     add_page(app)
 
@@ -201,39 +201,14 @@ def _add_move_routes(app: FastAPI, moves: Moves) -> None:
         return _json(to_json({"action": reply["action"]}))
 
 
-def _member_routes(listings: Listings) -> APIRouter:
-    router = APIRouter(prefix="/v1", tags=["members"])
-
-    async def asked(request: Request) -> Rules | None:
-        return rules_if_given((await read_request(request, Listing)).rules)
-
-    @router.get("/rules")
-    async def rules() -> RulesReply:
-        """Those that have a member. Baselines and the solver play any others too."""
-        return await listings.rules()
-
-    @router.get("/members", openapi_extra=as_query(Listing))
-    async def members(request: Request) -> MembersReply:
-        return await listings.members(await asked(request) or USUAL)
-
-    @router.get("/levels", openapi_extra=as_query(Listing))
-    async def levels(request: Request) -> LevelsReply:
-        return await listings.levels(await asked(request) or USUAL)
-
-    @router.get("/members/{member_id}", openapi_extra=as_query(Listing))
-    async def member(request: Request, member_id: Name) -> MemberReply:
-        return await listings.member(member_id.strip().lower(), await asked(request))
-
-    return router
-
-
 def _match_routes(settings: ServiceSettings, moves: Moves, call_matches: CallMatches) -> APIRouter:
     router = APIRouter(prefix="/v1", tags=["matches"])
     key = [Security(HTTPBearer(auto_error=False))]  # For /docs only, which then asks for it.
 
     def plan(body: MatchBody) -> MatchPlan:
-        rules = implied_rules([body.a, body.b], settings.league, rules_if_given(body.rules))
-        a, b = settings.resolve(body.a, rules, "a"), settings.resolve(body.b, rules, "b")
+        now = moves.deployed.settings
+        rules = implied_rules([body.a, body.b], now.league, rules_if_given(body.rules))
+        a, b = now.resolve(body.a, rules, "a"), now.resolve(body.b, rules, "b")
         return plan_match(a, b, body.games, body.seed or 0, Sprt(*body.sprt) if body.sprt else None)
 
     @router.post("/matches", status_code=202, openapi_extra=as_body(MatchBody), dependencies=key)

@@ -18,11 +18,11 @@ from c4league.league.card import Member
 from c4league.league.checkpoint import load_network
 from c4league.nets.compiled import Network
 from c4league.runtime.stopping import check_stop
+from c4serve.engine.deployed import Deployed
 from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane
 from c4serve.engine.rehearsals import needs_of
 from c4serve.metrics import Metrics
-from c4serve.settings import ServiceSettings
 
 NAME_SECONDS = 1.0  # How long a name keeps its meaning before the league is read again.
 MOST_NAMES = 1024
@@ -31,16 +31,19 @@ MOST_MCTS_HERE = 2000  # Simulations on the usual board; some tens of millisecon
 
 
 class Loader:
-    def __init__(self, settings: ServiceSettings, kernels: Kernels, metrics: Metrics) -> None:
-        self._settings, self._kernels, self._metrics = settings, kernels, metrics
+    def __init__(self, deployed: Deployed, kernels: Kernels, metrics: Metrics) -> None:
+        self._deployed, self._kernels, self._metrics = deployed, kernels, metrics
         self._loading = Lane("loading", LOADING_THREADS, MOST_LOADS, metrics)
         self._names: TTLCache[object, asyncio.Future[AgentSpec]] = TTLCache(
             MOST_NAMES, NAME_SECONDS
         )
 
+    def forget_names(self) -> None:
+        self._names.clear()
+
     async def resolve(self, name: str | None, rules: Rules | str | None) -> AgentSpec:
         if (lookup := self._names.get(key := (name, rules))) is None:
-            work = asyncio.to_thread(self._settings.resolve, name, rules_if_given(rules))
+            work = asyncio.to_thread(self._deployed.settings.resolve, name, rules_if_given(rules))
             lookup = self._names[key] = asyncio.ensure_future(work)
         try:
             # Shielded, because others wait for it too.
@@ -56,14 +59,15 @@ class Loader:
             return Player(spec, _Mcts(spec.load(), spec.simulations * dearer))
         if spec.member is None:
             return load_player(spec)
-        if (network := cached_network(spec.member)) is not None:
+        if network := self._deployed.network_of(spec.member) or cached_network(spec.member):
             return player_of(spec, network)
         return await self._loading.run(lambda: self.load(spec))
 
     def load(self, spec: AgentSpec) -> Player:
         if spec.member is None:
             return load_player(spec)
-        return player_of(spec, network_of(spec.member, self._load_and_count))
+        held = self._deployed.network_of(spec.member)
+        return player_of(spec, held or network_of(spec.member, self._load_and_count))
 
     def _load_and_count(self, member: Member) -> Network:
         outcome = "failed"

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from c4league.nets.graph import GraphNetwork
 from c4league.search.lockstep import exact_factor
 from c4league.solver.proofs import is_deep
 from c4serve.engine.batcher import Batcher
+from c4serve.engine.deployed import Deployed
 from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane, SearchLanes
 from c4serve.engine.loader import Loader
@@ -37,7 +39,8 @@ class Moves:
     def __init__(self, settings: ServiceSettings, metrics: Metrics) -> None:
         self._settings, self._metrics = settings, metrics
         self._kernels = Kernels(metrics)
-        self.loader = Loader(settings, self._kernels, metrics)
+        self.deployed = Deployed(settings, self._kernels, metrics)
+        self.loader = Loader(self.deployed, self._kernels, metrics)
         self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
         self._graph_lanes = SearchLanes(metrics, "onnx-")
         self.proofs = Proofs(self._kernels, metrics)
@@ -48,8 +51,13 @@ class Moves:
         rules = self._rules_in_use()[0]
         for each in {USUAL, rules}:
             self._kernels.load_here(each, REHEARSALS)
+        self.deployed.load_here()
         with contextlib.suppress(LeagueError):
-            self.loader.load(self._settings.resolve("best@2", rules)).answer([Position(rules)])
+            best = self.deployed.settings.resolve("best@2", rules)
+            self.loader.load(best).answer([Position(rules)])
+
+    async def follow_aliases(self) -> None:
+        await self.deployed.follow(self.loader.forget_names)
 
     async def warm_up_others(self) -> None:
         """One piece at a time, so that a request for yet other rules waits behind just one."""
@@ -85,13 +93,24 @@ class Moves:
         if isinstance(spec, MemberSpec) and not spec.simulations:
             player = await self.loader.player(spec)
             lane = self._graph_lanes.for_work(1) if _runs_a_graph(player) else None
-            return await self._batcher.answer(player, position, temperature, seed, lane)
-        return await self.in_lane(
-            spec,
-            1,
-            lambda player: player.answer_plainly([position], temperature, [seed])[0],
-            earliest=position,
-        )
+            reply = await self._batcher.answer(player, position, temperature, seed, lane)
+        else:
+            reply = await self.in_lane(
+                spec,
+                1,
+                lambda player: player.answer_plainly([position], temperature, [seed])[0],
+                earliest=position,
+            )
+        self.count(spec, 1)
+        return reply
+
+    def count(self, spec: AgentSpec, moves: int) -> None:
+        """By member, or for any other agent by its kind. Any thread may call it."""
+        if isinstance(spec, MemberSpec):
+            deployed = spec.member in self.deployed.networks
+            self._metrics.count_moves(spec.member.name, moves, deployed=deployed)
+        else:
+            self._metrics.count_moves(re.sub("-[0-9]+$|~.*", "", spec.name), moves)
 
     async def analysis(
         self, game: Position, spec: AgentSpec, seed: int | None, opening: int, seconds: float | None
