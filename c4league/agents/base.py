@@ -44,6 +44,7 @@ class OneAtATime:
     """An agent that gives only a move, for one position at a time: somebody else's bot."""
 
     rules: Rules
+    faults_shown: set[str] | None = None  # Their kinds, where several players share one bot.
 
     def move(self, position: Position, seed: int) -> int:
         """A legal action, or `Forfeit`."""
@@ -52,6 +53,9 @@ class OneAtATime:
     def evaluate(self, boards: Boards, seeds: Ints) -> Evaluation:
         positions = as_positions(self.rules, boards)
         return only_moves(self.rules, np.array(list(map(self.move, positions, seeds.tolist()))))
+
+    def new_game(self) -> None:
+        """The next position begins a game, with nothing kept from earlier ones."""
 
     def close(self) -> None:
         """End whatever it started. Asking it again starts that again."""

@@ -15,6 +15,7 @@ from c4league.league.matches import SEARCH_VERSION, Side
 from c4league.nets.compiled import Network
 
 MOVE_SECONDS = 10.0
+SPARE_SECONDS = 60.0  # Kaggle's, for a game's moves that take longer.
 SIMULATIONS_A_MILLISECOND = 50  # Of the best member on a laptop's core, roughly.
 SIMULATIONS_A_PERFECT_MOVE = 500  # Over a whole game; one early move may take far longer.
 LEVEL_PREFIX = "level:"
@@ -34,6 +35,7 @@ class AgentSpec:
     effort: int = 0  # Simulations, or negamax's depth.
     temperature: float = 0.0
     move_time: float = MOVE_SECONDS
+    spare_time: float = SPARE_SECONDS
     in_league: bool = True  # Whether its name means the same agent to the whole league.
     # Whether it must be asked for one move at a time, from this process, and may forfeit a game.
     asked_alone: bool = False
@@ -63,6 +65,11 @@ class AgentSpec:
         return self.in_league
 
     @property
+    def needs_empty_board(self) -> bool:
+        """Whether it keeps its own record of a game. Finding that out may take a bot some games."""
+        return False
+
+    @property
     def reference(self) -> str:
         """Text that resolves to this same agent."""
         return self.name
@@ -81,6 +88,13 @@ class AgentSpec:
             self.member.verify()
 
     def with_move_time(self, seconds: float) -> Self:
+        return self
+
+    def with_spare_time(self, seconds: float) -> Self:
+        return self
+
+    def for_service(self) -> Self:
+        """As it plays many people at once."""
         return self
 
     def for_training(self) -> Self:

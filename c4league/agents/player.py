@@ -49,6 +49,11 @@ class Player:
         if isinstance(self.agent, OneAtATime):
             self.agent.close()
 
+    def new_game(self) -> None:
+        """A bot starts afresh at the next position, with all of its spare time."""
+        if isinstance(self.agent, OneAtATime):
+            self.agent.new_game()
+
     @property
     def name(self) -> str:
         return self.spec.name
@@ -150,24 +155,31 @@ class Player:
     def moves_or_forfeits(
         self, boards: Boards, seeds: Ints, moves: Sequence[str] | None = None
     ) -> tuple[Ints, dict[int, Forfeit]]:
-        """The actions; and by row, a bot's forfeits, whose rows have the action -1.
-
-        The first forfeit of each kind is logged at once.
-        """
+        """The actions; and by row, a bot's forfeits, whose rows have the action -1."""
         if not isinstance(self.agent, OneAtATime):
             return self.decide(boards, seeds)[1], {}
         actions, forfeits = np.full(len(boards), -1), {}
         for row, board in enumerate(unpacked(self.rules, boards)):
-            check_stop()
             position = Position(self.rules, *board, moves[row] if moves else None)
-            try:
-                actions[row] = self.agent.move(position, int(seeds[row]))
-            except Forfeit as forfeit:
-                forfeits[row] = forfeit
-                if forfeit.cause not in self._causes_shown:
-                    self._causes_shown.add(forfeit.cause)
-                    logger.warning("a forfeit: %s", forfeit.in_full, extra={"traceback": True})
+            if isinstance(answer := self.move_or_forfeit(position, int(seeds[row])), Forfeit):
+                forfeits[row] = answer
+            else:
+                actions[row] = answer
         return actions, forfeits
+
+    def move_or_forfeit(self, position: Position, seed: int) -> int | Forfeit:
+        """For a bot. Its first forfeit of each kind is logged at once."""
+        bot = self.agent
+        assert isinstance(bot, OneAtATime)
+        check_stop()
+        try:
+            return bot.move(position, seed)
+        except Forfeit as forfeit:
+            shown = self._causes_shown if bot.faults_shown is None else bot.faults_shown
+            if (kind := f"{type(forfeit).__name__} {forfeit.cause}") not in shown:
+                shown.add(kind)
+                logger.warning("a forfeit: %s", forfeit.in_full, extra={"traceback": True})
+            return forfeit
 
 
 def load_player(spec: AgentSpec) -> Player:

@@ -6,13 +6,15 @@ import json
 import math
 import socket
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 from c4league.agents.base import Agent, OneAtATime
-from c4league.agents.kinds import MOVE_SECONDS, AgentSpec
-from c4league.bots.asking import configuration_for, observation_of
+from c4league.agents.kinds import MOVE_SECONDS, SPARE_SECONDS, AgentSpec
+from c4league.bots.asking import configuration_for, leads_to, observation_of
+from c4league.bots.clock import spare_after, too_slow
+from c4league.bots.known import Known
 from c4league.errors import AgentFailed, BadRequest, Forfeit, quoted
 from c4league.game.position import Position
 from c4league.game.rules import Rules
@@ -33,6 +35,8 @@ class AddressSpec(AgentSpec):
     rules: Rules
     address: str
     move_time: float = MOVE_SECONDS
+    spare_time: float = SPARE_SECONDS
+    known: Known = field(default_factory=Known, compare=False, repr=False)
     in_league = False
     asked_alone = True
 
@@ -61,21 +65,36 @@ class AddressSpec(AgentSpec):
     def with_move_time(self, seconds: float) -> Self:
         return replace(self, move_time=seconds)
 
+    def with_spare_time(self, seconds: float) -> Self:
+        return replace(self, spare_time=seconds)
+
     def load(self) -> Agent:
-        return ConnectXAgent(self.rules, self.address, self.move_time)
+        return ConnectXAgent(self)
 
 
 class ConnectXAgent(OneAtATime):
-    def __init__(self, rules: Rules, address: str, move_time: float) -> None:
-        self.rules, self._address, self._move_time = rules, address, move_time
-        self._was_late = False
+    def __init__(self, spec: AddressSpec) -> None:
+        self.rules, self._spec, self._address = spec.rules, spec, spec.address
+        self.faults_shown = spec.known.said
+        self._hangs = spec.known.hangs(spec.move_time, spec.spare_time)
+        self._was_late, self._spare = False, spec.spare_time
+        self._after: Position | None = None  # Its last move, unless that was a fault.
+
+    def new_game(self) -> None:
+        if self._after:
+            self._hangs.game_ended()
+        self._after, self._spare = None, self._spec.spare_time
 
     def move(self, position: Position, seed: int) -> int:
         from anyio.from_thread import start_blocking_portal
 
+        self._hangs.require_awake(self._address)
+        if not (self._after and leads_to(self._after, position)):
+            self.new_game()
+        self._after, question = None, _question(position, self._spec.move_time, self._spare)
         # The request gets a thread of its own, since the caller may be running an event loop.
         with start_blocking_portal() as portal:
-            status, body = portal.call(self._post, _question(position, self._move_time))
+            status, body = portal.call(self._post, question)
         text = as_text(body)
         if 300 <= status < 500:  # The address is wrong, which says nothing about its play.
             raise AgentFailed(
@@ -87,6 +106,7 @@ class ConnectXAgent(OneAtATime):
         if type(action) not in (int, float) or action not in position.legal_actions:
             message = f"{self._address} chose the illegal action {quoted(action)}"
             raise Forfeit(message, cause="illegal_move")
+        self._after = position.play(int(action))
         return int(action)
 
     def _action_in(self, text: str) -> Any:
@@ -112,7 +132,8 @@ class ConnectXAgent(OneAtATime):
         import anyio
         import httpx
 
-        patience, asked = self._move_time + GRACE_SECONDS * (not self._was_late), math.inf
+        allowed = self._spec.move_time + self._spare
+        patience, asked = allowed + GRACE_SECONDS * (not self._was_late), math.inf
         status, body = 0, b""
 
         async def start_clock(event: str, _: object) -> None:
@@ -137,17 +158,19 @@ class ConnectXAgent(OneAtATime):
                         if len(body := body + chunk) >= LONGEST_REPLY:
                             break
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-            if time.monotonic() - asked < self._move_time:
+            if time.monotonic() - asked < allowed:
                 failure = "can't be reached" if asked == math.inf else "broke off"
                 cause = str(error) or type(error).__name__
                 raise Forfeit(f"{self._address} {failure}: {cause}") from error
-        self._was_late = scope.cancel_called or time.monotonic() - asked >= self._move_time
+        self._was_late = scope.cancel_called or time.monotonic() - asked >= allowed
         if self._was_late:
             raise self._too_slow()
+        self._spare = spare_after(self._spare, time.monotonic() - asked, self._spec.move_time)
         return status, body
 
     def _too_slow(self) -> Forfeit:
-        return Forfeit(f"{self._address} took over {self._move_time:g} s", cause="timeout")
+        self._hangs.add(self._spec.move_time + self._spec.spare_time)
+        return too_slow(self._address, self._spec.move_time, self._spec.spare_time)
 
 
 @functools.cache
@@ -158,11 +181,11 @@ def _certificates() -> Any:
     return ssl.create_default_context()
 
 
-def _question(position: Position, move_time: float) -> bytes:
+def _question(position: Position, move_time: float, spare: float) -> bytes:
     question = {
         "action": "act",
         "environment": "connectx",
         "configuration": configuration_for(position.rules, move_time),
-        "state": {"observation": observation_of(position)},
+        "state": {"observation": observation_of(position, spare)},
     }
     return json.dumps(question).encode()

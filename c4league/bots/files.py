@@ -1,34 +1,34 @@
-"""A bot in a Python file, in Kaggle's style."""
+"""A bot in Kaggle's style: the user's own file, folder or archive, or a copy in a sandbox."""
 
-import threading
-import time
+import contextlib
+import functools
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import NamedTuple, Self
 
-from c4league.agents.base import OneAtATime
-from c4league.agents.kinds import MOVE_SECONDS, AgentSpec
-from c4league.bots.asking import (
-    crash,
-    kaggles_arguments,
-    legal_action,
-)
-from c4league.bots.process import BotProcess
-from c4league.errors import BadRequest, Forfeit
-from c4league.game.position import Position
+from c4league.agents.kinds import MOVE_SECONDS, SPARE_SECONDS, AgentSpec
+from c4league.bots.known import Known
+from c4league.bots.memory import TOLD_SECONDS, Memory, memory_of
+from c4league.bots.playing import FileBot
+from c4league.bots.process import Launch
+from c4league.bots.sandbox import require_sandbox
+from c4league.bots.submissions import MAIN, is_archive
 from c4league.game.rules import Rules
-from c4league.runtime.files import file_and_cause
 from c4league.runtime.printable import printable
 
-LOAD_SECONDS = 60  # For running the file. Kaggle allows as much, once a game, beyond its moves.
 SIMULATIONS_A_BOTS_MOVE = 1000  # A guess, which keeps batches of work small.
 GAMES_IN_TRAINING = 64  # That one runner may have going against a bot.
-REST = 9  # Times what a hang has cost, so that hangs take a tenth of a run's time at most.
+GAMES_IN_SERVICE = 32  # Any more are replayed.
+
+
+class Findings(NamedTuple):
+    memory: Memory
+    warnings: list[str]  # Of what would crash on Kaggle.
 
 
 @dataclass(frozen=True)
 class FileSpec(AgentSpec):
-    """A bot in a file. The file may hold another bot tomorrow, so its games aren't stored."""
+    """The user's own bot. Its path may hold another tomorrow, so its games aren't stored."""
 
     rules: Rules
     path: Path
@@ -36,10 +36,12 @@ class FileSpec(AgentSpec):
     typed: str = field(compare=False)
     folder: Path = field(default_factory=Path.cwd, compare=False)  # Where it runs.
     move_time: float = MOVE_SECONDS
+    spare_time: float = SPARE_SECONDS
     games_at_once: int = 1
     unattended: bool = False  # Its prints are dropped, and it rests after a hang.
-    # By path: its file and its own modules, as each was first read. Copies of the spec share it.
-    sources: dict[str, str] = field(default_factory=dict, compare=False, repr=False)
+    repeatable: bool = False  # If it keeps its game, its chance is the same at each replay.
+    memory: Memory | None = field(default=None, compare=False)  # None until it has been tried.
+    shared: Known = field(default_factory=Known, compare=False, repr=False)  # With its copies.
     in_league = False
     asked_alone = True
     simulations = SIMULATIONS_A_BOTS_MOVE
@@ -52,118 +54,89 @@ class FileSpec(AgentSpec):
     def reference(self) -> str:
         return f"{self.path}:{self.function}" if self.function else str(self.path)
 
+    @property
+    def known(self) -> Known:
+        return self.shared
+
+    @property
+    def needs_empty_board(self) -> bool:
+        return self.found_memory() in ("game", "process")
+
+    def found_memory(self) -> Memory:
+        if self.memory:
+            return self.memory
+        with self.known.trial:
+            if self.known.memory is None:
+                bot = FileBot(self, told=min(self.move_time, TOLD_SECONDS), quiet=True)
+                with contextlib.closing(bot):
+                    self.known.memory = memory_of(bot)
+            return self.known.memory
+
+    def examine(self) -> Findings:
+        self.require_ready()
+        return Findings(self.found_memory(), list(self.known.warnings))
+
+    def launch(self) -> Launch:
+        if is_archive(self.path):
+            file = self.known.unpacked(self.path) / MAIN
+        else:
+            file = self.path / MAIN if self.path.is_dir() else self.path
+        mounted = file.name == MAIN
+        with contextlib.suppress(OSError):  # The process says what is wrong.
+            mounted = mounted or b"kaggle_simulations" in file.read_bytes()
+        return Launch(file, self.function, self.folder, self.unattended, mounted)
+
     def with_move_time(self, seconds: float) -> Self:
         return replace(self, move_time=seconds)
+
+    def with_spare_time(self, seconds: float) -> Self:
+        return replace(self, spare_time=seconds)
 
     def for_training(self) -> Self:
         """A resumed run has only the whole path, and must come to the same name."""
         name = self.reference.removeprefix(f"{self.folder}/")
         return replace(self, typed=name, games_at_once=GAMES_IN_TRAINING, unattended=True)
 
+    def for_service(self) -> Self:
+        return replace(self, games_at_once=GAMES_IN_SERVICE, repeatable=True)
+
     def require_ready(self) -> None:
-        FileBot(replace(self, unattended=True)).checked().close()
+        if not self.known.has_loaded:
+            FileBot(self, quiet=True).checked().close()
 
-    def load(self) -> "FileBot":
-        """In training, a bot that no longer loads only forfeits."""
-        return FileBot(self) if self.unattended else FileBot(self).checked()
+    def load(self) -> FileBot:
+        """In training, or once it has loaded, a bot that no longer does so only forfeits."""
+        bot = FileBot(self)
+        return bot if self.unattended or self.known.has_loaded else bot.checked()
 
 
-class FileBot(OneAtATime):
-    """A position that is one move on from the bot's last in some game goes to that game's copy."""
-
-    def __init__(self, spec: FileSpec) -> None:
-        self.rules, self._spec, self._lock = spec.rules, spec, threading.Lock()
-        self._process: BotProcess | None = None
-        # By copy, the least recently used first: the game after its move, or None if it is unused.
-        self._games: dict[int, Position | None] = {}
-        self._rests_until, self._last_fault = 0.0, Forfeit("")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FileBot, (self._spec,)
-
-    def checked(self) -> Self:
-        try:
-            self._games[self._new_copy(seed=0)] = None
-        except Forfeit as fault:
-            self.close()
-            raise BadRequest(fault.message) from None
-        return self
-
-    def close(self) -> None:
-        if self._process is not None:
-            self._process.end()
-
-    def move(self, position: Position, seed: int) -> int:
-        with self._lock:
-            if (asked := time.monotonic()) < self._rests_until:
-                raise self._last_fault.with_traceback(None)
-            try:
-                return self._move(position, seed)
-            except Forfeit as fault:
-                if self._spec.unattended and not self._is_running:
-                    now = time.monotonic()
-                    self._rests_until, self._last_fault = now + REST * (now - asked), fault
-                raise
+@dataclass(frozen=True)
+class SandboxSpec(FileSpec):
+    """Somebody else's bot, in a folder that `freeze` wrote and that never changes."""
 
     @property
-    def _is_running(self) -> bool:
-        return self._process is not None and self._process.usable
+    def reference(self) -> str:
+        return self.typed
 
-    def _move(self, position: Position, seed: int) -> int:
-        spec = self._spec
-        known = self._games.items() if self._is_running else ()
-        copy = next((copy for copy, game in known if _leads_to(game, position)), None)
-        copy = self._new_copy(seed) if copy is None else copy
-        self._games.pop(copy, None)
-        observation, configuration = kaggles_arguments(position, spec.move_time)
-        configuration["__raw_path__"] = str(spec.path)
-        request = {"do": "move", "copy": copy, "seed": seed}
-        request |= {"observation": observation, "configuration": configuration}
-        answer = self._ask(request, spec.move_time, "crashed", "for a move")["action"]
-        action = legal_action(spec.name, answer, position, first=0)
-        self._games[copy] = position.play(action)
-        return action
+    @property
+    def known(self) -> Known:
+        return _known_of(self.path, self.function, self.rules)
 
-    def _new_copy(self, seed: int) -> int:
-        spec, sources = self._spec, {}
-        if not self._is_running:
-            self._games.clear()
-            sources = dict(spec.sources)
-            try:
-                self._process = BotProcess(spec.path, spec.function, spec.folder, spec.unattended)
-            except OSError as error:
-                raise Forfeit(f"{spec.name} can't be loaded: {file_and_cause(error)}") from error
-        # Nobody says when a game has ended, so finished ones need room too.
-        free = (copy for copy in range(2 * spec.games_at_once - 1) if copy not in self._games)
-        if (copy := next(free, None)) is None:
-            del self._games[copy := next(iter(self._games))]
-        request = {"do": "load", "copy": copy, "seed": seed, "sources": sources}
-        try:
-            self._ask(request, max(LOAD_SECONDS, spec.move_time), "can't be loaded", "to load")
-        except Forfeit:
-            self.close()
-            raise
-        return copy
+    def launch(self) -> Launch:
+        require_sandbox()
+        return Launch(self.path.absolute() / MAIN, self.function, Path("/"), confined=True)
 
-    def _ask(self, request: dict[str, Any], seconds: float, failed: str, job: str) -> Any:
-        assert self._process is not None
-        name = self._spec.name
-        try:
-            reply = self._process.ask(request, seconds)
-        except TimeoutError:
-            raise Forfeit(f"{name} took over {seconds:g} s {job}", cause="timeout") from None
-        except ChildProcessError as error:
-            raise Forfeit(f"{name} {failed}: {error}") from None
-        for path, text in reply["sources"].items():
-            self._spec.sources.setdefault(path, text)
-        if "error" in reply:
-            raise crash(f"{name} {failed}", reply)
-        return reply
+    def require_ready(self) -> None:
+        """One that has been tried has loaded before, so a failure now is only a forfeit."""
+        require_sandbox()
+        if self.memory is None:
+            super().require_ready()
+
+    def load(self) -> FileBot:
+        return FileBot(self)
 
 
-def _leads_to(before: Position | None, position: Position) -> bool:
-    return before is None or (
-        position.mover == before.mover ^ before.occupied
-        and position.occupied & before.occupied == before.occupied
-        and position.ply == before.ply + 1
-    )
+@functools.cache
+def _known_of(*_: object) -> Known:
+    """The service finds an entrant afresh for each request."""
+    return Known()

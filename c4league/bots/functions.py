@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from c4league.agents.base import OneAtATime
 from c4league.agents.kinds import AgentSpec
-from c4league.bots.asking import crash, kaggles_arguments, legal_action
-from c4league.bots.host import Fields, arguments_taken, described, whole_number
+from c4league.bots.asking import crash, full_configuration, legal_action, observation_of
+from c4league.bots.programs.calling import Fields, arguments_taken, described, whole_number
 from c4league.errors import BadRequest
 from c4league.game.position import Position
 from c4league.game.public import Game
@@ -39,11 +39,11 @@ class FunctionSpec(AgentSpec, OneAtATime):
 
     def move(self, position: Position, seed: int) -> int:
         is_kaggles = arguments_taken(self.function, (1, 2)) == 2
-        arguments: Any = (
-            map(Fields, kaggles_arguments(position, self.move_time))
-            if is_kaggles
-            else [Game.of(position)]
+        told = (
+            observation_of(position, self.spare_time),
+            full_configuration(self.rules, self.move_time),
         )
+        arguments: Any = map(Fields, told) if is_kaggles else [Game.of(position)]
         try:
             answer = whole_number(self.function(*arguments))
         except Exception as error:

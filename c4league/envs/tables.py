@@ -8,9 +8,11 @@ from typing import Literal
 import numpy as np
 from cachetools import FIFOCache
 
+from c4league import limits
 from c4league.agents.kinds import MemberSpec
 from c4league.agents.player import Player, load_player
 from c4league.bots.files import FileSpec
+from c4league.bots.memory import KEEPS_ITS_GAME
 from c4league.errors import AgentFailed, BadRequest, quoted
 from c4league.game import bitboard
 from c4league.game.bitboard import Boards, Flags, Floats, Ints
@@ -18,7 +20,7 @@ from c4league.game.drawing import draw
 from c4league.game.games import Games
 from c4league.game.observation import sides_of
 from c4league.game.rules import Rules, rules_if_given
-from c4league.league.store import League
+from c4league.league.store import League, warn_once
 from c4league.names.given import AgentLike, rules_of, spec_of
 from c4league.names.levels import require_quick
 from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
@@ -43,6 +45,7 @@ class Tables(Games):
         seat: Literal["both", "first", "second"] = "both",
         opening: int = 4,
         move_time: float | None = None,
+        spare_time: float | None = None,
         league: str | Path | None = None,
         bundled: bool = True,
     ) -> None:
@@ -58,6 +61,9 @@ class Tables(Games):
         if opening not in range((longest := min(LONGEST_OPENING, rules.cells // 2 - 1)) + 1):
             raise BadRequest(f"opening is 0 to {longest} moves, not {quoted(opening)}")
         specs = [spec_of(each, opened, rules, move_time) for each in given]
+        if spare_time is not None:
+            limits.require_spare_time(spare_time, "spare_time")
+            specs = [spec.with_spare_time(spare_time) for spec in specs]
         for spec in specs:
             require_quick(spec)
         specs = [replace(s, games_at_once=count) if isinstance(s, FileSpec) else s for s in specs]
@@ -70,6 +76,9 @@ class Tables(Games):
             if type(player.spec) is MemberSpec and not player.spec.temperature
         }
         self._names = np.array([spec.name for spec in specs], object)
+        self._opens = np.array([opening > 0 and not spec.needs_empty_board for spec in specs])
+        for name in self._names[~self._opens] if opening else ():
+            warn_once(f"{name} {KEEPS_ITS_GAME}, so its games start from the empty board")
         self.layout, self._by_seat = layouts(rules)[layout], layout in _LAYOUTS_BY_SEAT
         self._first_seat_chance, self._opening = _FIRST_SEAT_CHANCE[seat], int(opening)
 
@@ -137,6 +146,7 @@ class Tables(Games):
         self.marks[games] = 1 + (generator.random(len(games)) >= self._first_seat_chance)
         self._opponents[games] = self._lots[generator.integers(len(self._lots), size=len(games))]
         lengths = generator.integers(self._opening + 1, size=len(games))
+        lengths *= self._opens[self._opponents[games]]
         actions = generator.integers(self.rules.columns, size=(self._opening, len(games)))
         for ply in range(lengths.max()):
             wanted = (lengths > ply) & ~self.over[games]

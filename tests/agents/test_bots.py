@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import c4league
-from c4league.bots import files as bots
+from c4league.bots import files, playing
 from c4league.cli import main
 from c4league.errors import Forfeit, UnknownAgent
 from c4league.game.position import as_boards
@@ -64,6 +64,8 @@ def agent(obs):
 def folder(tmp_path, monkeypatch):
     """Fails a test that leaves a process behind."""
     monkeypatch.chdir(tmp_path)
+    # Many of these bots count their calls. The trial games are tested in tests/bots.
+    monkeypatch.setattr(files, "memory_of", lambda _: "harmless")
     before = set(psutil.Process().children())
     yield
     assert set(psutil.Process().children()) <= before
@@ -191,6 +193,7 @@ def test_a_bot_remembers_each_of_the_games_that_it_plays_at_once():
 )
 def test_a_fault_costs_one_game_and_its_cause_is_shown(cli, fault, cause, said):
     flags = ("--games", 4, "--move-time", 1.5 if cause == "timeout" else 60, "--records", "games")
+    flags += ("--spare-time", 0)
     done = cli("match", written(FAULTY.format(fault)), "negamax-1", *flags, "--json")
     assert (done.json["forfeits"], said in done.err) == ({"a": 1, "b": 0}, True)
     (game,) = (game for game in records() if "forfeit" in game)
@@ -256,7 +259,7 @@ def test_a_file_that_cannot_play_is_refused_before_any_game(cli, source, agent, 
 
 
 def test_a_file_that_never_finishes_loading_is_refused(cli, monkeypatch):
-    monkeypatch.setattr(bots, "LOAD_SECONDS", 0.3)
+    monkeypatch.setattr(playing, "LOAD_SECONDS", 0.3)
     done = cli("move", "--agent", written("import time; time.sleep(600)"), "--move-time", 0.1)
     assert "took over 0.3 s to load" in done.refusal
 
@@ -276,7 +279,7 @@ def bots_processes():
 
 def test_a_hung_bot_and_its_children_end_with_its_time():
     with pytest.raises(Forfeit, match="took over 1 s"):
-        c4league.load_agent(written(HANGS_WITH_A_CHILD), move_time=1).move()
+        c4league.load_agent(written(HANGS_WITH_A_CHILD), move_time=1, spare_time=0).move()
     assert bots_processes() == []
 
 
@@ -315,7 +318,7 @@ def test_a_loaded_bot_can_be_sent_to_another_process():
 def test_in_training_a_random_move_stands_in_and_a_hang_is_waited_for_seldom(league, fault):
     file = written(f"import time\ndef agent():\n open('calls', 'a').write('.')\n {fault}")
     spec = resolve(str(Path(file).absolute()), league, allow_folders=True)
-    pool = Pool({"bot.py": Opponent(spec.with_move_time(0.5).for_training())})
+    pool = Pool({"bot.py": Opponent(spec.with_move_time(0.5).with_spare_time(0).for_training())})
     positions = live_positions(30)
     actions = pool.player("bot.py").decide(as_boards(positions), np.arange(30))[1]
     assert all(a in p.legal_actions for a, p in zip(actions, positions, strict=True))
