@@ -4,6 +4,7 @@ import re
 import shutil
 from urllib.parse import parse_qs, urlsplit
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from c4league.game.notation import read_position
@@ -21,6 +22,17 @@ def launch_chromium(playwright):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True)
+
+
+def assert_accessible(page):
+    """Nothing spills past the screen's side, and axe finds nothing."""
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    findings = Axe().run(page).response["violations"]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in findings] == []
 
 
 def choose(page, name):
@@ -41,7 +53,7 @@ def scores(page):
 
 
 def open_view(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
+    link(page, name).click()
 
 
 def says(page, text):

@@ -160,7 +160,8 @@ def test_the_league_view_follows_the_board(page, client):
     listed = client.get("/v1/matches?rules=5x4&limit=20").json()["matches"]
     expect(page.locator("#matches li")).to_have_count(len(listed))
     page.locator("#ladder summary").click()
-    expect(page.locator("#ladder a")).to_have_attribute("href", "?rules=5x4&agent=small-v1@0")
+    play = page.get_by_role("link", name="Play small-v1")
+    expect(play).to_have_attribute("href", "?rules=5x4&agent=small-v1@0")
     button(page, "Watch a game").click()
     says(page, "Red (small-v1@0) played")
     assert {asked_rules(each) for each in asked if "/v1/" in each.url} == {"5x4"}

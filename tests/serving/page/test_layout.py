@@ -1,10 +1,9 @@
 """Phones, both colour schemes, and accessibility."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.serving.page.support import button, open_view, says, visit, warns
+from tests.serving.page.support import assert_accessible, button, open_view, says, visit, warns
 from tests.support import API_KEY
 
 LONG_GAME = "547125662261271266215743771576"
@@ -19,11 +18,6 @@ def assert_in_view(page, *selectors):
 def test_on_a_phone_what_changes_is_on_screen_and_every_view_passes_axe(
     page, width, height, scheme
 ):
-    def check():
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        findings = Axe().run(page).response["violations"]
-        assert [(each["id"], each["nodes"][0]["html"]) for each in findings] == []
-
     page.set_viewport_size({"width": width, "height": height})
     page.emulate_media(color_scheme=scheme)
     visit(page, "moves=1122337&agent=ppo-v1")
@@ -34,7 +28,7 @@ def test_on_a_phone_what_changes_is_on_screen_and_every_view_passes_axe(
     page.get_by_label("Show evaluation").press("4")
     says(page, "Your move")
     assert_in_view(page, "#status", "#board", "#column-values", "#verdict", "#actions")
-    check()
+    assert_accessible(page)
     page.get_by_label("Show evaluation").tap()
 
     visit(page, f"view=analysis&moves={LONG_GAME}")
@@ -42,12 +36,12 @@ def test_on_a_phone_what_changes_is_on_screen_and_every_view_passes_axe(
     button(page, "Review").tap()
     page.locator("#lessons button").last.tap()
     assert_in_view(page, "#status", "#board", "#actions", "#lesson", "#marks")
-    check()
+    assert_accessible(page)
 
     open_view(page, "Puzzles")
     says(page, "Only one move does")
     assert_in_view(page, "#status", "#board", "#actions")
-    check()
+    assert_accessible(page)
 
     open_view(page, "League")
     page.locator("#ladder summary").first.tap()
@@ -60,7 +54,7 @@ def test_on_a_phone_what_changes_is_on_screen_and_every_view_passes_axe(
         button(page, "Continue").tap()
     warns(page, "limit")
     assert_in_view(page, "#notice")
-    check()
+    assert_accessible(page)
 
     page.get_by_label("A's search").select_option("0")
     button(page, "Watch a game").tap()

@@ -1,18 +1,19 @@
 // The service's public routes.
 
 const PATIENCE_MS = 75_000; // The solver's own limit is a minute.
+const AGENTS_OWN_FAULTS = ["agent_failed", "member_unloadable"]; // Waiting won't mend them.
 
 export class ServiceError extends Error {
   /** `status` is 0 if the service itself didn't answer. The rest is from its error. */
   constructor(message, status, { code, field, belongs_in } = {}) {
     super(message);
     Object.assign(this, { status, code, field, belongsIn: belongs_in });
-    this.temporary = status === 0 || status >= 500;
+    this.temporary = status === 0 || (status >= 500 && !AGENTS_OWN_FAULTS.includes(code));
   }
 }
 
-/** Rejects with a ServiceError, or with the signal's reason once that is aborted. */
-export async function call(route, { body, method, signal, headers } = {}) {
+/** Rejects with a ServiceError, or with the signal's reason once that is aborted. With `lines`, the reply is JSON Lines. */
+export async function call(route, { body, method, signal, headers, lines } = {}) {
   signal?.throwIfAborted();
   const request = new AbortController(); // Safari has no AbortSignal.any before 17.4.
   const abort = () => request.abort();
@@ -26,7 +27,7 @@ export async function call(route, { body, method, signal, headers } = {}) {
       headers,
       signal: request.signal,
     });
-    reply = await response.json();
+    reply = lines && response.ok ? (await response.text()).trim().split("\n").map((line) => JSON.parse(line)) : await response.json();
   } catch {
     // Told apart below: aborted, unreachable, or an answer that isn't ours.
   }

@@ -14,3 +14,5 @@ export function signed(value, digits = 0) {
 }
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const percent = (share, digits = 0) => `${rounded(100 * share, digits)}%`;

@@ -2,7 +2,7 @@
 
 import { USUAL, legalStart, rulesNamed } from "../game/rules.js";
 import { call } from "./api.js";
-import { fetchBoards } from "./roster.js";
+import { fetchService } from "./roster.js";
 import { recall } from "./storage.js";
 
 const FIELDS = {
@@ -10,8 +10,10 @@ const FIELDS = {
   watch: ["moves", "opening", "first", "second"],
   analysis: ["moves", "opening"],
   puzzle: ["seed", "difficulty"],
+  run: ["run"],
+  games: ["of", "against", "result", "match", "page"],
 };
-const VIEWS = ["play", "puzzle", "analysis", "league"];
+const VIEWS = ["play", "puzzle", "analysis", "league", "run", "games"];
 const ADDED_BY_OTHER_SITES = /^(utm_.*|.*clid|ref|igshid)$/;
 
 export function addressOf(rules, fields) {
@@ -29,7 +31,7 @@ export async function readLink() {
   const asked = query.get("view") ?? "play";
   if (!VIEWS.includes(asked)) problems.push(`There is no view “${asked}”; there are ${VIEWS.join(", ")}.`);
   let about = query.has("first") || query.has("second") ? "watch" : "play";
-  if (asked === "analysis" || asked === "puzzle") about = asked;
+  if (["analysis", "puzzle", "run", "games"].includes(asked)) about = asked;
 
   let names = [...new Set(query.keys())].filter((name) => name !== "view" && !ADDED_BY_OTHER_SITES.test(name));
   let rules = null;
@@ -68,15 +70,17 @@ export async function readLink() {
     if (!query.has("first") || !query.has("second")) problems.push("It needs both first and second.");
     about = "play";
   }
+  const lacking = (about === "run" && !fields.run) || (about === "games" && !fields.of && !fields.match);
+  if (lacking) problems.push(about === "run" ? "It names no run." : "It needs of or match, to say whose games.");
   const notice = problems.length ? ["This link has a problem.", ...problems].join(" ") : "";
-  return { rules, view: asked === "league" ? asked : about, about, fields, notice };
+  return { rules, view: asked === "league" || lacking ? "league" : about, about, fields, notice };
 }
 
 const readRules = async (rules) => rulesNamed((await call("position", { body: { rules } })).rules);
 
 /** A game that names no board is 7x6, unless it names a member that isn't. */
-export async function rulesImpliedBy({ agent, first, second }) {
-  for (const name of [agent, first, second].filter((each) => typeof each === "string")) {
+export async function rulesImpliedBy({ agent, first, second, of }) {
+  for (const name of [agent, first, second, of].filter((each) => typeof each === "string")) {
     const refusal = await readAgent(name, USUAL).catch((error) => error);
     if (refusal.field === "rules") return rulesNamed((await call(`members/${encodeURIComponent(name.split(/[@~]/)[0])}`)).rules);
   }
@@ -84,7 +88,7 @@ export async function rulesImpliedBy({ agent, first, second }) {
 }
 
 async function offeredRules(wanted) {
-  const boards = await fetchBoards();
+  const { boards } = await fetchService();
   return rulesNamed([wanted, USUAL.name, ...boards].find((name) => boards.includes(name)) ?? USUAL.name);
 }
 
@@ -102,6 +106,13 @@ const numberLike = (pattern, otherwise) => (text) => {
   return Number(text);
 };
 
+const readName = (text) => text.trim(); // The service says if it knows no such thing.
+
+function readResult(text) {
+  if (!["win", "draw", "loss", "forfeit"].includes(text)) throw new Error("The result must be win, draw, loss or forfeit.");
+  return text;
+}
+
 const READERS = {
   moves: readMoves,
   opening: numberLike(/^\d{1,2}$/, "The opening must be a number of moves."),
@@ -111,4 +122,10 @@ const READERS = {
   side: numberLike(/^[12]$/, "The side must be 1 or 2."),
   seed: numberLike(/^-?\d{1,15}$/, "The seed must be a whole number of at most 15 digits."),
   difficulty: numberLike(/^[1-5]$/, "The difficulty must be 1 to 5."),
+  run: readName,
+  of: readName,
+  against: readName,
+  match: readName,
+  result: readResult,
+  page: numberLike(/^[1-9]\d{0,6}$/, "The page must be a number from 1."),
 };

@@ -5,7 +5,7 @@
 // address), `rules`, `restore(state)`, `enter()` and `leave()`. Its class has `stateFrom(fields)`.
 
 import { USUAL, rulesNamed } from "../game/rules.js";
-import { $ } from "./dom.js";
+import { $, element } from "./dom.js";
 import { addressOf } from "./link.js";
 import { attempt, clearNotice, showNotice } from "./notice.js";
 import { fetchRoster, hasMember, roster, setRoster } from "./roster.js";
@@ -13,6 +13,7 @@ import { fetchRoster, hasMember, roster, setRoster } from "./roster.js";
 const FORMAT = 1;
 const COPY = "c4league:entry";
 const ON_EACH_BOARD = ["play", "watch", "analysis"];
+const UNDER_LEAGUE = ["watch", "run", "games"];
 
 export const views = {};
 const latest = new Map(); // By id, since an older entry may hold an earlier moment of the same game.
@@ -59,10 +60,29 @@ export function goTo(name, state, { push = state || name !== current } = {}) {
  * The game in hand goes on until the other board's roster has come, since a score needs the right levels.
  */
 export async function goToBoard(rules, name, state) {
-  const changed = await changeBoard(rules, () => goTo(name ?? (current === "watch" ? "league" : current), state, { push: true }));
+  const changed = await changeBoard(rules, () => goTo(name ?? sectionOf(current), state, { push: true }));
   if (changed) showNotice(lackOfMembers());
   return changed;
 }
+
+/** The view on screen has turned out to be about another board. */
+export const followBoard = (rules) => changeBoard(rules, () => show(current));
+
+/** A link to a view that starts on these fields. It loads no page, so every game is kept. */
+export function linkTo(rules, name, fields, ...children) {
+  const { about, ...inAddress } = fields;
+  const click = onPlainClick(() => goToBoard(rules, name, views[name].constructor.stateFrom(fields)));
+  return element("a", { href: addressOf(rules, { view: name, ...inAddress }), click }, ...children);
+}
+
+/** With a key held down, a click is for the browser: it opens a tab or a window. */
+const onPlainClick = (follow) => (event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  follow();
+};
+
+const sectionOf = (name) => (UNDER_LEAGUE.includes(name) ? "league" : name);
 
 export const lackOfMembers = () => (hasMember(roster.rules) ? "" : `This league has no member for ${roster.rules}, so only the baselines and the solver play on it.`);
 
@@ -87,9 +107,8 @@ export function show(name, { push = false, state } = {}) {
   if (state) views[name].restore(state);
   document.body.dataset.view = current = name;
   for (const part of document.querySelectorAll("[data-views]")) part.hidden = !part.dataset.views.split(" ").includes(name);
-  const section = name === "watch" ? "league" : name;
   for (const link of $("views").children) {
-    link.setAttribute("aria-current", link.dataset.view === section && "page");
+    link.setAttribute("aria-current", link.dataset.view === sectionOf(name) && "page");
     link.href = addressOf(views[link.dataset.view].rules, { view: link.dataset.view });
   }
   record({ push });
@@ -99,13 +118,7 @@ export function show(name, { push = false, state } = {}) {
 /** `saved` is the entry that the page opened on, if it had one. */
 export function listenForNavigation(saved) {
   shelved = saved?.shelved ?? {};
-  for (const link of $("views").children) {
-    link.addEventListener("click", (event) => {
-      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-      event.preventDefault();
-      goTo(link.dataset.view);
-    });
-  }
+  for (const link of $("views").children) link.addEventListener("click", onPlainClick(() => goTo(link.dataset.view)));
   addEventListener("popstate", () => {
     const entry = savedEntry();
     if (!entry) return location.reload();

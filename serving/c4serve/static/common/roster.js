@@ -6,21 +6,24 @@ import { counted } from "./figures.js";
 
 const REFRESH_MS = 15_000;
 
-export const roster = { rules: USUAL, boards: [], levels: [], members: [] };
+export const roster = { rules: USUAL, boards: [], keepsGames: false, levels: [], members: [] };
 const listeners = [];
 
 export const onRosterChange = (listener) => listeners.push(listener);
 
-/** The names of those that have a member. */
-export const fetchBoards = async (signal) => (await call("rules", { signal })).rules.map(({ name }) => name);
+/** The names of the `boards` that have a member, and whether the service `keepsGames` that people finish. */
+export async function fetchService(signal) {
+  const { rules, keeps_games } = await call("rules", { signal });
+  return { boards: rules.map(({ name }) => name), keepsGames: Boolean(keeps_games) };
+}
 
 export const hasMember = (rules) => roster.boards.includes(rules.name);
 
 export async function fetchRoster(rules, signal) {
   const listed = async (route) => (await call(`${route}?rules=${rules}`, { signal }))[route];
   const noLevels = (error) => (error.code === "unknown_agent" ? [] : Promise.reject(error)); // For want of a member.
-  const [boards, levels, members] = await Promise.all([fetchBoards(signal), listed("levels").catch(noLevels), listed("members")]);
-  return { rules, boards, levels, members };
+  const [service, levels, members] = await Promise.all([fetchService(signal), listed("levels").catch(noLevels), listed("members")]);
+  return { rules, ...service, levels, members };
 }
 
 export function setRoster(fetched) {
@@ -49,6 +52,11 @@ export function levelOf(agent) {
   if (roster.members.some(({ id }) => id === name)) return undefined; // A member wins the name.
   return roster.levels.find((level) => level.agent === name || level.name.toLowerCase() === name.replace(/^level:/, ""));
 }
+
+export const memberOf = (id) => roster.members.find((member) => member.id === id);
+
+/** An entrant has no search. */
+export const agentOf = ({ id, entrant }, simulations) => (entrant ? id : `${id}@${simulations}`);
 
 export const nameOf = (agent) => levelOf(agent)?.name ?? agent;
 

@@ -207,7 +207,7 @@ export function revealBoard() {
 
 function onKey(event) {
   const { key, target, ctrlKey, metaKey, altKey, repeat } = event;
-  if (!seated || ctrlKey || metaKey || altKey || target.matches("textarea")) return;
+  if (!seated || ctrlKey || metaKey || altKey || target.matches("textarea, [type=search]")) return;
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[key];
   const inList = target.matches("select:not(#rules)"); // The chooser keeps the focus, and a digit mustn't pick another board.
   if (/^[1-9]$/.test(key) && !inList) {

@@ -3,7 +3,8 @@
 import { $ } from "../common/dom.js";
 import { goTo, views } from "../common/navigation.js";
 import { attempt, clearNotice } from "../common/notice.js";
-import { fillSearches, roster } from "../common/roster.js";
+import { memberOptions, optionGroup } from "../common/picker.js";
+import { agentOf, fillSearches, memberOf, roster } from "../common/roster.js";
 import { newId } from "../common/storage.js";
 import { callWithKey } from "./key.js";
 
@@ -17,6 +18,8 @@ export class Arena {
   constructor(onStarted) {
     for (const seat of ["a", "b"]) fillSearches($(`search-${seat}`), 0);
     $("arena").addEventListener("change", allowSearches);
+    $("arena-filter").addEventListener("input", () => this.offerAgents());
+    $("arena-filter").addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault()); // It would start a match.
     $("watch").addEventListener("click", () => goTo("watch", views.watch.nextGame(agentIn("a"), agentIn("b"))));
     $("arena").addEventListener("submit", async (event) => {
       event.preventDefault();
@@ -25,18 +28,13 @@ export class Arena {
   }
 
   offerAgents() {
-    const groups = {
-      Members: roster.members.map(({ id }) => [id, id]),
-      Levels: roster.levels.map(({ name, agent }) => [name, agent]),
-      Baselines: BASELINES.map((name) => [name, name]),
-    };
     [$("agent-a"), $("agent-b")].forEach((select, index) => {
       const chosen = select.value;
-      select.replaceChildren();
-      for (const [label, agents] of Object.entries(groups)) {
-        const group = select.appendChild(Object.assign(document.createElement("optgroup"), { label }));
-        group.append(...agents.map(([name, agent]) => new Option(name, agent)));
-      }
+      select.replaceChildren(
+        ...memberOptions($("arena-filter"), chosen),
+        optionGroup("Levels", roster.levels.map(({ name, agent }) => [name, agent])),
+        optionGroup("Baselines", BASELINES.map((name) => [name, name])),
+      );
       select.value = chosen;
       if (select.selectedIndex < 0) select.selectedIndex = index;
     });
@@ -67,10 +65,13 @@ export class Arena {
 }
 
 function allowSearches() {
-  for (const seat of ["a", "b"]) $(`search-${seat}`).disabled = !roster.members.some(({ id }) => id === $(`agent-${seat}`).value);
+  for (const seat of ["a", "b"]) {
+    const member = memberOf($(`agent-${seat}`).value);
+    $(`search-${seat}`).disabled = !member || Boolean(member.entrant);
+  }
 }
 
 function agentIn(seat) {
-  const [agent, search] = [$(`agent-${seat}`), $(`search-${seat}`)];
-  return search.disabled ? agent.value : `${agent.value}@${search.value}`;
+  const { value } = $(`agent-${seat}`);
+  return memberOf(value) ? agentOf(memberOf(value), $(`search-${seat}`).value) : value;
 }

@@ -1,36 +1,37 @@
-// The League view: the ladder, the form for two agents, and the matches.
+// The League view: the ladder, the form for two agents, how people fare, and the matches.
 
 import { $ } from "../common/dom.js";
-import { onRosterChange, refreshRoster, roster } from "../common/roster.js";
+import { onRosterChange, refreshRoster } from "../common/roster.js";
 import { Arena } from "./arena.js";
-import { drawLadder } from "./ladder.js";
+import { Ladder } from "./ladder.js";
 import { Matches } from "./matches.js";
+import { followPeople } from "./people.js";
+import { Screen } from "./screen.js";
 
-export class League {
-  state = null;
+export class League extends Screen {
   link = { view: "league" };
+  #ladder = new Ladder();
   #matches = new Matches();
   #arena = new Arena(() => $("league").hidden || this.#matches.follow(0));
 
   constructor() {
+    super(null, "ladder-title");
     const draw = () => {
-      drawLadder(roster);
+      this.#ladder.draw();
       this.#arena.offerAgents();
     };
     onRosterChange(draw);
     draw();
   }
 
-  get rules() {
-    return roster.rules;
-  }
-
-  enter() {
+  start(signal) {
     refreshRoster();
     this.#matches.follow();
+    followPeople(signal);
   }
 
   leave() {
+    super.leave();
     this.#matches.stop();
     this.#arena.stopWaiting();
   }

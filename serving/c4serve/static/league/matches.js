@@ -1,13 +1,14 @@
 // The chosen board's matches, a page at a time, kept up to date while it is on screen.
 
 import { call } from "../common/api.js";
-import { $, element, setAction, setText } from "../common/dom.js";
+import { $, element, setText } from "../common/dom.js";
+import { linkTo } from "../common/navigation.js";
 import { attempt } from "../common/notice.js";
 import { loadRoster, roster } from "../common/roster.js";
 import { callWithKey } from "./key.js";
+import { PAGE, drawPages } from "./pages.js";
 import { resultInWords } from "./ratings.js";
 
-const PAGE = 20;
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [700, 5000];
 const isUnfinished = ({ state }) => state === "queued" || state === "running";
 
@@ -36,7 +37,7 @@ export class Matches {
   async #refresh(signal) {
     const { matches, warnings, total } = await call(`matches?rules=${this.#rules}&limit=${PAGE}&offset=${this.#offset}`, { signal });
     this.#draw(matches, warnings);
-    this.#drawPages(total);
+    drawPages($("pages"), $("matches-title"), this.#offset, total, (offset) => this.follow(offset));
     const finished = matches.filter(({ state }) => state === "done").map(({ id }) => id).join();
     if (finished !== this.#finished) await loadRoster();
     this.#finished = finished;
@@ -58,18 +59,6 @@ export class Matches {
     setText($("matches-note"), notes.join(" ") || (matches.length ? "" : "None yet."));
   }
 
-  #drawPages(total) {
-    const offset = this.#offset;
-    const turnTo = (page) => () => {
-      this.follow(page);
-      $("matches-title").scrollIntoView({ block: "nearest" });
-    };
-    $("pages").hidden = total <= PAGE && offset === 0;
-    setText($("page-range"), `${Math.min(offset + 1, total)} to ${Math.min(offset + PAGE, total)} of ${total}`);
-    setAction($("newer"), offset > 0 && turnTo(offset - PAGE));
-    setAction($("older"), offset + PAGE < total && turnTo(offset + PAGE));
-  }
-
   #newRow(match) {
     const { id, a, b, created, state } = match;
     const cancel = async () => {
@@ -89,6 +78,7 @@ export class Matches {
         "p",
         { class: "quiet" },
         element("time", { datetime: created }, `Started ${when}`),
+        state === "done" && linkTo(this.#rules, "games", { match: id }, "See its games"),
         state === "done" && games,
         isUnfinished(match) && element("button", { type: "button", click: cancel }, "Cancel"),
       ),

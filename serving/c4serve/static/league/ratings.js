@@ -1,7 +1,7 @@
 // Ratings in words. After sweeps alone the games fix one end of an interval, or neither, and the
 // estimate itself is a guess, so only that end is shown.
 
-import { rounded, signed } from "../common/figures.js";
+import { percent, rounded, signed } from "../common/figures.js";
 
 /** A member's `field`, which is "elo" or "elo_from_best", as [the figure, its 95% interval]. */
 export function distance(member, field) {
@@ -11,6 +11,15 @@ export function distance(member, field) {
   const bounded = { lower: `at least ${low}`, upper: `at most ${high}`, neither: "unknown" }[member[`${field}_bound`]];
   return bounded ? [bounded, ""] : [elo, `${low} to ${high}`];
 }
+
+/** A member's share of mistakes, in the same form. */
+export function mistakeRate({ mistake_rate: rate, mistake_rate_low: low, mistake_rate_high: high }) {
+  return rate === null ? ["not counted", ""] : [percent(rate, 1), `${percent(low, 1)} to ${percent(high, 1)}`];
+}
+
+export const inFull = ([value, interval]) => (interval ? `${value} (${interval})` : value);
+
+export const recordInWords = ({ wins, draws, losses }) => `${wins} won, ${draws} drawn, ${losses} lost`;
 
 /** Whose result it is, and what it says about the two. */
 export function resultInWords({ a, b, wins, draws, losses, elo, elo_low, elo_high, bound }) {

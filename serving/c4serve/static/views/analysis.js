@@ -11,9 +11,9 @@ import { Table, revealBoard } from "../game/table.js";
 export class Analysis extends Table {
   evaluationSetting = { name: "analysis-evaluation", usually: true };
 
-  /** `game` is the one that was loaded, which the person can return to after trying other moves. */
-  static stateFrom({ moves = "", opening = 0 }) {
-    return { id: newId(), line: moves, ply: moves.length, game: moves, opening };
+  /** `game` is the one that was loaded, which the person can return to after trying other moves. `about` says whose it is. */
+  static stateFrom({ moves = "", opening = 0, about = "" }) {
+    return { id: newId(), line: moves, ply: moves.length, game: moves, opening, about };
   }
 
   constructor(state) {
@@ -61,6 +61,7 @@ export class Analysis extends Table {
   drawPanel() {
     const { line, game } = this.state;
     const { shown } = this;
+    $("about-game").textContent = this.state.about ?? "";
     $("line").replaceChildren(shown || (line ? "" : "None yet"), element("span", {}, line.slice(shown.length)));
     setAction($("back-to-game"), game !== "" && line !== game && (() => this.#show({ line: game, ply: this.#parting })));
     setAction($("play-from-here"), !positionAfter(this.rules, shown).over && (() => goTo("play", views.play.stateAt(shown))));

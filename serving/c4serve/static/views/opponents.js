@@ -1,16 +1,18 @@
-// Choosing who to play: a level, or any member with any search. Each shows the person's score.
+// Choosing who to play: a level, any member with any search, or an entrant. Each shows the person's score.
 
 import { $, element } from "../common/dom.js";
 import { rounded } from "../common/figures.js";
-import { fillSearches, levelOf, onRosterChange, refreshRoster, roster } from "../common/roster.js";
+import { memberOptions } from "../common/picker.js";
+import { agentOf, fillSearches, levelOf, memberOf, onRosterChange, refreshRoster, roster } from "../common/roster.js";
 import { recall } from "../common/storage.js";
 import { onBoard, resetScores, scoreText, scoredAgents } from "./score.js";
 
 /** The last choice if it is still offered, or else an easy level. */
 export function usualOpponent() {
   const remembered = String(recall(onBoard("agent"), ""));
-  if (roster.members.some(({ id }) => remembered.startsWith(`${id}@`))) return remembered;
-  return (levelOf(remembered) ?? roster.levels[1] ?? roster.levels[0])?.agent ?? (roster.members.length ? "best" : "negamax-2");
+  const member = memberOf(remembered.split("@")[0]);
+  if (member && !member.problem) return remembered;
+  return (levelOf(remembered) ?? roster.levels[1] ?? roster.levels[0])?.agent ?? (roster.members.some(({ best }) => best) ? "best" : "negamax-2");
 }
 
 export class Opponents {
@@ -19,7 +21,9 @@ export class Opponents {
 
   constructor(onChoice) {
     $("levels").addEventListener("change", ({ target }) => onChoice(target.value));
-    $("custom").addEventListener("change", () => $("member").value && onChoice(`${$("member").value}@${$("search").value}`));
+    const chooseMember = () => $("member").value && onChoice(agentOf(memberOf($("member").value), $("search").value));
+    for (const id of ["member", "search"]) $(id).addEventListener("change", chooseMember);
+    $("member-filter").addEventListener("input", () => this.#offerMembers(this.#agent));
     $("custom").addEventListener("toggle", refreshRoster);
     $("reset-score").addEventListener("click", () => {
       if (confirm(`Forget your score against every opponent${$("chooser").hidden ? "" : ` on ${roster.rules}`}?`)) resetScores();
@@ -38,13 +42,15 @@ export class Opponents {
       input.checked = input.value === level?.agent;
       input.parentNode.querySelector(".score").textContent = scoreText(input.value);
     }
-    const [, id, simulations] = level ? [] : agent.match(/^([^@~]*)(?:@(\d+))?/);
-    $("member").value = roster.members.some((member) => member.id === id) ? id : "";
+    const [id, simulations] = partsOf(agent);
+    if (agent !== this.#agent) this.#offerMembers(agent);
+    const { entrant } = memberOf(id) ?? {};
+    $("search").disabled = Boolean(entrant);
     if (!level && agent !== this.#agent) {
       $("custom").open = true;
       fillSearches($("search"), Number(simulations ?? 0));
     }
-    $("about-opponent").textContent = level ? describe(level) : `You are playing ${agent}.`;
+    $("about-opponent").textContent = level ? describe(level) : `You are playing ${agent}${entrant ? ", a bot that somebody entered" : ""}.`;
     const others = scoredAgents().filter((each) => !levelOf(each));
     $("other-scores").replaceChildren(...others.sort().map((each) => element("li", {}, `${each}: ${scoreText(each)}`)));
     this.#agent = agent;
@@ -64,11 +70,21 @@ export class Opponents {
     );
     const focused = $("levels").contains(document.activeElement);
     $("levels").replaceChildren(...rows);
-    $("member").replaceChildren(new Option("Choose…", ""), ...roster.members.map(({ id }) => new Option(id, id)));
+    this.#offerMembers(this.#agent);
     this.draw();
     if (focused) $("levels").querySelector(":checked")?.focus({ preventScroll: true });
   }
+
+  #offerMembers(agent) {
+    const [id = ""] = partsOf(agent ?? "");
+    $("member").replaceChildren(new Option("Choose…", ""), ...memberOptions($("member-filter"), id));
+    $("member").value = id;
+    if ($("member").selectedIndex < 0) $("member").value = "";
+  }
 }
+
+/** A member's id and its simulations. A level has neither. */
+const partsOf = (agent) => (levelOf(agent) ? [] : agent.match(/^([^@~]*)(?:@(\d+))?/).slice(1));
 
 function describe({ description, elo_low, elo_high }) {
   const interval = elo_low === null ? "" : `Its Elo is ${rounded(elo_low)} to ${rounded(elo_high)}, with 95% confidence.`;

@@ -4,19 +4,21 @@ import { call, pause } from "../common/api.js";
 import { $ } from "../common/dom.js";
 import { goTo } from "../common/navigation.js";
 import { attempt } from "../common/notice.js";
-import { nameOf, refreshRoster } from "../common/roster.js";
+import { nameOf, onRosterChange, refreshRoster, roster } from "../common/roster.js";
 import { newId, recall, remember } from "../common/storage.js";
 import { SIDE_NAMES, positionAfter, sideAt } from "../game/rules.js";
 import { KEPT, Table } from "../game/table.js";
 import { Analysis } from "./analysis.js";
 import { Opponents, usualOpponent } from "./opponents.js";
 import { addResult, isCounted, keyOf, levelEarned, onBoard } from "./score.js";
+import { sendGame } from "./sending.js";
 
 const REPLY_AFTER_MS = 450; // Lets the last disc land first.
 const PERSON = "(person)"; // No agent has this name.
 
 export class Play extends Table {
   #opponents = new Opponents((agent) => this.#choose(agent));
+  #failed = null; // The signal of a request that the agent couldn't answer. Any change aborts it.
 
   /**
    * `players` says who made each move of the line: the person, an agent, or null for a link's, which
@@ -33,6 +35,9 @@ export class Play extends Table {
     $("sides").addEventListener("change", ({ target }) => this.#takeSide(Number(target.value)));
     $("adaptive").checked = recall("adaptive", false);
     $("adaptive").addEventListener("change", ({ target }) => remember("adaptive", target.checked));
+    const tellOfKeeping = () => ($("keeping").hidden = !roster.keepsGames);
+    onRosterChange(tellOfKeeping);
+    tellOfKeeping();
   }
 
   /** A game from this position, with the person to move, against the present opponent. */
@@ -70,7 +75,9 @@ export class Play extends Table {
     const [undo, redo] = [this.#undoPoint, Math.min(line.length, ply + (this.canDrop ? 2 : 1))];
     const middle = this.position.over
       ? { "start-review": () => this.startReview((ply) => this.#isOwn(ply)) }
-      : { hint: this.canDrop && (() => this.hint()) };
+      : this.#failed === this.signal
+        ? { "ask-again": () => this.change({}) }
+        : { hint: this.canDrop && (() => this.hint()) };
     return {
       undo: undo !== null && (() => this.change({ ply: undo })),
       redo: redo > ply && (() => this.change({ ply: redo })),
@@ -101,7 +108,9 @@ export class Play extends Table {
     const { agent } = this.state;
     const ask = () =>
       call("move", { body: { rules: this.rules, moves: this.moves, agent }, signal }).catch((error) => {
-        if (!signal.aborted) this.say(`${nameOf(agent)} hasn't answered.`);
+        if (signal.aborted) throw error;
+        if (!error.temporary) this.#failed = signal;
+        this.say(`${nameOf(agent)} ${error.temporary ? "hasn't answered." : "couldn't move. Ask again, or choose another opponent."}`);
         throw error;
       });
     const replies = await attempt(() => Promise.all([ask(), pause(REPLY_AFTER_MS, signal)]), signal, KEPT);
@@ -126,7 +135,10 @@ export class Play extends Table {
   #count() {
     const { winner } = this.position;
     const result = !winner ? "drawn" : winner === this.#ownSide ? "won" : "lost";
-    const level = addResult(this.state.ticket, this.#lastOpponent, result) && $("adaptive").checked && levelEarned();
+    const [{ ticket }, agent] = [this.state, this.#lastOpponent];
+    if (!addResult(ticket, agent, result)) return;
+    sendGame({ id: ticket, rules: this.rules, moves: this.moves, agent, side: this.#ownSide });
+    const level = $("adaptive").checked && levelEarned();
     if (!level) return;
     remember(onBoard("agent"), level.agent);
     this.state.earned = level.agent;
