@@ -102,8 +102,10 @@ def test_a_run_grows_as_it_trains_and_a_card_tells_of_its_member(page, service_s
             page.goto("/?view=run&run=growing")
             expect(page.locator("#run-state")).to_contain_text("1 member. It is still training")
             expect(page.locator("#elo-note")).to_contain_text("No games rate")
-            members.append(publish_copy(league, "growing", source))
+            members.append(publish_copy(league, "growing", source, settings={"trial": "b"}))
             expect(page.locator("#run-members tbody tr")).to_have_count(2)
+        expect(page.locator("#trials li")).to_have_text(["no trial", "b"])
+        expect(page.locator("#mistakes-curve g:has(circle)")).to_have_count(2)
         expect(page.locator("#matrix-note")).to_contain_text("c4league report growing")
 
         (members[1].folder / STATE_FILE).unlink()

@@ -77,9 +77,9 @@ export class Run extends Screen {
 function membersTable(rules, { members, pruned, strongest, axis, no_mistakes_because }) {
   const figure = ([value, interval]) => element("span", {}, `${value} `, element("small", {}, interval));
   const row = (member) => {
-    const { id, retired, problem } = member;
+    const { id, trial, retired, problem } = member;
     const isPruned = pruned.includes(member);
-    const notes = [id === strongest && "strongest", isPruned && "pruned", retired && "retired", problem && `can't play: ${problem}`];
+    const notes = [trial && `trial ${trial}`, id === strongest && "strongest", isPruned && "pruned", retired && "retired", problem && `can't play: ${problem}`];
     const name = element("span", {}, isPruned ? id : linkTo(rules, "games", { of: `${id}@0` }, id), element("small", {}, ` ${notes.filter(Boolean).join(", ")}`));
     return [name, axis === "cpu_minutes" && rounded(member.cpu_minutes, 1), figure(distance(member, "elo")), !no_mistakes_because && figure(mistakeRate(member))];
   };

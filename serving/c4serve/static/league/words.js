@@ -11,7 +11,7 @@ const SETTINGS = {
   width: "The network's width",
   blocks: "The network's residual blocks",
   seed: "Seed",
-  exploits: "Trained to beat",
+  trial: "Trial",
   simulations: "Simulations for each training move",
   exploration: "Weight of the policy in its search",
   exact_nodes: "Nodes of exact search in a simulation",
