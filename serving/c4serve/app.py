@@ -26,7 +26,8 @@ from c4serve.metrics import Metrics
 from c4serve.settings import ServiceSettings
 
 METRICS_SECONDS = 5
-ARGUMENTS = ("league", "bundled", "best", "replicas", "state", "cors")
+ARGUMENTS = ("league", "bundled", "best", "replicas", "state", "cors", "keep_games")
+_SWITCH = {"true": True, "1": True, "false": False, "0": False}
 _DEPLOYMENT: dict[str, Any] = {
     # Serve's own refusal is plain text and hits /healthz too, so the lanes shed load instead.
     "max_ongoing_requests": 4096,
@@ -124,18 +125,22 @@ def build(arguments: dict[str, Any]) -> Any:
     for name in set(arguments) - set(ARGUMENTS):
         known = ", ".join(nearest(name, ARGUMENTS))
         raise BadRequest(f"{quoted(name)} is not an argument here; the nearest: {known}")
-    bundled, replicas = (str(arguments.get(n, 1)).strip().lower() for n in ("bundled", "replicas"))
-    if bundled not in ("true", "false", "1", "0"):
-        raise BadRequest(f"bundled must be true or false, not {quoted(bundled)}")
-    if not replicas.isdecimal():
+    if not (replicas := str(arguments.get("replicas", 1)).strip()).isdecimal():
         raise BadRequest(f"replicas must be a whole number, not {quoted(replicas)}")
     cors = arguments.get("cors", ())
     settings = ServiceSettings.checked(
-        League.existing(arguments.get("league"), bundled in ("true", "1")),
+        League.existing(arguments.get("league"), _switch(arguments, "bundled", True)),
         best=arguments.get("best"),
         replicas=int(replicas),
         state=arguments.get("state"),
         api_key=os.environ.get(API_KEY_VARIABLE),
         cors=[cors] if isinstance(cors, str) else cors,
+        keep_games=_switch(arguments, "keep_games", False),
     )
     return application(replace(settings, key_follows_environment=True))
+
+
+def _switch(arguments: dict[str, Any], name: str, default: bool) -> bool:
+    if (text := str(arguments.get(name, default)).strip().lower()) not in _SWITCH:
+        raise BadRequest(f"{name} must be true or false, not {quoted(text)}")
+    return _SWITCH[text]

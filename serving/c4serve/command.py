@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from c4league.commands.options import DEFAULT_LEAGUE, Address, LeagueOptions
+from c4league.commands.options import DEFAULT_LEAGUE, Address, LeagueOptions, Switch
 from c4serve import API_KEY_VARIABLE
 
 
@@ -16,6 +16,7 @@ def serve(
     replicas: int = 1,
     best: str | None = None,
     state: Path | None = None,
+    keep_games: Switch = False,
     api_key: Annotated[str | None, Parameter(env_var=API_KEY_VARIABLE)] = None,
     cors: Annotated[list[str] | None, Parameter(consume_multiple=1, negative=())] = None,
     address: Address = None,
@@ -34,7 +35,9 @@ def serve(
     best
         Pin the member that "best" means, under that member's rules. An alias is followed.
     state
-        The folder that keeps the state of matches started over HTTP; runs/.matches by default.
+        The folder for matches started over HTTP, and people's games; runs/.matches by default.
+    keep_games
+        Keep the finished games that people play on the page, with nothing about who played.
     api_key
         Needed to start or cancel a match; without one, only this machine's programs may.
     cors
@@ -51,5 +54,6 @@ def serve(
         host=host,
         api_key=api_key,
         cors=cors or (),
+        keep_games=keep_games,
     )
     run_server(settings, port, address)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from c4league.agents.kinds import AgentSpec
+from c4league.arena.people import DEFAULT_STATE, PeoplesGames
 from c4league.errors import BadRequest, quoted
 from c4league.game.rules import Rules
 from c4league.league.store import League
@@ -16,7 +17,6 @@ from c4league.runtime.files import absolute, require_writable
 from c4serve import API_KEY_VARIABLE
 
 MOST_REPLICAS = 256
-DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
 _ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]+)?")
 
 
@@ -25,10 +25,11 @@ class ServiceSettings:
     league: League
     best: str | None  # A member's id or an alias, to pin what "best" means.
     replicas: int
-    state: Path  # Where matches started over HTTP are kept.
+    state: Path  # Where matches started over HTTP are kept, and people's games.
     host: str
     api_key: str | None = field(repr=False)
     cors: tuple[str, ...] = ()  # Other sites whose pages may call the service.
+    keep_games: bool = False
     key_follows_environment: bool = False  # Whether a replica's own variable replaces `api_key`.
 
     @classmethod
@@ -42,6 +43,7 @@ class ServiceSettings:
         host: str = "127.0.0.1",
         api_key: str | None = None,
         cors: Iterable[str] = (),
+        keep_games: bool = False,
     ) -> Self:
         if not 1 <= replicas <= MOST_REPLICAS:
             raise BadRequest(f"--replicas must be from 1 to {MOST_REPLICAS}, not {replicas}")
@@ -52,10 +54,15 @@ class ServiceSettings:
             best = best if best in league.aliases() else member.id
             if best in league.retired():
                 raise BadRequest(f"{best} is retired, so it can't be best")
-        if state is not None:  # Without the flag, moves are served even from a read-only place.
-            require_writable(absolute(state), "--state", folder=True)
+        folder = absolute(state or DEFAULT_STATE)
+        if (
+            state is not None or keep_games
+        ):  # Otherwise moves are served from a read-only place too.
+            require_writable(folder, "--state", folder=True)
         origins = tuple(_origin(each) for text in cors for each in text.split(","))
-        return cls(league, best, replicas, absolute(state or DEFAULT_STATE), host, api_key, origins)
+        if keep_games:
+            PeoplesGames(folder).create()
+        return cls(league, best, replicas, folder, host, api_key, origins, keep_games)
 
     def with_key_from_here(self) -> Self:
         """For a replica as it starts: a cluster's secret may have changed since the build."""

@@ -29,8 +29,7 @@ DAEMON_ACCOUNTS = {*range(1, 1000), 65534}  # Linux's system accounts, and `nobo
 
 
 def require_match_access(request: Request, settings: ServiceSettings) -> None:
-    if not _page_may_call(request, settings):
-        raise Forbidden("a page on another site can't start or cancel matches without --cors")
+    require_known_page(request, settings, "start or cancel matches")
     if settings.api_key:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         given = token if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")
@@ -44,15 +43,16 @@ def require_match_access(request: Request, settings: ServiceSettings) -> None:
         )
 
 
-def _page_may_call(request: Request, settings: ServiceSettings) -> bool:
+def require_known_page(request: Request, settings: ServiceSettings, deed: str) -> None:
     origin = request.headers.get("origin")
-    return (
+    if not (
         origin is None
         or origin in settings.cors
         or "*" in settings.cors
         or origin.partition("://")[2] == request.headers.get("host")
         or request.headers.get("sec-fetch-site") == "same-origin"  # A proxy may rewrite the host.
-    )
+    ):
+        raise Forbidden(f"a page on another site can't {deed} without --cors")
 
 
 def _sign_of_a_proxy(request: Request) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from fastapi import Path
+from fastapi import Header, Path
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, WithJsonSchema
 
 from c4league.agents.schemas import MoveReply
@@ -56,6 +56,7 @@ _KAGGLES_RULES = {"columns": SIDES, "rows": SIDES, "inarow": LINES}  # In the or
 
 
 Name = Annotated[str, Path(examples=["best"])]
+Key = Annotated[str | None, Header(description="The same key and body again add nothing.")]
 RunName = Annotated[str, Path(examples=["starter"])]
 
 
@@ -188,6 +189,21 @@ class MatchPage(Body):
     )
     offset: Annotated[int, Field(ge=0)] | None = Field(None, description="How many to skip.")
     rules: str | None = Field(None, description="Only the matches under these; by default, all.")
+
+
+class GameBody(RulesBody):
+    model_config = _example(moves="4141414", agent="beginner", side=1)
+
+    moves: Annotated[Any, _described_as(_TEXT, _LIST)] = Field(description="The whole game.")
+    agent: str
+    side: Annotated[int, Field(ge=1, le=2), BeforeValidator(_not_boolean)] = Field(
+        description="The person's: 1 moves first."
+    )
+    id: str | None = Field(
+        None,
+        max_length=LONGEST_ID,
+        description="A random token for this game. With none, games that are alike count once.",
+    )
 
 
 class RecordsPage(RulesBody):

@@ -36,6 +36,8 @@ _ERRORS = {
     "runs": ("bad_request",),
     "run": ("not_found",),
     "records": ("bad_request", *_OF_AN_AGENT[:3]),
+    "keep_game": (*_OF_A_POSITION, *_OF_AN_AGENT[:3], "not_found", "forbidden"),
+    "games_summary": ("bad_request", "not_found", "forbidden"),
     "start_match": ("bad_request", *_OF_AN_AGENT[:3], *_OF_ACCESS),
     "list_matches": ("bad_request", "over_limit"),
     "get_match": _OF_A_MATCH,

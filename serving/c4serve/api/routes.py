@@ -7,9 +7,8 @@ import math
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from importlib import metadata
-from typing import Annotated, Any, TypeAlias
+from typing import Any, TypeAlias
 
-import fastapi
 from fastapi import APIRouter, FastAPI, Request, Response, Security
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
@@ -41,6 +40,7 @@ from c4serve.api.bodies import (
     ConnectXBody,
     ConnectXReply,
     Health,
+    Key,
     MatchBody,
     MatchPage,
     MoveBody,
@@ -58,6 +58,7 @@ from c4serve.api.fields import as_body, as_query, read_request, size_of
 from c4serve.api.league_routes import league_routes
 from c4serve.api.openapi import polish_openapi
 from c4serve.api.page import add_page
+from c4serve.api.people_routes import people_routes
 from c4serve.engine.listings import Listings
 from c4serve.engine.match_files import MatchList, MatchState
 from c4serve.engine.match_queue import MOST_LISTED
@@ -70,9 +71,6 @@ USUAL_SOLVE_SECONDS = 10
 # Calls a method of the `MatchQueue`, by name, wherever that lives.
 CallMatches: TypeAlias = Callable[..., Awaitable[Any]]
 AllMetrics: TypeAlias = Callable[[], Awaitable[list[Sequence[Metric]]]]
-Key: TypeAlias = Annotated[
-    str | None, fastapi.Header(description="The same key and body again start no second match.")
-]
 
 
 def create_app(
@@ -85,7 +83,7 @@ def create_app(
 ) -> FastAPI:
     @contextlib.asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        tasks = list(map(asyncio.create_task, (moves.warm_up_others(), moves.follow_aliases())))
+        tasks = list(map(asyncio.create_task, moves.background_work()))
         yield
         for task in tasks:
             task.cancel()
@@ -115,6 +113,7 @@ def create_app(
     _add_move_routes(app, moves)
     app.include_router(league_routes(Listings(moves.deployed, metrics)))
     app.include_router(_match_routes(settings, moves, call_matches))
+    app.include_router(people_routes(settings, moves, metrics))
     add_page(app)
 
     @app.get("/metrics", tags=["operating"], response_class=Response)

@@ -42,7 +42,8 @@ class Listings:
         return self._deployed.settings.best
 
     async def rules(self) -> RulesReply:
-        return await self._ratings.get("rules", lambda: list_rules(self._league))
+        listed = await self._ratings.get("rules", lambda: list_rules(self._league))
+        return listed.model_copy(update={"keeps_games": self._deployed.settings.keep_games})
 
     async def members(self, rules: Rules) -> MembersReply:
         return await self._ratings.get(

@@ -1,4 +1,4 @@
-"""Matches started over HTTP: a bounded queue, and one thread that plays them."""
+"""Matches started over HTTP: a bounded queue, and the threads that play them."""
 
 import contextlib
 import functools
@@ -51,7 +51,8 @@ class MatchQueue:
         self._held: dict[str, _Held] = {}
         self._rules_of = functools.lru_cache(RULES_REMEMBERED)(lambda each: self.get(each).rules)
         self._lock = threading.RLock()
-        self._thread = ThreadPoolExecutor(max_workers=1)
+        # The second is for matches with an entrant, which may hang.
+        self._threads = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
     def start(self, plan: MatchPlan, match_id: str | None = None) -> MatchState:
         """If that id has been started before, this gives its state and starts nothing."""
@@ -80,7 +81,7 @@ class MatchQueue:
                 cause = _unwritten(self._files.state_path(match_id), error)
                 raise Forbidden(f"matches are off until --state is mended: {cause}") from error
             self._held[match_id] = held = _Held(state)
-            self._thread.submit(self._play, held, plan)
+            self._threads[plan.a.asked_alone or plan.b.asked_alone].submit(self._play, held, plan)
             return held.shown()
 
     def get(self, match_id: str) -> MatchState:

@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import functools
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from typing import Any, TypeVar
 
 from c4league import limits
@@ -12,7 +13,7 @@ from c4league.agents.player import Player
 from c4league.arena.match import MatchPlan
 from c4league.coach.analysis import analyse, moves_of
 from c4league.coach.estimates import SIMULATIONS
-from c4league.errors import LeagueError, MemberUnloadable
+from c4league.errors import LeagueError, MemberUnloadable, Overloaded
 from c4league.game.position import Position
 from c4league.game.rules import USUAL, Rules
 from c4league.nets.graph import GraphNetwork
@@ -20,6 +21,7 @@ from c4league.search.lockstep import exact_factor
 from c4league.solver.proofs import is_deep
 from c4serve.engine.batcher import Batcher
 from c4serve.engine.deployed import Deployed
+from c4serve.engine.entrants import Entrants
 from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane, SearchLanes
 from c4serve.engine.loader import Loader
@@ -44,6 +46,7 @@ class Moves:
         self._lanes, self._batcher = SearchLanes(metrics), Batcher(metrics)
         self._graph_lanes = SearchLanes(metrics, "onnx-")
         self.proofs = Proofs(self._kernels, metrics)
+        self._entrants = Entrants(metrics)
         self._reading = Lane("reading", 1, MOST_READINGS, metrics)
 
     def warm_up(self) -> None:
@@ -56,10 +59,12 @@ class Moves:
             best = self.deployed.settings.resolve("best@2", rules)
             self.loader.load(best).answer([Position(rules)])
 
-    async def follow_aliases(self) -> None:
-        await self.deployed.follow(self.loader.forget_names)
+    def background_work(self) -> list[Coroutine[Any, Any, None]]:
+        """For as long as it serves."""
+        following = self.deployed.follow(self.loader.forget_names)
+        return [self._warm_up_others(), following, self._entrants.end_idle()]
 
-    async def warm_up_others(self) -> None:
+    async def _warm_up_others(self) -> None:
         """One piece at a time, so that a request for yet other rules waits behind just one."""
         for rules in await asyncio.to_thread(self._rules_in_use):
             await self._kernels.load(rules, REHEARSALS)
@@ -159,6 +164,9 @@ class Moves:
             if not positions:  # As when the page checks a name.
                 return work(solver)
             return await self.proofs.perfect(positions, lambda: work(solver), deep=deep)
+        if spec.asked_alone:
+            await self._kernels.load(spec.rules, needs_of(spec))
+            return await self._entrants.run(spec, positions, work)
         size = _size_of({spec: positions}, unread)
         player = await self.loader.player(spec)
         result = await self._lane_for(size, [player]).run(lambda: work(player))
@@ -182,7 +190,8 @@ class Moves:
         players: dict[Any, Player | LeagueError] = {
             error: error for error in counts if isinstance(error, LeagueError)
         }
-        for spec in (spec for spec in positions if spec not in perfect):
+        entrants = [spec for spec in positions if spec.asked_alone]
+        for spec in (spec for spec in positions if spec not in (*perfect, *entrants)):
             try:
                 players[spec] = await self.loader.player(spec)
             except MemberUnloadable as error:
@@ -199,6 +208,11 @@ class Moves:
             deep = any(is_deep(Position(spec.rules)) for spec in perfect)
             await self.proofs.perfect(proofs, lambda: do(solvers), deep=deep)
         await lane.run(lambda: do(players))
+        for spec in entrants:
+            try:
+                await self.in_lane(spec, positions[spec], functools.partial(work, spec))
+            except (MemberUnloadable, Overloaded) as error:
+                await lane.run(functools.partial(work, spec, error))
         for spec in players.keys() & positions:
             self._metrics.batch_size.observe(positions[spec])
 
