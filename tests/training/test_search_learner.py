@@ -41,6 +41,12 @@ def compiled(network):
     return NarrowDesign(network.rules, weights).network()
 
 
+def self_play(learner, pool, rounds, generator):
+    for number in range(rounds):
+        samples = Round(compiled(learner.network), pool, SETTINGS, generator).play()
+        learner.learn(samples, number / rounds, generator)
+
+
 def test_a_few_seconds_of_self_play_halve_the_mistakes():
     torch.manual_seed(0)
     generator, learner = (
@@ -56,12 +62,7 @@ def test_a_few_seconds_of_self_play_halve_the_mistakes():
         return (outcomes[np.arange(len(actions)), actions] < outcomes.max(axis=1)).mean()
 
     before = mistakes()
-    for number in range(10):
-        learner.learn(
-            Round(compiled(learner.network), pool, SETTINGS, generator).play(),
-            number / 10,
-            generator,
-        )
+    self_play(learner, pool, 10, generator)
     assert mistakes() < before / 2
 
 
@@ -163,12 +164,7 @@ def test_self_play_and_exploiting_learn_on_another_board():
         return sum(pair.points for pair in pairs) / 800
 
     before = score()
-    for number in range(5):
-        learner.learn(
-            Round(compiled(learner.network), pool, SETTINGS, generator).play(),
-            number / 5,
-            generator,
-        )
+    self_play(learner, pool, 5, generator)
     assert before < 0.2 < 0.5 < score()
     samples = ExploitingRound(compiled(learner.network), pool, 16, generator).play()
     assert not samples["policy"][~legal_mask(rules, samples["board"].copy())].any()

@@ -12,7 +12,8 @@ _LIBRARIES = ("numba", "numpy", "onnxruntime", "ray", "torch")
 # Files and folders, at any depth, that have no part in a league run or in a measure.
 # Anything new counts until it is listed.
 _IDLE = {
-    "c4league": {"cli.py", "coach", "commands", "envs", "exporting", "library.py", "schemas.py"},
+    "c4league": {"cli.py", "coach", "commands", "envs", "exporting", "library.py", "schemas.py"}
+    | {"people.py", "reports"},
     "c4train": {"central_critic", "experiment", "restored", "shared_weights"},
 }
 
@@ -31,7 +32,11 @@ def of_source(source: str | bytes) -> str:
     """Comments and layout don't count."""
     with contextlib.suppress(SyntaxError, ValueError):
         source = ast.unparse(ast.parse(source))
-    return hashlib.sha256(ascii(source).encode()).hexdigest()[:16]
+    return of_text(ascii(source))
+
+
+def of_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _files_of(package: str) -> Iterator[Path]:
@@ -43,4 +48,4 @@ def _files_of(package: str) -> Iterator[Path]:
 
 def _of_files(files: Iterable[Path]) -> str:
     parts = [*map(metadata.version, _LIBRARIES), *(of_source(each.read_bytes()) for each in files)]
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:16]
+    return of_text(" ".join(parts))

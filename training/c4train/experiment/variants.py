@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from c4league.bots.files import FileSpec
+from c4league.bots.submissions import digest_of
 from c4league.errors import BadRequest
 from c4league.league.card import Member
 from c4league.league.store import League
@@ -175,8 +176,13 @@ def _inputs_of(run: LeagueRun) -> dict[str, str]:
     return {
         **({MODEL: digests.of_source(run.model_file.source)} if run.model_file else {}),
         **{printable(str(member.folder)): member.card.fingerprint for member in members},
-        **{printable(str(bot)): digests.of_source(bot.read_bytes()) for bot in bots},
+        **{printable(str(bot)): _digest_of_bot(bot) for bot in bots},
+        **({"the openings": digests.of_text(run.openings)} if run.openings else {}),
     }
+
+
+def _digest_of_bot(path: Path) -> str:
+    return digests.of_source(path.read_bytes()) if path.suffix == ".py" else digest_of(path)
 
 
 def _folder_name(name: str) -> str:

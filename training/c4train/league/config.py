@@ -30,7 +30,8 @@ def config_of(run: LeagueRun) -> Any:
         kind, own = OWN_MODEL, asdict(run.model_file)
     rules = {"rules": run.rules.name}
     model = {"custom_model": kind, "custom_model_config": own | rules}
-    orders = {"games_at_once": PPO_GAMES_AT_ONCE, "seed": run.settings.seed} | rules
+    orders: dict[str, Any] = {"games_at_once": PPO_GAMES_AT_ONCE, "seed": run.settings.seed} | rules
+    orders["openings"] = run.openings_copy
     return config.environment(LeagueEnv, env_config=orders).training(model=model)
 
 

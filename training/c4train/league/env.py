@@ -14,6 +14,7 @@ from c4league.agents.kinds import RandomSpec
 from c4league.game import observation
 from c4league.game.rules import read_rules
 from c4train.play.game import Game, spaces
+from c4train.play.given_openings import draw_openings
 from c4train.play.pool import Opponent, Pool
 
 LONGEST_OPENING = 4  # Random moves first, so that the learner meets more than a few lines.
@@ -26,15 +27,20 @@ class LeagueEnv(VectorEnv):
         self.pool = Pool({"random": Opponent(RandomSpec(rules))})  # Until the run's is sent.
         self._generator = np.random.default_rng([config["seed"], config.worker_index])
         self._games: dict[int, Game] = {}
-        self._started = 0
+        self._started, self._openings = 0, config.get("openings")
 
     def vector_reset(self, *, seeds: Any = None, options: Any = None) -> tuple[Any, Any]:
         starts = [self.reset_at(index) for index in range(self.num_envs)]
         return [start for start, _ in starts], [info for _, info in starts]
 
     def reset_at(self, index: Any = None, *, seed: Any = None, options: Any = None) -> Any:
-        self._started += 1
         opponent = self.pool.draw(self._generator)
+        for moves in draw_openings(self._openings, 1, self._generator):
+            game = self._games[index] = Game(self._rules, opponent, len(moves) % 2, counts=False)
+            for column in moves:
+                game.play(int(column) - 1)
+            return game.observe(), {}
+        self._started += 1
         game = self._games[index] = Game(self._rules, opponent, self._started % 2)
         longest = min(LONGEST_OPENING, 2 * self._rules.in_a_row - 3)  # So the reply can't end it.
         for _ in range(self._generator.integers(longest + 1)):
@@ -50,7 +56,7 @@ class LeagueEnv(VectorEnv):
         rewards = [game.state.player_return(game.seat) for game in games]
         ended = [game.state.is_terminal() for game in games]
         for game, reward, over in zip(games, rewards, ended, strict=True):
-            if over:
+            if over and game.counts:
                 self.pool.record(game.opponent, game.seat == 0, int(reward) + 1)
         observations = [game.observe() for game in games]
         return observations, rewards, ended, [False] * len(games), [{} for _ in games]

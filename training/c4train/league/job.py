@@ -12,10 +12,11 @@ from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.card import Card, Member, require_name
 from c4league.names.resolving import resolve
 from c4league.runtime import cluster
-from c4league.runtime.files import write_atomically
+from c4league.runtime.files import absolute, write_atomically
 from c4train.league import machine, rates
 from c4train.league.settings import LEARNER_DEFAULTS, LeagueSettings
 from c4train.league.standing import Standing
+from c4train.play import given_openings
 from c4train.play.model_file import COPY, ModelFile
 from c4train.play.run import PublishingRun
 from c4train.play.weights import module_weights
@@ -37,6 +38,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     outside: tuple[AgentSpec, ...]  # Measured against.
     target: AgentSpec | None  # An exploiter's only opponent.
     model_file: ModelFile | None = None  # With --model.
+    openings: str | None = None  # With --openings: its positions' moves, one on each line.
     _model_shapes: dict[str, tuple[int, ...]]
 
     def default_workers(self, settings: LeagueSettings) -> int:
@@ -63,7 +65,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
             self.outside = tuple(spec for spec in outside if spec not in self.opponents)
             for spec in set(outside) & set(self.opponents):
                 _say(f"{spec.name} is in the pool, so it is left out of the outside scores.")
-        settings = self._settle_model(settings)
+        settings = self._settle_model(self._settle_openings(settings, typed))
         start = self._start(settings, typed)
         self.origin = start.member if start else None
         settings = super().settle(settings, typed)
@@ -108,7 +110,25 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         self.model_file, self._model_shapes = checked(self.rules, file)
         return settings.changed(model=began_with or f"{copy}:{file.name}")
 
+    def _settle_openings(self, settings: LeagueSettings, typed: set[str]) -> LeagueSettings:
+        """The file is read at each start, since it may have grown."""
+        if settings.openings is None:
+            return settings
+        path, copy = absolute(settings.openings), self.folder.path / given_openings.COPY
+        if "openings" not in typed and not path.exists() and copy.exists():
+            _say(f"{path} is gone, so the run goes on with its own copy of the openings.")
+            self.openings = copy.read_text("ascii")
+        else:
+            self.openings = given_openings.read_openings(path, self.rules)
+        return settings.changed(openings=str(path))
+
+    @property
+    def openings_copy(self) -> str | None:
+        return str(self.folder.path / given_openings.COPY) if self.openings else None
+
     def begin(self) -> None:
+        if self.openings:
+            write_atomically(self.folder.path / given_openings.COPY, self.openings)
         if self.model_file and not self.resume:
             write_atomically(self.folder.path / COPY, self.model_file.source)
         super().begin()
@@ -138,7 +158,8 @@ class LeagueRun(PublishingRun[LeagueSettings]):
     def card_settings(self) -> dict[str, Any]:
         origin, learner = self.origin, self.settings.learner
         first = rates.first_rate(origin.card, learner) if origin else self.learning_rate
-        return self.settings.for_card() | {rates.FIRST_RATE: first}
+        given = {"given_openings": self.openings.count("\n")} if self.openings else {}
+        return self.settings.for_card() | {rates.FIRST_RATE: first} | given
 
     @property
     def exploiters_name(self) -> str:
@@ -170,7 +191,7 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         run.settings = run.settings.changed(
             **machine.scaled_defaults(run.settings, self.batch_size)
         )
-        run.opponents, run.target, run.origin = (target,), target, member
+        run.opponents, run.target, run.origin, run.openings = (target,), target, member, None
         return run
 
     def columns(self) -> Columns:

@@ -78,6 +78,11 @@ class LeagueSettings(PpoSettings, SearchSettings, BoardSettings):
     start_from: Annotated[str | None, Parameter(name="--from")] = setting(
         None, "Start from this member's weights.", alias="from"
     )
+    openings: str | None = setting(
+        None,
+        "Start up to half of the games from this file's positions, or from within its games.",
+        role=Role.KEPT,
+    )
     model: str | None = setting(
         None, "Train your own torch module, given as FILE.py:CLASS, in place of our network."
     )
@@ -112,9 +117,10 @@ class LeagueSettings(PpoSettings, SearchSettings, BoardSettings):
                 "--model is a torch module with a size of its own, so it takes no --width, "
                 "--blocks or --framework tf2"
             )
-        if self.exploit and (self.opponents or self.exploiters):
+        if self.exploit and (self.opponents or self.exploiters or self.openings):
             raise BadRequest(
-                "--exploit has one opponent, so it takes no --opponents or --exploiters"
+                "--exploit has one opponent, so it takes no --opponents or --exploiters, "
+                "and no --openings"
             )
         return self
 

@@ -24,9 +24,9 @@ def spaces(rules: Rules) -> tuple[Any, Any]:
 
 
 class Game:
-    def __init__(self, rules: Rules, opponent: str, seat: int) -> None:
-        """The seat is the learner's: 0 moves first."""
-        self.opponent, self.seat = opponent, seat
+    def __init__(self, rules: Rules, opponent: str, seat: int, *, counts: bool = True) -> None:
+        """The seat is the learner's: 0 moves first. A lopsided start mustn't count as a result."""
+        self.opponent, self.seat, self.counts = opponent, seat, counts
         self.state = load_game(rules.open_spiel).new_initial_state()
 
     def observe(self) -> Floats:

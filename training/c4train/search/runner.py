@@ -15,6 +15,7 @@ from c4league.agents.kinds import RandomSpec
 from c4league.game.bitboard import empty_boards, legal_mask
 from c4league.game.rules import Rules
 from c4league.search.tree import Records
+from c4train.play.given_openings import draw_openings
 from c4train.play.played import Played, take_played
 from c4train.play.pool import Opponent, Pool
 from c4train.search import recipe
@@ -70,5 +71,6 @@ def play_round(
         samples = ExploitingRound(network, pool, games, generator).play()
     else:
         games, counted = recipe.GAMES_A_ROUND, recipe.POOL_GAMES_A_ROUND
-        samples = Round(network, pool, SearchSettings(**orders["search"]), generator).play()
+        given = draw_openings(orders.get("openings"), games - counted, generator)
+        samples = Round(network, pool, SearchSettings(**orders["search"]), generator, given).play()
     return samples, take_played(runner, max(0, games - counted), time.monotonic() - started)

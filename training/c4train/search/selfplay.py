@@ -1,10 +1,11 @@
 """One round of games on one runner: most against the learner itself, some against the pool."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
-from c4league.game.bitboard import Boards, Flags, Ints
+from c4league.game.bitboard import Boards, Flags, Ints, packed, replay
 from c4league.game.drawing import draw
 from c4league.game.games import Games
 from c4league.nets.compiled import Network
@@ -22,8 +23,14 @@ CANDIDATES_AN_OPENING = 3
 
 class Round:
     def __init__(
-        self, network: Network, pool: Pool, settings: SearchSettings, generator: np.random.Generator
+        self,
+        network: Network,
+        pool: Pool,
+        settings: SearchSettings,
+        generator: np.random.Generator,
+        given: Sequence[str] = (),
     ) -> None:
+        """`given` has the first moves of some of its games against itself."""
         self._rules = pool.rules
         self._network = CachedNetwork(self._rules, network)
         self._pool, self._settings, self._generator = pool, settings, generator
@@ -32,6 +39,9 @@ class Round:
         draws = pairs if len(pool.names) <= recipe.SMALL_POOL else recipe.OPPONENTS_A_ROUND
         self._opponents = np.repeat(pool.spread(draws, generator), 2 * pairs // draws).tolist()
         starts = self._openings(recipe.GAMES_A_ROUND - pairs)
+        if given:
+            reached = (replay(moves.encode(), self._rules) for moves in given)
+            starts[-len(given) :] = packed(self._rules, reached)
         self._games = Games(
             self._rules, np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]])
         )
