@@ -1,8 +1,10 @@
 """Runs the commands of a page under docs/, in order and as written, in an empty folder.
 
-`pip install` lines are left to you. At `c4league serve`, Chromium plays a game at the page's link.
+`pip install` lines are left to you. At `c4league serve`, Chromium plays a game at the page's link,
+and the service goes on, on a free port, for the commands that follow.
 """
 
+import contextlib
 import os
 import re
 import resource
@@ -15,10 +17,11 @@ from pathlib import Path
 from cyclopts import run
 from playwright.sync_api import sync_playwright
 
+from c4serve.host.proxy import free_port
 from tests.serving.page.support import launch_chromium
 from tests.support import COMMAND, ROOT, press_ctrl_c, served
 
-PAGES = ("for-kaggle", "for-students")
+PAGES = ("overview", "for-kaggle", "for-students")
 PATIENCE_MS = 120_000
 
 
@@ -27,12 +30,12 @@ def commands_in(page: str) -> list[str]:
     return [line for block in blocks for line in block.splitlines() if "pip install" not in line]
 
 
-def play_in_browser(page: str, folder: str) -> None:
+def play_in_browser(page: str, site: object) -> None:
     (link,) = re.findall(r"<http://127\.0\.0\.1:8000(/\?.+?)>", page)
-    with served(COMMAND, cwd=folder) as (process, client), sync_playwright() as playwright:
+    with sync_playwright() as playwright:
         tab = launch_chromium(playwright).new_page(reduced_motion="reduce")
         tab.set_default_timeout(PATIENCE_MS)
-        tab.goto(f"{client.base_url}{link}")
+        tab.goto(f"{site}{link}")
         # The player stacks one column. Whether or not it is blocked, three moves get replies.
         for _ in range(3):
             tab.get_by_text("Your move").first.wait_for()  # A click before that does nothing.
@@ -41,22 +44,26 @@ def play_in_browser(page: str, folder: str) -> None:
             reply = answered.value.json()
             print(f"In Chromium, {reply['agent']} answers: {reply['moves']}")
             assert reply["agent"].startswith(link.partition("=")[2])
-        press_ctrl_c(process)
 
 
 def main(*pages: str) -> None:
-    """Both pages by default. The students' page needs sb3-contrib."""
+    """All three by default. The students' page needs sb3-contrib."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for name in pages or PAGES:
         page = (ROOT / f"docs/{name}.md").read_text()
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+            port = free_port()
             shutil.copytree(ROOT / "examples", Path(folder) / "examples")
             for command in commands_in(page):
                 print(f"$ {command}", flush=True)
                 before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-                if command == "c4league serve":
-                    play_in_browser(page, folder)
+                if command.startswith("c4league serve"):
+                    service = served(COMMAND, *command.split()[2:], port=port, cwd=folder)
+                    process, client = stack.enter_context(service)
+                    stack.callback(press_ctrl_c, process)
+                    play_in_browser(page, client.base_url)
                     continue
+                command = command.replace(":8000", f":{port}")
                 environment = os.environ | {"PATH": path}
                 subprocess.run(command, shell=True, check=True, cwd=folder, env=environment)
                 spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
