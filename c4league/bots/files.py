@@ -8,11 +8,12 @@ from typing import NamedTuple, Self
 
 from c4league.agents.kinds import MOVE_SECONDS, SPARE_SECONDS, AgentSpec
 from c4league.bots.known import Known
-from c4league.bots.memory import TOLD_SECONDS, Memory, memory_of
+from c4league.bots.memory import KEEPS_ITS_GAME, Memory, memory_of
 from c4league.bots.playing import FileBot
 from c4league.bots.process import Launch
 from c4league.bots.sandbox import require_sandbox
 from c4league.bots.submissions import MAIN, is_archive
+from c4league.errors import BadRequest
 from c4league.game.rules import Rules
 from c4league.runtime.printable import printable
 
@@ -67,7 +68,10 @@ class FileSpec(AgentSpec):
             return self.memory
         with self.known.trial:
             if self.known.memory is None:
-                bot = FileBot(self, told=min(self.move_time, TOLD_SECONDS), quiet=True)
+                try:  # Its first imports aren't taken from the trial's time.
+                    bot = FileBot(self, quiet=True, on_trial=True).checked()
+                except BadRequest:  # Whatever plays it next reports that.
+                    return "harmless"
                 with contextlib.closing(bot):
                     self.known.memory = memory_of(bot)
             return self.known.memory
@@ -101,8 +105,13 @@ class FileSpec(AgentSpec):
         return replace(self, games_at_once=GAMES_IN_SERVICE, repeatable=True)
 
     def require_ready(self) -> None:
-        if not self.known.has_loaded:
+        if not (self.known.has_loaded or self.memory):  # One that has been tried has loaded.
             FileBot(self, quiet=True).checked().close()
+        if self.unattended and self.found_memory() == "process":
+            raise BadRequest(
+                f"{self.name} {KEEPS_ITS_GAME} outside its own variables, in a file or a library, "
+                "so it can't play the many games at once that training needs"
+            )
 
     def load(self) -> FileBot:
         """In training, or once it has loaded, a bot that no longer does so only forfeits."""
@@ -127,10 +136,8 @@ class SandboxSpec(FileSpec):
         return Launch(self.path.absolute() / MAIN, self.function, Path("/"), confined=True)
 
     def require_ready(self) -> None:
-        """One that has been tried has loaded before, so a failure now is only a forfeit."""
         require_sandbox()
-        if self.memory is None:
-            super().require_ready()
+        super().require_ready()
 
     def load(self) -> FileBot:
         return FileBot(self)

@@ -28,7 +28,7 @@ TOLD_SECONDS = 2  # Kaggle's, which every bot copes with. With more, a timed one
 class Tried(Protocol):
     rules: Rules
 
-    def new_game(self, seed: int | None = None) -> None: ...
+    def new_game(self) -> None: ...
     def move(self, position: Position, seed: int) -> int: ...
     def state(self) -> int | None: ...
 
@@ -77,7 +77,7 @@ class _Trial:
         return time.monotonic() - self._began > (SECONDS if self._varies else SECONDS_IF_ALIKE)
 
     def _own_game(self, seat: int) -> tuple[list[Turn], str | None]:
-        self._bot.new_game(seed=0)
+        self._bot.new_game()
         position, turns = Position(self._bot.rules), list[Turn]()
         while position.status == "playing" and not (self._is_late and len(turns) >= FEWEST_TURNS):
             if position.ply % 2 != seat:
@@ -91,7 +91,7 @@ class _Trial:
 
     def _compare(self, turns: list[Turn], start: int) -> Memory | None:
         """A copy that joins the game late, for two moves: the second may trip on the first."""
-        self._bot.new_game(seed=0)
+        self._bot.new_game()
         for turn in turns[start : start + 2]:
             fresh = self._ask(turn.position)
             self._varies |= fresh.state != turn.state
@@ -109,7 +109,7 @@ class _Trial:
         for script in itertools.islice(
             itertools.cycle([turns, [*turns[start:-1], fresh]]), 2 * REPEATS
         ):
-            self._bot.new_game(seed=0)
+            self._bot.new_game()
             if any(self._ask(turn.position).answer != turn.answer for turn in script):
                 return False
             if time.monotonic() - self._began > SECONDS:
@@ -123,7 +123,7 @@ class _Trial:
             while position.ply < plies and position.status == "playing":
                 position = self._prolonged(position)
             if position.status == "playing" and not self._is_late:
-                self._bot.new_game(seed=0)
+                self._bot.new_game()
                 if isinstance(self._ask(position).answer, str):
                     return True
         return False

@@ -14,7 +14,7 @@ from c4league.agents.base import OneAtATime
 from c4league.bots import idle
 from c4league.bots.asking import crash, full_configuration, leads_to, legal_action, observation_of
 from c4league.bots.clock import spare_after, too_slow
-from c4league.bots.memory import KEEPS_ITS_GAME
+from c4league.bots.memory import KEEPS_ITS_GAME, TOLD_SECONDS
 from c4league.bots.process import POLL_SECONDS, BotProcess
 from c4league.bots.programs.sources import KAGGLES_FOLDER
 from c4league.errors import AgentFailed, BadRequest, Forfeit
@@ -46,17 +46,17 @@ class _Game:
 class FileBot(OneAtATime):
     """A position that is one move on from the bot's last in some game goes to that game's copy."""
 
-    def __init__(self, spec: "FileSpec", told: float | None = None, quiet: bool = False) -> None:
-        """`told` is the move time that the bot believes it has."""
+    def __init__(self, spec: "FileSpec", quiet: bool = False, on_trial: bool = False) -> None:
+        """On trial, it is told of little time, and all of its copies start with the same luck."""
         self.rules, self._spec, self._name, self._known = spec.rules, spec, spec.name, spec.known
-        self._configuration = full_configuration(spec.rules, told or spec.move_time)
+        told = min(spec.move_time, TOLD_SECONDS) if on_trial else spec.move_time
+        self._configuration = full_configuration(spec.rules, told)
         self._hangs = self._known.hangs(spec.move_time, spec.spare_time)
         self.faults_shown = self._known.said
-        self._lock, self._quiet = threading.Lock(), quiet
+        self._lock, self._quiet, self._is_on_trial = threading.Lock(), quiet, on_trial
         self._process: BotProcess | None = None
         self._games: list[_Game] = []  # The least recently used first.
         self._is_used = self._is_crowded = self._is_new_game = False
-        self._load_seed: int | None = None
         self._which = ""  # Was called, if that may be a surprise.
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,17 +64,16 @@ class FileBot(OneAtATime):
 
     def checked(self) -> Self:
         try:
-            self._games.append(self._loaded(0, max(LOAD_SECONDS, self._spec.move_time)))
+            self._games = [self._loaded(0, max(LOAD_SECONDS, self._spec.move_time))]
         except Forfeit as fault:
             self.close()
             raise BadRequest(fault.message) from None
         return self
 
-    def new_game(self, seed: int | None = None) -> None:
-        """The file runs with this seed, or else with that of the game's first move."""
+    def new_game(self) -> None:
         with self._turn():
             self._end_games()
-            self._is_new_game, self._load_seed = True, seed
+            self._is_new_game = True
 
     def close(self) -> None:
         self._end_games()
@@ -99,7 +98,7 @@ class FileBot(OneAtATime):
                 raise self._explained(fault, game) from None
 
     def state(self) -> int | None:
-        """A checksum of the variables of the copy that moved last."""
+        """A checksum of the latest copy's variables. Its own random generators start again."""
         with contextlib.suppress(TimeoutError, ChildProcessError):
             if self._process and self._process.usable:
                 return self._process.ask({"do": "state"}, STATE_SECONDS).get("state")
@@ -129,15 +128,20 @@ class FileBot(OneAtATime):
         self._games = [] if self._is_used else self._games
 
     def _live_game(self, position: Position) -> _Game | None:
-        for game in reversed(self._games):
+        """A board may follow from two games. They are asked in turn, so it is the older one's."""
+        for game in self._games:
             if game.after and leads_to(game.after, position):
                 return game
         return None
 
     def _begin(self, seed: int) -> _Game:
         if self._games and not self._is_used:  # The copy that `checked` made.
-            return self._games[0]
-        return self._loaded(seed if self._load_seed is None else self._load_seed)
+            game = self._games[0]
+        else:
+            game = self._loaded(0 if self._is_on_trial else seed)
+        if self._is_on_trial:
+            self.state()
+        return game
 
     def _join(self, position: Position, seed: int) -> _Game:
         """A game of which the bot has seen nothing, though it may be well under way."""
@@ -218,10 +222,13 @@ class FileBot(OneAtATime):
             reply = self._ask(request, seconds or spec.move_time + spec.spare_time, _UNLOADABLE)
         except Forfeit as fault:
             self._is_used = True
+            if process.has_loaded and fault.cause == "error":  # Some set-up works only once.
+                process.end()
+                return self._loaded(seed, seconds)
             if seconds and fault.cause == "timeout":
                 raise Forfeit(f"{self._name} took over {seconds:g} s to load") from None
             raise
-        self._known.has_loaded = True
+        self._known.has_loaded = process.has_loaded = True
         # Many copies of a large model must not take a bot past a limit that one copy keeps to.
         peak = 1024 * reply.get("peak_kilobytes", 0)
         self._is_crowded = process.launch.confined and peak > limits.SANDBOX_MEMORY_BYTES / 3

@@ -63,7 +63,7 @@ class Launch(NamedTuple):
 class BotProcess:
     def __init__(self, launch: Launch, sources: dict[str, str]) -> None:
         """`sources` are run in place of the files at their paths. It raises as `ask` does."""
-        self.launch, self._owner = launch, os.getpid()
+        self.launch, self.has_loaded, self._owner = launch, False, os.getpid()
         self._connection, theirs = socket.socketpair()
         self._connection.setblocking(False)
         self._replies = select.poll()

@@ -79,7 +79,7 @@ def bot(body, status=200, pause=0, wait=0, at=(1,), server_class=ThreadingHTTPSe
 def test_a_bad_or_endless_reply_is_a_recorded_forfeit(cli, monkeypatch, behaviour, cause, said):
     monkeypatch.setattr(connectx, "GRACE_SECONDS", 0.1)
     with bot(**behaviour) as address:
-        flags = ("--games", 2, "--move-time", 0.5, "--json")
+        flags = ("--games", 2, "--move-time", 0.5, "--spare-time", 0, "--json")
         done = cli("match", address, "random", "--records", "games", *flags)
     assert (done.json["forfeits"], said in done.err) == ({"a": 1, "b": 0}, True)
     (game,) = (game for game in records() if "forfeit" in game)
@@ -96,8 +96,17 @@ def test_an_address_is_asked_about_another_board():
 
 def test_one_late_move_costs_a_bot_that_does_one_thing_at_a_time_one_game(cli):
     with bot('{"action": 0}', wait=1.5, server_class=HTTPServer) as address:
-        flags = ("--games", 6, "--move-time", 0.5, "--json")
+        flags = ("--games", 6, "--move-time", 0.5, "--spare-time", 0, "--json")
         assert cli("tournament", address, "random", *flags).json["forfeits"] == {address: 1}
+
+
+def test_a_late_move_is_paid_from_spare_time_and_a_row_of_timeouts_ends_the_asking(cli):
+    flags = ("random", "--games", 6, "--move-time", 0.2, "--json")
+    with bot('{"action": 0}', wait=0.3, at=(0,)) as address:
+        assert "took over" not in cli("match", address, *flags).err
+    with bot('{"action": "DeadlineExceeded"}', at=range(1, 4)) as address:
+        done = cli("match", address, *flags)
+    assert (done.json["forfeits"]["a"], "without being asked" in done.err) == (6, True)
 
 
 @pytest.mark.parametrize("seat", [1, -1])

@@ -11,6 +11,7 @@ import json
 import os
 import random
 import resource
+import signal
 import socket
 import sys
 import threading
@@ -21,7 +22,7 @@ from typing import Any
 from . import confined
 from .calling import Bot, Fields, NoBot, described
 from .sources import KAGGLES_FOLDER, LateImports, Sources
-from .state import checksum
+from .state import settled_checksum
 
 Reply = dict[str, Any]
 
@@ -92,6 +93,7 @@ class Host:
         if threading.active_count() > 1 or _has_children():
             return {"is_spent": True}
         os.chdir(self._folder)
+        signal.alarm(0)
         return {"is_spent": self._is_confined and not confined.tidied()}
 
     def load(self, copy: int, seed: int, configuration: dict[str, Any]) -> Reply:
@@ -116,7 +118,7 @@ class Host:
         if (copy := self._current) is None:
             return {}
         sys.modules.update(modules := self._sources.take_own_modules())
-        return {"state": checksum(copy.names, modules)}
+        return {"state": settled_checksum(copy.names, modules)}
 
     def _turn_to(self, copy: Copy, seed: int) -> None:
         if copy is not self._current:

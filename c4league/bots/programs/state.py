@@ -17,8 +17,8 @@ MOST_BYTES = 2**20
 NEAR_SECONDS = 100  # A float so near to a clock's reading is a start or a deadline.
 
 
-def checksum(names: dict[str, Any], modules: dict[str, ModuleType]) -> int:
-    """It leaves out random generators and readings of the clock, which no game depends on."""
+def settled_checksum(names: dict[str, Any], modules: dict[str, ModuleType]) -> int:
+    """Luck and time are no memory: generators are seeded afresh, and clocks' readings left out."""
     roots = [names, *map(vars, modules.values())]
     own, owners = set(map(id, roots)), {"builtins", names.get("__name__"), *modules}
     clocks = time.time(), time.monotonic()
@@ -36,6 +36,10 @@ def checksum(names: dict[str, Any], modules: dict[str, ModuleType]) -> int:
             data = hex(value).encode()
         elif isinstance(value, float | str | None):
             data = ascii(value).encode()
+        elif type(value) is random.Random or type(value).__name__ == "RandomState":
+            value.seed(0)
+        elif hasattr(type(value), "bit_generator"):  # numpy's `Generator`.
+            value.bit_generator.state = type(value.bit_generator)(0).state
         elif id(value) not in seen and id(value) not in own and not _is_left_out(value, owners):
             seen[id(value)] = value
             data, parts = _contents(value)
