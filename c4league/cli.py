@@ -13,6 +13,7 @@ from c4league.commands import (
     accuracy,
     aliasing,
     arena,
+    entering,
     exchange,
     games,
     league,
@@ -38,7 +39,7 @@ app = App(
 COMMANDS = (
     *(serve, play.move, play.play, play.levels, solve.solve, review.review),
     *(train, experiment),
-    *(arena.match, arena.tournament, accuracy.accuracy),
+    *(arena.match, arena.tournament, entering.enter, accuracy.accuracy),
     *(league.members, report.report, aliasing.alias, league.retire, report.prune, games.games),
     *(exchange.import_, exchange.export),
 )

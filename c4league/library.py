@@ -31,16 +31,18 @@ def load_agent(
     bundled: bool = True,
     names_only: bool = False,
     move_time: float | None = None,
+    spare_time: float | None = None,
 ) -> Player:
-    """An agent such as "best@200", "negamax-4", a member's folder or "bot.py". Starts no Ray.
+    """An agent such as "best@200", "negamax-4", an entrant, a member's folder or "bot.py".
 
     `rules` is a board such as "8x7" or "9x6x5": by default a named member's own, or else 7x6.
     `league` is a folder of members (./checkpoints by default), which adds to the bundled ones.
     Set `names_only` if `agent` is somebody else's text: it then can't be a path or an address.
-    `move_time` is the seconds that a bot may take for a move, 10 by default.
+    `move_time` is the seconds that a bot may take for a move, 10 by default, and `spare_time`
+    those that each of its games has for longer moves, 60 by default.
     """
     opened, wanted = League.existing(league, bundled), rules_if_given(rules)
-    return load_player(spec_of(agent, opened, wanted, move_time, names_only=names_only))
+    return load_player(spec_of(agent, opened, wanted, move_time, spare_time, names_only=names_only))
 
 
 def solve(
@@ -106,12 +108,20 @@ def analyse(
 
 
 def members(
-    league: str | Path | None = None, *, rules: Rules | str | None = None, bundled: bool = True
+    league: str | Path | None = None,
+    *,
+    rules: Rules | str | None = None,
+    bundled: bool = True,
+    latest: bool = False,
 ) -> list[MemberReply]:
-    """The cards and ratings of those for these rules, with `best` first."""
+    """The cards and ratings of those for these rules, with `best` first, and of the entrants.
+
+    `latest` leaves out entrants' older versions.
+    """
     from c4league.league.listing import list_members
 
-    return list_members(League.existing(league, bundled), rules_if_given(rules) or USUAL).members
+    opened, wanted = League.existing(league, bundled), rules_if_given(rules) or USUAL
+    return list_members(opened, wanted, latest=latest).members
 
 
 def levels(
@@ -129,7 +139,9 @@ def match(
     rules: Rules | str | None = None,
     seed: int = 0,
     sprt: tuple[float, float] | None = None,
+    openings: str | Path | None = None,
     move_time: float | None = None,
+    spare_time: float | None = None,
     league: str | Path | None = None,
     bundled: bool = True,
     names_only: bool = False,
@@ -138,14 +150,20 @@ def match(
 
     A side may be a function. With one argument it takes a `Game` and returns a column, from 1.
     With two it is a Kaggle bot, and returns an action, from 0.
+    `openings` is "random", "none" or a file of positions or games.
     """
+    from c4league.accuracy.starts import read_openings
     from c4league.arena.match import plan_match, play_match, records, summarise
     from c4league.arena.statistics import Sprt
 
     opened, test = League.existing(league, bundled), Sprt(*sprt) if sprt else None
     wanted = rules_of([a, b], opened, rules_if_given(rules), names_only=names_only)
     first, second = (
-        spec_of(side, opened, wanted, move_time, names_only=names_only) for side in (a, b)
+        spec_of(side, opened, wanted, move_time, spare_time, names_only=names_only)
+        for side in (a, b)
     )
-    played = play_match(plan_match(first, second, games, seed, test))
+    starts = read_openings(openings, wanted)
+    for side in (first, second):
+        side.require_ready()
+    played = play_match(plan_match(first, second, games, seed, test, starts))
     return MatchResult(**dict(summarise(played, test)), records=list(records(played)))

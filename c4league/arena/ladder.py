@@ -8,13 +8,20 @@ import zlib
 import numpy as np
 
 from c4league.agents.kinds import AgentSpec, MemberSpec, NegamaxSpec, RandomSpec
-from c4league.arena.match import MatchPlan, play_match
+from c4league.arena.match import MatchPlan, play_match, usual_openings
 from c4league.arena.placing import place
 from c4league.arena.statistics import estimate_elo
 from c4league.errors import AgentFailed, MemberUnloadable
 from c4league.game.rules import Rules
 from c4league.league.card import Member
-from c4league.league.matches import Match, Pair, matches_between, pair_counts, store_match
+from c4league.league.matches import (
+    Match,
+    Pair,
+    distinct_counts,
+    matches_between,
+    pair_counts,
+    store_match,
+)
 from c4league.league.ratings import fit_groups, fit_ratings
 from c4league.league.results import stored_results
 from c4league.league.store import League, warn_once
@@ -56,7 +63,9 @@ def store_and_challenge(league: League, plan: MatchPlan, match: Match) -> None:
 def already_played(league: League, plan: MatchPlan) -> list[Pair]:
     """The longest stored start of this match."""
     matches = matches_between(league, plan.rules, plan.a.side, plan.b.side) if plan.storable else []
-    return max((match.pairs for match in matches if match.seed == plan.seed), key=len, default=[])
+    terms = (plan.seed, plan.openings, plan.clock)
+    alike = (match.pairs for match in matches if (match.seed, match.openings, match.clock) == terms)
+    return max(alike, key=len, default=[])
 
 
 def rate_newcomer(league: League, member: Member) -> str | None:
@@ -67,7 +76,7 @@ def rate_newcomer(league: League, member: Member) -> str | None:
     holder = title_holder(league, rules) or _crown_first(league, member, others)
 
     # An exploiter is strong against one member, and so a poor measure of any other.
-    rated = _rated(league, rules, [other for other in others if not other.card.exploits])
+    rated = rated_among(league, rules, [MemberSpec(m) for m in others if not m.card.exploits])
     members = {spec.member: spec for spec in rated if spec.member}
     kin = {spec for other, spec in members.items() if other.card.run == member.card.run}
     parents = [rated[spec] for other, spec in members.items() if other.id == member.card.parent]
@@ -142,7 +151,7 @@ def _open_questions(
     return [(specs[leader], rival) for rival in rivals]
 
 
-def _rated(league: League, rules: Rules, members: list[Member]) -> dict[AgentSpec, float]:
+def rated_among(league: League, rules: Rules, members: list[MemberSpec]) -> dict[AgentSpec, float]:
     """The baselines, and those of these members that games link to them."""
     results = stored_results(league, rules)
     pairings = itertools.combinations(sorted(baselines(rules), key=lambda spec: spec.name), 2)
@@ -151,16 +160,19 @@ def _rated(league: League, rules: Rules, members: list[Member]) -> dict[AgentSpe
             play_and_keep(league, a, b, RATING_GAMES)
         results = stored_results(league, rules)
     ratings = {name: each.elo for name, each in fit_ratings(results).items() if each.group == 0}
-    specs = (*baselines(rules), *map(MemberSpec, members))
+    specs = (*baselines(rules), *members)
     return {spec: ratings[spec.name] for spec in specs if spec.name in ratings}
 
 
-def play_and_keep(league: League, a: AgentSpec, b: AgentSpec, games: int) -> list[int] | None:
+def play_and_keep(
+    league: League, a: AgentSpec, b: AgentSpec, games: int, seconds: float | None = None
+) -> list[int] | None:
     """Returns the `pair_counts`, or None if one of them can't play."""
     # Openings of its own, so that luck with one set isn't repeated in every match.
-    plan = MatchPlan(a, b, games, zlib.crc32(f"{a.name} {b.name}".encode()))
+    seed = zlib.crc32(f"{a.name} {b.name}".encode())
+    plan = MatchPlan(a, b, games, seed, openings=usual_openings(a, b))
     try:
-        match = play_match(plan, played=already_played(league, plan))
+        match = play_match(plan, played=already_played(league, plan), seconds=seconds)
     except (MemberUnloadable, AgentFailed) as error:
         warn_once(f"{a.name} is rated without {b.name}: {error.message}")
         return None
@@ -185,7 +197,7 @@ def _challenge(league: League, challenger: Member) -> bool:
     if holder is None or challenger.card.exploits or challenger.id in league.retired():
         return False
     matches = matches_between(league, rules, MemberSpec(challenger).side, MemberSpec(holder).side)
-    counts = pair_counts({pair for match in matches for pair in match.pairs})
+    counts = distinct_counts(matches)
     won = sum(counts) >= FEWEST_TITLE_PAIRS and estimate_elo(counts, TITLE_CONFIDENCE).low > 0
     if won:
         award_title(league, challenger, won_from=holder)

@@ -23,11 +23,12 @@ def place(
     guess: float,
     play: Callable[[Agent, int], Sequence[int] | None],
     generator: np.random.Generator,
+    matches: Sequence[tuple[int, int]] = MATCHES,
 ) -> float:
     """Returns its rating, roughly. `play` gives a match's `pair_counts`, or None if it failed."""
     unmet, elos, weights = list(rated), [], []
     generator.shuffle(unmet)
-    for distance, games in MATCHES[: len(rated)]:
+    for distance, games in matches[: len(rated)]:
         aim = guess + distance
         other = min(
             unmet, key=lambda a: max(abs(rated[a] - aim), NEAR_ENOUGH) - KIN_BONUS * (a in kin)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from c4league.game.rules import USUAL
 from c4league.game.schemas import Status
-from c4league.league.schemas import EloBound, NewBest
+from c4league.league.schemas import EloBound, MemberReply, NewBest
 
 
 class Tally(BaseModel):
@@ -36,6 +36,9 @@ class MatchReply(BaseModel):
     a: str
     b: str
     seed: int
+    openings: Literal["random", "none", "file"] = Field(
+        default="random", description="None is the empty board, for a bot that keeps its own."
+    )
     games: int
     out_of_openings: bool = Field(
         False, description="Whether a small board had too few for all the games asked for."
@@ -116,4 +119,21 @@ class TournamentReply(BaseModel):
     unconnected: list[list[str]] = Field(description="Groups that no games link to random.")
     games_played: int = Field(description="New games; the rest were already stored.")
     forfeits: dict[str, int] = Field(default={}, description="By agent, for those that had any.")
+    left_out: dict[str, str] = Field(default={}, description="Each bot that didn't load, with why.")
+    empty_board: list[str] = Field(default=[], description="Bots whose games had to start there.")
+    new_best: NewBest = None
+
+
+class Refusal(BaseModel):
+    path: str
+    cause: str
+
+
+class EnterReply(BaseModel):
+    rules: str
+    entered: list[str] = Field(description="The new entrants' ids.")
+    unchanged: list[str] = Field(description="The ids of those whose code was there already.")
+    refused: list[Refusal]
+    skipped: list[str] = Field(description="Files that are no bots.")
+    entrants: list[MemberReply] = Field(description="The entered and the unchanged, with ratings.")
     new_best: NewBest = None

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import partial
 
 from c4league.arena.match import MatchPlan, Runner, run_here
-from c4league.game.position import Position
+from c4league.arena.openings import Start
 from c4league.league.matches import Pair
 from c4league.runtime import cluster
 from c4league.runtime.fan_out import on_ray
@@ -31,7 +31,7 @@ def runner_for(plans: Sequence[MatchPlan], address: str | None = None) -> Iterat
 
 
 def run_on_ray(
-    plan: MatchPlan, batches: Iterable[Sequence[Position]]
+    plan: MatchPlan, batches: Iterable[Sequence[Start]]
 ) -> Generator[list[Pair], None, None]:
     if plan.has_bot:
         return run_here(plan, batches)
@@ -40,5 +40,5 @@ def run_on_ray(
     return on_ray(jobs, 2 * max(1, cluster.total_cpus()), what)
 
 
-def _play_batch(plan: MatchPlan, batch: Sequence[Position]) -> list[Pair]:
+def _play_batch(plan: MatchPlan, batch: Sequence[Start]) -> list[Pair]:
     return next(run_here(plan, [batch]))

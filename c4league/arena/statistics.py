@@ -42,7 +42,7 @@ def score_from_elo(elo: float) -> float:
     return 1 / (1 + 10 ** (-elo / 400))
 
 
-def estimate_elo(counts: Sequence[int], confidence: float = 0.95) -> EloEstimate:
+def estimate_elo(counts: Sequence[float], confidence: float = 0.95) -> EloEstimate:
     pairs, tail = sum(counts), (1 - confidence) / 2
     score = float(PAIR_SCORES @ counts) / pairs
     if score in (0, 1):
@@ -80,13 +80,13 @@ class Sprt:
                 "sprt",
             )
 
-    def log_likelihood_ratio(self, counts: Sequence[int]) -> float:
+    def log_likelihood_ratio(self, counts: Sequence[float]) -> float:
         # A trace of each result leaves every mean reachable, after a sweep too.
         seen = np.maximum(np.array(counts, np.float64), 1e-3)
         under_h0, under_h1 = (_best_fit(seen, score_from_elo(e)) for e in (self.elo0, self.elo1))
         return under_h1 - under_h0
 
-    def verdict(self, counts: Sequence[int]) -> Literal["H0", "H1", "undecided"]:
+    def verdict(self, counts: Sequence[float]) -> Literal["H0", "H1", "undecided"]:
         ratio = self.log_likelihood_ratio(counts)
         if abs(ratio) < self.threshold:
             return "undecided"

@@ -12,7 +12,7 @@ from c4league.arena.match import records
 from c4league.arena.schemas import GameRecord
 from c4league.game.rules import Rules
 from c4league.league.card import MEMBER_PREFIX
-from c4league.league.matches import Match, Pair, Side, read_match
+from c4league.league.matches import Match, Pair, Side, read_match, without_overlaps
 from c4league.league.results import match_files
 from c4league.league.store import League
 from c4league.names.resolving import resolve
@@ -91,10 +91,5 @@ def _stored(
         ]:
             pairings[sides].append(path)
     for (a, _), paths in pairings.items():
-        seen: set[Pair] = set()
         readable = filter(None, map(read_match, paths))
-        for match in sorted(readable, key=lambda match: -len(match.pairs)):
-            match = match if match.a == a else match.for_b()
-            if fresh := [number for number, pair in enumerate(match.pairs) if pair not in seen]:
-                yield match, fresh
-            seen.update(match.pairs)
+        yield from without_overlaps(each if each.a == a else each.for_b() for each in readable)

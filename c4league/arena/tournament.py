@@ -3,23 +3,45 @@
 import contextlib
 import dataclasses
 import itertools
+import logging
+import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
 from c4league.arena.cycles import alpha_rank, find_cycles
 from c4league.arena.ladder import already_played, settle_title, store_and_challenge
-from c4league.arena.match import MatchPlan, Runner, forfeits, plan_match, play_match, run_here
+from c4league.arena.match import MatchPlan, Runner, plan_match, play_match, run_here
+from c4league.arena.openings import Openings
 from c4league.arena.schemas import Lead, Pairing, Standing, TournamentReply
 from c4league.arena.statistics import PAIR_SCORES
-from c4league.errors import BadRequest
+from c4league.arena.threads import on_every_core
+from c4league.bots.files import SandboxSpec
+from c4league.bots.sandbox import require_sandbox
+from c4league.errors import BadRequest, MemberUnloadable
 from c4league.game.rules import Rules, one_set
+from c4league.league.entrants import latest_of
 from c4league.league.listing import interval, rating_fields
-from c4league.league.matches import Match, matches_between, pair_counts
+from c4league.league.matches import Match, Pair, distinct_counts, matches_between
 from c4league.league.ratings import Group, fit_groups
 from c4league.league.results import Results, stored_results
 from c4league.league.store import League
 from c4league.league.titles import best_id, record_move
+from c4league.names.entrants import EntrantSpec
+
+logger = logging.getLogger(__name__)
+
+
+def everyone(league: League, rules: Rules, with_members: bool = True) -> list[AgentSpec]:
+    """The members and each name's latest entrant, unless they are retired; and `random`."""
+    members = map(MemberSpec, league.members(rules) if with_members else [])
+    return [*members, *map(EntrantSpec.of, latest_of(league.entrants(rules))), RandomSpec(rules)]
+
+
+class _Fixture(NamedTuple):
+    plan: MatchPlan
+    stored: list[Pair] | None  # Its start; or None if all of it is stored, to save memory.
 
 
 class Tournament:
@@ -30,29 +52,35 @@ class Tournament:
         agents: Sequence[AgentSpec],
         games: int | None = None,
         seed: int = 0,
+        openings: Openings | None = None,
     ) -> None:
-        """With no agents: every member for these rules that isn't retired, and `random`."""
-        agents = agents or [*map(MemberSpec, league.members(rules)), RandomSpec(rules)]
+        """Each bot is tried here, and one that doesn't load is left out."""
         one_set({"the tournament": rules} | {agent.name: agent.rules for agent in agents})
-        entrants: dict[str, AgentSpec] = {}
+        named: dict[str, AgentSpec] = {}
         for agent in agents:
-            if entrants.setdefault(agent.name, agent) != agent:
+            if named.setdefault(agent.name, agent) != agent:
                 raise BadRequest(f"two different agents are both named {agent.name}")
-        if len(entrants) < 2:
-            raise BadRequest("a tournament needs two or more different agents")
-        self.league, self.rules = league, rules
+        self.league, self.rules, self._openings = league, rules, openings
         self.new_best: str | None = None  # Set by `play`, even if that is cut short.
-        self.agents = [entrants[name] for name in sorted(entrants)]
-        plans = (plan_match(a, b, games, seed) for a, b in itertools.combinations(self.agents, 2))
-        fixtures = ((plan, already_played(league, plan)) for plan in plans)
-        self._unfinished = [(plan, done) for plan, done in fixtures if plan.games > 2 * len(done)]
+        self._left_out, self.empty_board = _try_bots(list(named.values()), openings is None)
+        self.agents = [named[name] for name in sorted(named.keys() - self._left_out.keys())]
+        if len(self.agents) < 2:
+            causes = "".join(f"; {cause}" for cause in list(self._left_out.values())[:3])
+            raise BadRequest(f"a tournament needs two or more different agents{causes}")
+        for name, cause in self._left_out.items():
+            logger.warning("%s is left out: %s", name, cause)
+        self._fixtures = []
+        for a, b in itertools.combinations(self.agents, 2):
+            stored = already_played(league, plan := plan_match(a, b, games, seed, None, openings))
+            self._fixtures.append(_Fixture(plan, stored if plan.games > 2 * len(stored) else None))
 
     @property
     def remaining(self) -> list[MatchPlan]:
         """The work still to do: each plan has only the number of games not yet stored."""
         return [
-            dataclasses.replace(plan, games=plan.games - 2 * len(played))
-            for plan, played in self._unfinished
+            dataclasses.replace(plan, games=plan.games - 2 * len(stored))
+            for plan, stored in self._fixtures
+            if stored is not None
         ]
 
     def play(
@@ -60,42 +88,112 @@ class Tournament:
         runner: Runner = run_here,
         advance: Callable[[int], None] = lambda _: None,
         saving: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext,
+        note: Callable[[Match], None] | None = None,
     ) -> TournamentReply:
-        """Each match is stored as it ends, so a tournament that is cut short loses only one.
+        """Each match is stored as it ends, so one that is cut short loses only those in play.
 
         Each write happens inside `saving`. If that swallows a failure, the games still count here.
+        `note` is told of each match, a stored one too.
         """
         fresh: Results = {}
-        forfeited, new_games = Counter[str](), 0
-        before = best_id(self.league, self.rules)
-        try:
-            for plan, played in self._unfinished:
-                match = play_match(plan, runner=runner, played=played, advance=advance)
-                new_games += 2 * (len(match.pairs) - len(played))
+        lock, forfeits, new_games = threading.Lock(), _Forfeits(), list[int]()
+
+        def play(fixture: _Fixture) -> None:
+            plan, stored = fixture
+            if stored is None and not (note or plan.has_bot):
+                return
+            played = already_played(self.league, plan) if stored is None else stored
+            match = play_match(plan, runner=runner, played=played, advance=advance)
+            if len(match.pairs) > len(played):
+                new_games.append(2 * (len(match.pairs) - len(played)))
                 fresh[plan.a.name, plan.b.name] = self._counts_with_stored(plan, match)
                 with saving():
                     store_and_challenge(self.league, plan, match)
-                lost = forfeits(match)
-                forfeited += Counter({plan.a.name: lost.a, plan.b.name: lost.b})
+            with lock:
+                forfeits.add(match, len(played))
+                if note:
+                    note(match)
+
+        before = best_id(self.league, self.rules)
+        try:
+            # Apart, since our own agents' games may fill every core, and leave bots short of time.
+            on_every_core(play, [each for each in self._fixtures if each.plan.has_bot], _own_bots)
+            for fixture in self._fixtures:
+                if not fixture.plan.has_bot:
+                    play(fixture)
         finally:
             with saving():
                 settle_title(
                     self.league, [a.member for a in self.agents if a.member and a.in_league]
                 )
                 self.new_best = record_move(self.league, self.rules, before)
+        forfeits.warn_of_stored()
+        names = [agent.name for agent in self.agents]
+        reply = standings(self.rules, self._stored_results() | fresh, names, sum(new_games))
+        reply.forfeits, reply.new_best = dict(sorted(forfeits.counts.items())), self.new_best
+        reply.left_out, reply.empty_board = self._left_out, self.empty_board
+        return reply
 
+    def _stored_results(self) -> Results:
+        """None count with a file's openings, and no bot's that had another clock."""
+        if isinstance(self._openings, tuple):
+            return {}
         # An outside folder may share its id with a member, whose stored games are not its own.
         outsiders = {agent.name for agent in self.agents if not agent.storable}
-        stored = stored_results(self.league, self.rules).items()
-        results = {names: each for names, each in stored if outsiders.isdisjoint(names)} | fresh
-        reply = standings(self.rules, results, [agent.name for agent in self.agents], new_games)
-        return reply.model_copy(update={"forfeits": dict(forfeited), "new_best": self.new_best})
+        clock = next((plan.clock for plan, _ in self._fixtures if plan.clock), None)
+        stored = stored_results(self.league, self.rules, clock=clock).items()
+        return {names: each for names, each in stored if outsiders.isdisjoint(names)}
 
     def _counts_with_stored(self, plan: MatchPlan, match: Match) -> list[int]:
-        if not plan.storable:
-            return pair_counts(match.pairs)
-        earlier = matches_between(self.league, self.rules, plan.a.side, plan.b.side)
-        return pair_counts({pair for each in (match, *earlier) for pair in each.pairs})
+        sides = plan.a.side, plan.b.side
+        earlier = matches_between(self.league, self.rules, *sides) if plan.storable else []
+        return distinct_counts([match, *(each for each in earlier if each.clock == plan.clock)])
+
+
+class _Forfeits:
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self._stored: dict[str, str] = {}  # A message of each bot's.
+        self._fresh: set[str] = set()
+
+    def add(self, match: Match, stored_pairs: int) -> None:
+        for number, pair in enumerate(match.pairs):
+            for fault, points in zip(pair.faults, pair[2:4], strict=True):
+                if fault:
+                    self.counts[name := (match.b if points else match.a).name] += 1
+                    if number < stored_pairs:
+                        self._stored.setdefault(name, fault.message)
+                    else:
+                        self._fresh.add(name)
+
+    def warn_of_stored(self) -> None:
+        """A fresh one was shown as it happened."""
+        for name in sorted(self._stored.keys() - self._fresh):
+            logger.warning("a forfeit: %s", self._stored[name])
+
+
+def _try_bots(agents: list[AgentSpec], for_memory: bool) -> tuple[dict[str, str], list[str]]:
+    """Why each can't play that can't, and which need the empty board."""
+    causes, empty_board = {}, []
+
+    def attempt(bot: AgentSpec) -> None:
+        try:
+            bot.require_ready()
+        except (BadRequest, MemberUnloadable) as error:
+            causes[bot.name] = error.message
+        else:
+            empty_board.extend([bot.name] if for_memory and bot.needs_empty_board else [])
+
+    if any(isinstance(agent, SandboxSpec) for agent in agents):
+        require_sandbox()
+    on_every_core(attempt, [agent for agent in agents if agent.asked_alone])
+    return dict(sorted(causes.items())), sorted(empty_board)
+
+
+def _own_bots(fixture: _Fixture) -> list[str]:
+    """They play one match at a time: a file's copies share its folder, an address's its server."""
+    sides = fixture.plan.a, fixture.plan.b
+    return [s.name for s in sides if s.asked_alone and not isinstance(s, SandboxSpec)]
 
 
 def standings(

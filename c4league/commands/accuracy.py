@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from c4league.commands.options import DEFAULT_LEAGUE, Json, LeagueOptions, MoveTime, RulesFlag
+from c4league.commands.options import (
+    DEFAULT_LEAGUE,
+    Json,
+    LeagueOptions,
+    MoveTime,
+    RulesFlag,
+    SpareTime,
+)
 from c4league.commands.output import mention_slow_proofs, print_table, progress_bar, say
 from c4league.commands.saving import failures_last, require_output
 from c4league.errors import BadRequest
@@ -27,6 +34,7 @@ def accuracy(
     seconds: float | None = None,
     seed: int = 0,
     move_time: MoveTime = None,
+    spare_time: SpareTime = None,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
@@ -35,8 +43,8 @@ def accuracy(
     Parameters
     ----------
     agent
-        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, a bot's
-        FILE.py, or an address.
+        ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder, an entrant,
+        a bot's file, folder or archive, or an address.
     mistakes
         Write each wrong position to this file, with the move played and the right ones.
     seconds
@@ -62,7 +70,7 @@ def accuracy(
     # Where nothing else names the rules, a match's records do.
     sets = [read_labelled(path, board if rules or board != USUAL else None) for path in files]
     distinct, _ = without_repeats(sets)
-    spec = options.resolve(agent, move_time, distinct.rules)
+    spec = options.resolve(agent, move_time, distinct.rules, spare_time)
     spec.require_ready()
     mention_slow_proofs([spec])
     if mistakes:

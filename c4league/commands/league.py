@@ -17,13 +17,23 @@ TRAINING_HEADINGS = ("learner", "framework", "games", "CPU min")
 
 
 def members(
-    *, rules: RulesFlag = None, json: Json = False, options: LeagueOptions = DEFAULT_LEAGUE
+    *,
+    rules: RulesFlag = None,
+    latest: Switch = False,
+    json: Json = False,
+    options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
-    """List the members for one set of rules, best first."""
+    """List the members for one set of rules, best first, and the entrants.
+
+    Parameters
+    ----------
+    latest
+        Leave out entrants' older versions.
+    """
     from c4league.league.listing import list_members, list_rules
 
     league, wanted = options.open(), options.implied_rules((), rules)
-    reply = list_members(league, wanted)
+    reply = list_members(league, wanted, latest=latest)
     if json:
         print(as_json(reply))
         return
@@ -31,7 +41,7 @@ def members(
     if not reply.members:
         which, flag = (f" for {wanted}", f" --rules {wanted}") if rules or others else ("", "")
         print(f"The league has no members{which}. `c4league train league{flag}` trains some.")
-    else:
+    if trained := [member for member in reply.members if not member.entrant]:
         print_table(
             ["member", "Elo", "95% interval", "from best", "95% interval", *TRAINING_HEADINGS],
             (
@@ -43,11 +53,25 @@ def members(
                     f"{member.games:,}",
                     f"{member.cpu_seconds / 60:.1f}",
                 ]
-                for member in reply.members
+                for member in trained
             ),
         )
+    if entrants := [member for member in reply.members if member.entrant]:
+        print(end="\n" * bool(trained))
+        print_entrants(entrants)
     if others:
         print(f"There are members for {', '.join(others)}: `--rules {others[0]}` lists them.")
+
+
+def print_entrants(entrants: "list[MemberReply]") -> None:
+    counted = ("wins", "draws", "losses", "forfeits")
+    print_table(
+        ["entrant", "Elo", "95% interval", *counted],
+        (
+            [_labelled(e), *_rating_cells(e)[:2], *(f"{getattr(e.entrant, n):,}" for n in counted)]
+            for e in entrants
+        ),
+    )
 
 
 def _labelled(member: "MemberReply") -> str:
@@ -73,7 +97,7 @@ def retire(
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
-    """Keep members and their results, but leave them out of lists, pools and best.
+    """Keep members or entrants and their results, but leave them out of lists, pools and best.
 
     Parameters
     ----------
@@ -114,7 +138,8 @@ def _ids(league: "League", text: str, undo: bool) -> list[str]:
     from c4league.names.patterns import ids_matching, is_pattern
 
     retired = league.retired()
-    ids = sorted(league.ids(), key=lambda each: (each.rstrip("0123456789"), len(each), each))
+    ids = [*league.ids(), *league.entrant_ids()]
+    ids.sort(key=lambda each: (each.rstrip("0123456789"), len(each), each))
     if is_pattern(name := text.strip().lower()):
         among = [each for each in ids if each in retired] if undo else ids
         return ids_matching(name, among, "retired member" if undo else "member")

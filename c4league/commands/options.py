@@ -21,6 +21,17 @@ Address = Annotated[str | None, Parameter(help="Join the Ray cluster at HOST:POR
 MoveTime = Annotated[
     float | None, Parameter(help="Seconds that a bot may take for a move; 10 by default.")
 ]
+SpareTime = Annotated[
+    float | None,
+    Parameter(help="Seconds in each game for a bot's moves that take longer; 60 by default."),
+]
+OpeningsFlag = Annotated[
+    str | None,
+    Parameter(
+        help="Where games start: random, none, or a file of positions or games. By default "
+        "random, but none for a bot that keeps its own record of the game."
+    ),
+]
 RulesFlag = Annotated[
     str | None,
     Parameter(
@@ -61,18 +72,29 @@ class LeagueOptions:
         return implied_rules(agents, league, rules_if_given(rules), allow_folders=True)
 
     def resolve(
-        self, agent: str, move_time: float | None = None, rules: "Rules | str | None" = None
+        self,
+        agent: str,
+        move_time: float | None = None,
+        rules: "Rules | str | None" = None,
+        spare_time: float | None = None,
     ) -> "AgentSpec":
         """With no `rules`, a member has its own, and any other agent the usual ones."""
         from c4league.game.rules import rules_if_given
         from c4league.league.store import League
+        from c4league.names.given import on_clock
         from c4league.names.resolving import resolve
 
-        if move_time is not None:
-            limits.require_move_time(move_time, "--move-time")
+        require_clock(move_time, spare_time)
         league = League.open(self.league, not self.no_bundled)
         spec = resolve(agent, league, rules_if_given(rules), allow_folders=True)
-        return spec.with_move_time(move_time) if move_time else spec
+        return on_clock(spec, move_time, spare_time)
+
+
+def require_clock(move_time: float | None, spare_time: float | None) -> None:
+    if move_time is not None:
+        limits.require_move_time(move_time, "--move-time")
+    if spare_time is not None:
+        limits.require_spare_time(spare_time, "--spare-time")
 
 
 DEFAULT_LEAGUE = LeagueOptions()

@@ -5,6 +5,8 @@ rich is imported when it is used, so that every command may import this at its t
 
 import contextlib
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from c4league.agents.kinds import AgentSpec
 
 MOST_RICH_ROWS = 200  # rich takes a second for a thousand.
+FIRST_LINE_SECONDS, LINE_SECONDS = 5, 30
 
 
 def say(line: str) -> None:
@@ -68,8 +71,13 @@ def _print_plainly(rows: list[Sequence[str]]) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(unit: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """On stderr, and only in a terminal. Yields a function that adds finished work."""
+def progress_bar(
+    unit: str, total: int | None, logged: bool = False
+) -> Iterator[Callable[[int], None]]:
+    """On stderr, in a terminal. Elsewhere, `logged` gives a line now and then.
+
+    Yields a function that adds finished work, from any thread.
+    """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -83,4 +91,14 @@ def progress_bar(unit: str, total: int | None) -> Iterator[Callable[[int], None]
         disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task(unit, total=total)
-        yield lambda done: bar.advance(task, done)
+        lock, due = threading.Lock(), time.monotonic() + FIRST_LINE_SECONDS
+
+        def advance(done: int) -> None:
+            nonlocal due
+            with lock:
+                bar.advance(task, done)
+                if logged and not console.is_terminal and time.monotonic() > due:
+                    due = time.monotonic() + LINE_SECONDS
+                    print(f"{bar.tasks[0].completed:,.0f} of {total:,} {unit}", file=sys.stderr)
+
+        yield advance

@@ -6,6 +6,7 @@ from c4league.commands.options import (
     LeagueOptions,
     MoveTime,
     RulesFlag,
+    SpareTime,
     Switch,
 )
 from c4league.commands.output import mention_slow_proofs, print_table, say
@@ -23,6 +24,7 @@ def move(
     temperature: float | None = None,
     seed: int | None = None,
     move_time: MoveTime = None,
+    spare_time: SpareTime = None,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
@@ -32,7 +34,7 @@ def move(
     ----------
     agent
         Who answers: ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder,
-        or a bot's FILE.py.
+        an entrant, or a bot's file, folder or archive.
     temperature
         Above 0, draw the move from the agent's probabilities.
     seed
@@ -46,9 +48,9 @@ def move(
     )
     game = typed_position(wanted, "move", position, actions, board)
     game.require_playing()
-    mention_slow_proofs([spec := options.resolve(agent, move_time, wanted)])
-    player = load_player(spec)
-    (reply,) = player.answer([game], temperature, seed)
+    mention_slow_proofs([spec := options.resolve(agent, move_time, wanted, spare_time)])
+    with load_player(spec) as player:
+        (reply,) = player.answer([game], temperature, seed)
     if json:
         print(as_json(reply))
         return
@@ -73,6 +75,7 @@ def play(
     second: Switch = False,
     level: str | None = None,
     move_time: MoveTime = None,
+    spare_time: SpareTime = None,
     options: LeagueOptions = DEFAULT_LEAGUE,
 ) -> None:
     """Play a game in the terminal.
@@ -81,7 +84,7 @@ def play(
     ----------
     agent
         ID@N, ID@200ms, best, perfect, random, negamax-D, mcts-N, a member's folder,
-        or a bot's FILE.py.
+        an entrant, or a bot's file, folder or archive.
     second
         Let the agent move first.
     level
@@ -95,7 +98,9 @@ def play(
 
     if level is not None and agent != "best":
         raise BadRequest("give --level or --agent, not both")
-    spec = options.resolve(agent if level is None else LEVEL_PREFIX + level, move_time, rules)
+    spec = options.resolve(
+        agent if level is None else LEVEL_PREFIX + level, move_time, rules, spare_time
+    )
     mention_slow_proofs([spec])
     estimator = best_of(League.open(options.league, not options.no_bundled), spec.rules)
     with load_player(spec) as opponent:

@@ -12,6 +12,20 @@ EloBound = Annotated[
 NewBest = Annotated[str | None, Field(description="The member that this made best, if any.")]
 
 
+class EntrantReply(BaseModel):
+    """Its record is over all of its stored games."""
+
+    name: str
+    version: int
+    latest: bool = Field(description="Whether it is its name's last version that isn't retired.")
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+    forfeits: int = Field(default=0, description="Those of its losses that a fault caused.")
+    empty_board: bool = Field(description="Whether its games start there, as it keeps its own.")
+    warnings: list[str] = Field(description="Of what would crash on Kaggle.")
+
+
 class MemberReply(BaseModel):
     id: str
     name: str = Field(description="What it answers to as an agent: nearly always its id.")
@@ -33,6 +47,7 @@ class MemberReply(BaseModel):
     retired: bool
     aliases: list[str] = []
     problem: str | None = Field(None, description="Which of its files is gone, if one is.")
+    entrant: EntrantReply | None = Field(None, description="Set for a bot that somebody entered.")
     algorithm: str
     framework: str
     network: dict[str, int]
@@ -71,6 +86,9 @@ class RulesEntry(BaseModel):
 
 class RulesReply(BaseModel):
     rules: list[RulesEntry]
+    keeps_games: bool = Field(
+        default=False, description="Whether the service takes people's games."
+    )
 
 
 class Level(BaseModel):

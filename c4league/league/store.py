@@ -6,9 +6,10 @@ import fnmatch
 import functools
 import json
 import logging
+import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib import metadata
@@ -32,6 +33,7 @@ from c4league.league.card import (
     sha256_of,
     unloadable,
 )
+from c4league.league.entrants import ENTRANT_FILE, ENTRANTS, Entrant, EntrantCard, Submission
 from c4league.runtime.files import (
     absolute,
     flush_to_disk,
@@ -48,6 +50,7 @@ GIVEN_IDS = "_ids"  # An empty file for each, which outlasts its member. No id b
 PRUNED = "_pruned"  # A folder for each pruned member, with only its card.
 MEASURES = "_measures"
 
+_VERSIONED = re.compile(rf"{ID.pattern}-v[0-9]+")
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the bundled league inside the package; a clone keeps it beside.
 _IN_WHEEL, _IN_CLONE = _PACKAGE / "bundled", _PACKAGE.parent / "checkpoints"
@@ -98,7 +101,7 @@ class League:
         """The bundled entries, then the league's own; each once, where the two are one folder."""
         place, parent = self.folder / subfolder, BUNDLED_FOLDER / subfolder
         shipped = _bundled_names(parent)
-        own = {path.name for path in place.glob("[!.]*")} - (shipped if place == parent else set())
+        own = _visible_in(place) - (shipped if place == parent else set())
         return [
             folder / name
             for folder, names in ((parent, shipped if self.bundled else ()), (place, own))
@@ -134,6 +137,33 @@ class League:
                 members += [] if self._own(folder.name) else [_read_member(folder)]
         return [member for member in members if rules in (None, member.rules)]
 
+    def entrant_ids(self) -> list[str]:
+        """Retired and broken ones too."""
+        return [path.name for path in self.entries(ENTRANTS) if _VERSIONED.fullmatch(path.name)]
+
+    def entrant_names(self) -> set[str]:
+        """No run may have one of these."""
+        return {each.rpartition("-v")[0] for each in self.entrant_ids()}
+
+    def entrants(
+        self, rules: Rules | None = None, *, with_retired: bool = False, name: str | None = None
+    ) -> list[Entrant]:
+        """By name and version. A damaged card is left out, with a warning."""
+        entrants = []
+        ids = {each for each in self.entrant_ids() if name in (None, each.rpartition("-v")[0])}
+        for entrant_id in ids - (set() if with_retired else self.retired()):
+            try:
+                entrants.append(Entrant.read(self.folder / ENTRANTS / entrant_id))
+            except MemberUnloadable as error:
+                warn_once(error.message)
+        entrants = [entrant for entrant in entrants if rules in (None, entrant.rules)]
+        return sorted(entrants, key=lambda entrant: (entrant.card.name, entrant.card.version))
+
+    def entrant(self, entrant_id: str) -> Entrant | None:
+        folder = self.folder / ENTRANTS / entrant_id
+        is_one = ID.fullmatch(entrant_id) and _VERSIONED.fullmatch(entrant_id) and folder.is_dir()
+        return Entrant.read(folder) if is_one else None
+
     def member(self, member_id: str, field: str | None = "agent") -> Member:
         """By its id, or by an alias."""
         name = member_id.removeprefix(MEMBER_PREFIX).strip()
@@ -143,12 +173,16 @@ class League:
             move = read_move(files[-1])
             if move is None or move.id:
                 return self.member_meant(name, move)
-        if name in self._names_in(PRUNED):
+        if name in self.entrant_ids():
+            raise UnknownAgent(f"{name} is an entrant, and only a member will do here", field)
+        if versions := self.entrants(name=name):
+            hint = f"; the entrant of that name answers to {versions[-1].id}"
+        elif name in self._names_in(PRUNED):
             hint = " any more: it was pruned"
         elif name in self._names_in(GIVEN_IDS):
             hint = " any more: its files are gone"
         else:
-            known = [*self.ids(), *self.aliases(), "best", "perfect", "random"]
+            known = [*self.ids(), *self.entrant_ids(), *self.aliases(), "best", "perfect", "random"]
             hint = f"; the nearest: {', '.join(nearest(name, known))}"
         raise UnknownAgent(f"no member is named {quoted(name)}{hint}", field)
 
@@ -172,7 +206,7 @@ class League:
         return self._names_in(RETIRED)
 
     def retire(self, member_id: str) -> None:
-        if member_id not in self.ids():  # A broken member may be retired too.
+        if member_id not in (*self.ids(), *self.entrant_ids()):  # A broken one may be retired too.
             member_id = self.member(member_id, field=None).id
         note = {"format": 1, "retired": datetime.now(UTC).isoformat()}
         path = self.folder / RETIRED / f"{member_id}.json"
@@ -200,6 +234,12 @@ class League:
             raise BadRequest(f"the name {member_id} is taken by an alias")
         if member_id in self._taken_names():
             raise BadRequest(f"the id {member_id} is taken, for good, even if its member has gone")
+        self.require_no_entrant(member_id)
+        self.require_no_entrant(re.sub("-v[0-9]+$", "", member_id))
+
+    def require_no_entrant(self, run: str) -> None:
+        if run in self.entrant_names():
+            raise BadRequest(f"the name {run} is taken by an entrant; choose another")
 
     def publish(
         self,
@@ -208,10 +248,8 @@ class League:
         member_id: str | None = None,
     ) -> Member:
         """Add a member, by default the run's next. It appears whole or not at all."""
-        remove_abandoned(self.folder)
-        staging = temporary_beside(self.folder / training.run)
-        staging.mkdir(parents=True)
-        try:
+        self.require_no_entrant(training.run)
+        with self.staging() as staging:
             write_checkpoint(staging)
             files = {path.name: sha256_of(path) for path in sorted(staging.iterdir())}
             for name in files:
@@ -234,16 +272,42 @@ class League:
                         raise
                     if member_id:
                         self.require_unused(member_id)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
         self._record_ids()
         return member
+
+    @contextlib.contextmanager
+    def staging(self) -> Iterator[Path]:
+        """A hidden folder, to be filled and then given its name."""
+        remove_abandoned(self.folder)
+        (folder := temporary_beside(self.folder / "new")).mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def admit(self, submission: Submission, staging: Path) -> Entrant:
+        """Add an entrant, as its name's next version. Its code is in `staging` already."""
+        for path in filter(Path.is_file, staging.rglob("*")):
+            flush_to_disk(path)
+        version = self._next_number(submission.name)
+        card = EntrantCard(**dict(submission), version=version, published=datetime.now(UTC))
+        write_atomically(staging / ENTRANT_FILE, card.model_dump_json(indent=2) + "\n")
+        (self.folder / ENTRANTS).mkdir(exist_ok=True)
+        try:
+            entrant = Entrant(staging.rename(self.folder / ENTRANTS / card.id), card)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise
+            raise BadRequest(f"another command has just entered {card.id}; try again") from None
+        self._record_ids()
+        return entrant
 
     def _record_ids(self) -> None:
         """Those that came by copying, or from an earlier release, too."""
         folder = self.folder / GIVEN_IDS
         with contextlib.suppress(OSError):  # The member is in, and its matches will name it too.
-            for member_id in {*replace(self, bundled=False).ids()} - self._names_in(GIVEN_IDS):
+            own = {*replace(self, bundled=False).ids(), *self.entrant_ids()}
+            for member_id in own - self._names_in(GIVEN_IDS):
                 write_atomically(folder / member_id, "", through_link=False)
 
     def _own(self, member_id: str) -> Member | None:
@@ -263,7 +327,7 @@ class League:
         present = {path.name for path in (*self.entries(), *bundled_paths())}
         holders = {stem.partition("-")[2] for stem in self._names_in(TITLES)}
         players = map(_ids_in_match, self.entries(MATCHES, "*.json"))
-        noted = map(self._names_in, (RETIRED, GIVEN_IDS, PRUNED))
+        noted = map(self._names_in, (RETIRED, GIVEN_IDS, PRUNED, ENTRANTS))
         return present.union(*noted, alias_files(self.folder), holders, *players)
 
     def _next_number(self, run: str) -> int:
@@ -297,6 +361,14 @@ def _ids_in_match(path: Path) -> tuple[str, ...]:
     except (OSError, ValueError):
         return ()
     return tuple(side.name.partition("@")[0] for side in (sides.a, sides.b))
+
+
+def _visible_in(folder: Path) -> set[str]:
+    try:
+        names = os.listdir(folder)  # noqa: PTH208  # Far quicker, with thousands of matches.
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return set()
+    return {name for name in names if not name.startswith(".")}
 
 
 def _holds_member(folder: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from c4league import limits
 from c4league.agents.kinds import AgentSpec
@@ -14,6 +14,7 @@ from c4league.league.store import League
 from c4league.names.resolving import implied_rules, resolve
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Player | Callable[..., Any]
+Spec = TypeVar("Spec", bound=AgentSpec)
 
 
 def rules_of(
@@ -32,6 +33,7 @@ def spec_of(
     league: League,
     rules: Rules | None,
     move_time: float | None = None,
+    spare_time: float | None = None,
     *,
     names_only: bool = False,
 ) -> AgentSpec:
@@ -45,7 +47,13 @@ def spec_of(
         spec = resolve(str(agent), league, rules, allow_folders=not names_only)
     else:
         raise BadRequest(f'an agent is a name such as "best@0", or a function; not {quoted(agent)}')
-    if move_time is None:
-        return spec
-    limits.require_move_time(move_time, "move_time")
-    return spec.with_move_time(move_time)
+    if move_time is not None:
+        limits.require_move_time(move_time, "move_time")
+    if spare_time is not None:
+        limits.require_spare_time(spare_time, "spare_time")
+    return on_clock(spec, move_time, spare_time)
+
+
+def on_clock(spec: Spec, move_time: float | None, spare_time: float | None) -> Spec:
+    spec = spec if move_time is None else spec.with_move_time(move_time)
+    return spec if spare_time is None else spec.with_spare_time(spare_time)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from c4league.errors import UnknownAgent, quoted
 from c4league.game.rules import USUAL, Rules
+from c4league.league.card import Member
+from c4league.league.entrants import Entrant
 from c4league.league.store import League
 
 # The characters of ids, with one of *, ? and [; then any search and temperature.
@@ -28,6 +30,7 @@ def expanded(
 ) -> list[str]:
     """Each pattern gives its members, with its own @N and ~T. `with_gone` adds retired and pruned.
 
+    Without @N and ~T, it gives entrants too.
     Of members for several sets of rules, it gives those for `rules`, or else for the usual ones.
     """
     names = []
@@ -36,8 +39,9 @@ def expanded(
             names.append(text)
             continue
         pattern, search = re.split("(?=[@~])|$", text.strip().lower(), maxsplit=1)
-        members = [*league.members(rules, with_retired=with_gone)]
+        members: list[Member | Entrant] = [*league.members(rules, with_retired=with_gone)]
         members += league.pruned(rules) if with_gone else []
+        members += [] if search else league.entrants(rules, with_retired=with_gone)
         kind = f"member for {rules}" if rules else "member"
         kind += " that isn't retired" * bool(league.retired() and not with_gone)
         wanted = set(ids_matching(pattern, (member.id for member in members), kind))

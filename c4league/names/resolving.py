@@ -21,12 +21,15 @@ from c4league.agents.kinds import (
 )
 from c4league.bots.addresses import AddressSpec
 from c4league.bots.files import FileSpec
+from c4league.bots.submissions import ARCHIVES, MAIN
 from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
 from c4league.game.rules import USUAL, Rules, one_set
 from c4league.league.card import CARD_FILE, LEVEL_NAMES, MEMBER_PREFIX, RESERVED, Member
+from c4league.league.entrants import CODE, ENTRANT_FILE
 from c4league.league.schemas import LevelsReply
 from c4league.league.store import League
 from c4league.league.titles import best_member
+from c4league.names.entrants import EntrantSpec
 from c4league.names.levels import ladder, level_named
 from c4league.runtime.files import absolute
 
@@ -34,7 +37,10 @@ BEST_SIMULATIONS = 1000
 LONGEST_NAME = 1000
 _BASELINE = re.compile(r"random|(negamax|mcts)(?:-([0-9]+))?")
 _TIME = re.compile(r"([0-9]+(?:\.[0-9]*)?|\.[0-9]+) ?(m?)s")
-_FILE = re.compile(r"(.+\.py)(?:\s*::?\s*([^/:@~]*))?([@~][^/]*)?", re.DOTALL | re.IGNORECASE)
+_ENDINGS = "|".join(map(re.escape, (".py", *ARCHIVES)))
+_FUNCTION = r"(?:\s*::?\s*([^/:@~]*))?([@~][^/]*)?"
+_FILE = re.compile(rf"(.+(?:{_ENDINGS})){_FUNCTION}", re.DOTALL | re.IGNORECASE)
+_FOLDER = re.compile(rf"(.+?){_FUNCTION}", re.DOTALL)
 _NAME = re.compile(r"(.*?)(?:@([^@~/]*))?(?:~([^@~/]*))?", re.DOTALL)
 
 
@@ -52,8 +58,8 @@ def implied_rules(
         with contextlib.suppress(LeagueError):
             base = re.sub(r"[@~][^/]*$", "", text[:LONGEST_NAME]).strip()
             if not RESERVED.fullmatch(name := base.lower()) and name not in LEVEL_NAMES:
-                member, _ = _member_named(base, league, allow_folders, "agent")
-                claims[base] = member.rules
+                found = league.entrant(name) or _member_named(base, league, allow_folders, "")[0]
+                claims[base] = found.rules
     return one_set(claims)
 
 
@@ -82,7 +88,7 @@ def resolve(
     if (file := _FILE.fullmatch(text)) and not (allow_folders and _member_in_folder(file[1])):
         if not allow_folders:
             raise UnknownAgent("a bot in a file plays on the command line only", field)
-        return _bot_in_file(board, file, field)
+        return _bot_at(board, text, file.groups(""), field)
     base, effort, temperature = (part and part.strip() for part in parts.groups())
     name = base.lower()
     if baseline := _BASELINE.fullmatch(name):
@@ -102,6 +108,15 @@ def resolve(
         if effort is not None or temperature is not None:
             raise BadRequest("a level has a fixed strength, so it takes no @N or ~T", field)
         return level_named(name.removeprefix(LEVEL_PREFIX), league, board, resolve, field)
+
+    if entrant := league.entrant(name):
+        if effort is not None or temperature is not None:
+            raise BadRequest(f"{name} is an entrant; only members take @N and ~T", field)
+        one_set({entrant.id: entrant.rules, "the request": rules})
+        return EntrantSpec.of(entrant)
+    folder = _folder_of_a_bot(text) if allow_folders else None
+    if folder and name not in ("best", *league.ids(), *league.aliases()):
+        return _bot_at(board, text, folder, field)
 
     kind = _searching(effort, BEST_SIMULATIONS if name == "best" else 0, field)
     drawn_at = _temperature(temperature, field)
@@ -124,13 +139,31 @@ def _member_named(
         return outside, outside in league.members(with_retired=True)
 
 
-def _bot_in_file(rules: Rules, parts: re.Match[str], field: str) -> FileSpec:
-    name, function, search = parts.groups()
+def _folder_of_a_bot(text: str) -> tuple[str, ...] | None:
+    """With any function and search. Its own name may have a colon or an @."""
+    parts = _FOLDER.fullmatch(text)
+    for reading in ((text, "", ""), *([parts.groups("")] if parts else [])):
+        with contextlib.suppress(OSError, ValueError, RuntimeError):  # Not even a path.
+            folder = absolute(reading[0])
+            if (folder / MAIN).is_file() and not (folder / CARD_FILE).exists():
+                return reading
+    return None
+
+
+def _bot_at(rules: Rules, typed: str, parts: tuple[str, ...], field: str) -> FileSpec:
+    name, function, search = parts
     if search:
         raise BadRequest(f"{name} is a bot in a file; only members take @N and ~T", field)
     with contextlib.suppress(OSError, ValueError, RuntimeError):  # Not even a path.
-        if (path := absolute(name)).is_file():
-            return FileSpec(rules, path, function or None, parts[0])
+        if (path := absolute(name)).is_file() or (path / MAIN).is_file():
+            for code in (path, *path.parents):
+                if code.name == CODE and (code.parent / ENTRANT_FILE).exists():
+                    raise BadRequest(
+                        f"{name} is an entrant's code, which runs only in a sandbox; "
+                        f"name it as {code.parent.name}",
+                        field,
+                    )
+            return FileSpec(rules, path, function or None, typed)
     raise UnknownAgent(f"there is no file {quoted(name, 200)}", field)
 
 
