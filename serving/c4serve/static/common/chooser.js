@@ -3,7 +3,7 @@
 import { rulesNamed } from "../game/rules.js";
 import { $ } from "./dom.js";
 import { goToBoard } from "./navigation.js";
-import { hasMember, onRosterChange, roster } from "./roster.js";
+import { onRosterChange, roster } from "./roster.js";
 import { remember } from "./storage.js";
 
 const visited = new Set(); // A link's board may have no member, and a game may be waiting on it.
@@ -15,7 +15,7 @@ const bySize = (a, b) => a.columns.length - b.columns.length || a.rows - b.rows 
 function draw() {
   visited.add(roster.rules.name);
   const [boards, chosen] = [[...new Set([...roster.boards, ...visited])].map(rulesNamed).sort(bySize), wanted ?? roster.rules];
-  const label = (rules) => `${sizeOf(rules)}, ${rules.lineName} in a row${hasMember(rules) ? "" : " (no member)"}`;
+  const label = (rules) => `${sizeOf(rules)}, ${rules.lineName} in a row${roster.boards.includes(rules.name) ? "" : " (no member)"}`;
   $("rules").replaceChildren(...boards.map((rules) => new Option(label(rules), rules.name, false, rules === chosen)));
   $("board-size").textContent = sizeOf(chosen);
   $("board-line").textContent = `, ${chosen.lineName} in a row`;

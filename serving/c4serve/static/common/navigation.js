@@ -8,7 +8,7 @@ import { USUAL, rulesNamed } from "../game/rules.js";
 import { $, element } from "./dom.js";
 import { addressOf } from "./link.js";
 import { attempt, clearNotice, showNotice } from "./notice.js";
-import { fetchRoster, hasMember, roster, setRoster } from "./roster.js";
+import { fetchRoster, roster, setRoster } from "./roster.js";
 
 const FORMAT = 1;
 const COPY = "c4league:entry";
@@ -84,7 +84,7 @@ const onPlainClick = (follow) => (event) => {
 
 const sectionOf = (name) => (UNDER_LEAGUE.includes(name) ? "league" : name);
 
-export const lackOfMembers = () => (hasMember(roster.rules) ? "" : `This league has no member for ${roster.rules}, so only the baselines and the solver play on it.`);
+export const lackOfMembers = () => (roster.members.length ? "" : `This league has no member for ${roster.rules}, so only the baselines and the solver play on it.`);
 
 async function changeBoard(rules, thenShow) {
   changing.abort();

@@ -17,7 +17,8 @@ export async function fetchService(signal) {
   return { boards: rules.map(({ name }) => name), keepsGames: Boolean(keeps_games) };
 }
 
-export const hasMember = (rules) => roster.boards.includes(rules.name);
+/** One that can give an estimate. The service also lists a board that has only entrants. */
+export const hasMember = (rules) => (rules === roster.rules ? roster.members.some(({ best }) => best) : roster.boards.includes(rules.name));
 
 export async function fetchRoster(rules, signal) {
   const listed = async (route) => (await call(`${route}?rules=${rules}`, { signal }))[route];

@@ -46,4 +46,6 @@ const aboutEntrant = (entrant) => [
   ["Entrant", `${entrant.name}, version ${entrant.version}${entrant.latest ? ", its latest" : ", since replaced"}`],
   ["Record", recordInWords(entrant)],
   ["Forfeits", entrant.forfeits],
+  ["Its games start", entrant.empty_board && "from the empty board, since it keeps its own"],
+  ...entrant.warnings.map((warning) => ["Warning", warning]),
 ];

@@ -3,7 +3,7 @@
 import { $, element } from "../common/dom.js";
 import { rounded } from "../common/figures.js";
 import { memberOptions } from "../common/picker.js";
-import { agentOf, fillSearches, levelOf, memberOf, onRosterChange, refreshRoster, roster } from "../common/roster.js";
+import { agentOf, fillSearches, hasMember, levelOf, memberOf, onRosterChange, refreshRoster, roster } from "../common/roster.js";
 import { recall } from "../common/storage.js";
 import { onBoard, resetScores, scoreText, scoredAgents } from "./score.js";
 
@@ -12,7 +12,7 @@ export function usualOpponent() {
   const remembered = String(recall(onBoard("agent"), ""));
   const member = memberOf(remembered.split("@")[0]);
   if (member && !member.problem) return remembered;
-  return (levelOf(remembered) ?? roster.levels[1] ?? roster.levels[0])?.agent ?? (roster.members.some(({ best }) => best) ? "best" : "negamax-2");
+  return (levelOf(remembered) ?? roster.levels[1] ?? roster.levels[0])?.agent ?? (hasMember(roster.rules) ? "best" : "negamax-2");
 }
 
 export class Opponents {

@@ -4,7 +4,7 @@ import { call, pause } from "../common/api.js";
 import { $ } from "../common/dom.js";
 import { goTo } from "../common/navigation.js";
 import { attempt } from "../common/notice.js";
-import { nameOf } from "../common/roster.js";
+import { memberOf, nameOf } from "../common/roster.js";
 import { newId } from "../common/storage.js";
 import { SIDE_NAMES } from "../game/rules.js";
 import { KEPT, Table } from "../game/table.js";
@@ -23,7 +23,8 @@ export class Watch extends Table {
   /** Most agents always play the same move, so a rematch opens at random, and not as the last game did. */
   nextGame(first, second) {
     const { agents, line } = this.state;
-    if (first !== agents[0] || second !== agents[1]) return Watch.stateFrom({ first, second });
+    const mustSeeAll = [first, second].some((agent) => memberOf(agent)?.entrant?.empty_board); // It keeps its own board.
+    if (first !== agents[0] || second !== agents[1] || mustSeeAll) return Watch.stateFrom({ first, second });
     const { columns } = this.rules;
     const openings = columns.flatMap((red) => columns.map((yellow) => `${red}${yellow}`)).filter((each) => !line.startsWith(each));
     return Watch.stateFrom({ moves: openings[Math.floor(Math.random() * openings.length)], opening: 2, first, second, random: true });
