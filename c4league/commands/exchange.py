@@ -23,7 +23,7 @@ def import_(
     trust: Switch = False,
     rules: RulesFlag = None,
     policy: str | None = None,
-    layout: Literal["open-spiel", "open-spiel-old", "kaggle", "pettingzoo", "signed"] | None = None,
+    layout: str | None = None,
     force: Switch = False,
     json: Json = False,
     options: LeagueOptions = DEFAULT_LEAGUE,
@@ -48,18 +48,18 @@ def import_(
     policy
         Which one, where a checkpoint has several.
     layout
-        What the network observes: open-spiel, open-spiel-old (planes for the
-        opponent, the observer and empty), kaggle (cells of 0, 1 and 2, top row first),
-        pettingzoo (rows by columns by 2, the mover's plane first) or signed (1 for the mover, -1
-        for the opponent). By default, an ONNX file's is found by trying, and a checkpoint's is
-        open-spiel.
+        What the network observes: open-spiel, open-spiel-old, kaggle, pettingzoo or signed; or its
+        parts, as in planes=opponent+empty+mover,channels=last,start=bottom,value=first. By
+        default, an ONNX file's is found by trying, and a checkpoint's is open-spiel.
     force
         Keep the layout even though the network does far better in another.
     """
     from c4league.exchange.importing.locate import folder_of, is_member, is_onnx, locate_state
     from c4league.game.rules import rules_if_given
+    from c4league.nets.encodings import read_layout
 
     given = rules_if_given(rules)
+    layout = None if layout is None else str(read_layout(layout))
     league = options.open_for_writing()
     if not all:
         league.require_unused(id)

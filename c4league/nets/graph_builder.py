@@ -10,6 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from c4league.game.observation import legal_moves, size_of
 from c4league.game.rules import Rules
 from c4league.nets.compiled import ILLEGAL_LOGIT
+from c4league.nets.encodings import read_layout
 from c4league.nets.graph import LOGITS, NO_VALUE, OBSERVATION, VALUE
 
 OLDEST_OPSET, OPSET = 9, 17
@@ -58,21 +59,17 @@ class Builder:
         return self("Where", self.second_to_move(), as_second, as_first)
 
     def seen_as(self, layout: str) -> str:
-        """[B, size]: what that public layout's `encode` gives."""
-        first, second = self._planes[:2, ::-1].reshape(2, -1)
-        match layout:
-            case "open-spiel":
-                return OBSERVATION
-            case "open-spiel-old":
-                return self.by_turn(self._swapped)
-            case "kaggle":
-                twos = self("Mul", self.take(OBSERVATION, second), 2.0)
-                return self("Add", self.take(OBSERVATION, first), twos)
-            case "pettingzoo":
-                return self.by_turn(np.stack([first, second], axis=1).ravel())
-            case "signed":
-                return self("Sub", self.by_turn(first), self.by_turn(second))
-        raise KeyError(layout)
+        """[B, size]: what its encoding's `encode` gives."""
+        encoding = read_layout(layout)
+        places = encoding.cells(self.rules).ravel()
+        if encoding.name == "open-spiel":
+            return OBSERVATION
+        planes = self("Reshape", OBSERVATION, [-1, 3, self.rules.cells])
+        as_first, as_second = (
+            self("Reshape", self("MatMul", table, planes), [-1, len(places)])
+            for table in encoding.tables
+        )
+        return self.take(self("Where", self.second_to_move(), as_second, as_first), places)
 
     def finished(
         self, logits: str, value: str | None, opsets: Sequence[onnx.OperatorSetIdProto] = ()
@@ -87,16 +84,24 @@ class Builder:
         known = value and self.clipped(value, -1, 1)
         self("Reshape", known or self("MatMul", OBSERVATION, np.zeros((size, 1))), [-1], out=VALUE)
         inputs, outputs = {OBSERVATION: ["B", size]}, {LOGITS: ["B", columns], VALUE: ["B"]}
+        model = self.model(inputs, outputs, opsets)
+        if value is None:
+            helper.set_model_props(model, {NO_VALUE: "true"})
+        return model
+
+    def model(
+        self,
+        inputs: dict[str, Any],
+        outputs: dict[str, Any],
+        opsets: Sequence[onnx.OperatorSetIdProto] = (),
+    ) -> onnx.ModelProto:
         opsets = opsets or [helper.make_opsetid("", OPSET)]
-        model = helper.make_model(
+        return helper.make_model(
             self.graph(inputs, outputs),
             producer_name="connect4-league",
             opset_imports=opsets,
             ir_version=ir_version_for(opsets),
         )
-        if value is None:
-            helper.set_model_props(model, {NO_VALUE: "true"})
-        return model
 
     def graph(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> onnx.GraphProto:
         """Each is a float tensor's name, with its shape."""

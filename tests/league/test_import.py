@@ -94,6 +94,7 @@ def old_planes(position):
         ("open-spiel-old", (126,), old_planes),
         ("kaggle", (42,), lambda position: np.ravel(position.rows)),
         ("kaggle", (6, 7), lambda position: position.rows),
+        ("kaggle,start=bottom,order=columns", (42,), lambda p: np.ravel(p.rows[::-1], "F")),
     ],
 )
 def test_other_layouts_are_translated(bring_in, tmp_path, layout, shape, observe):

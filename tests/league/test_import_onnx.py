@@ -1,3 +1,4 @@
+import itertools
 import shutil
 import tempfile
 
@@ -12,7 +13,7 @@ from c4league import limits
 from c4league.errors import AgentFailed
 from c4league.exchange.importing.graphs import fit
 from c4league.exchange.importing.probation import try_widely
-from c4league.exchange.importing.tactics import TWINS, beats_chance, likeliest_layout, try_tactics
+from c4league.exchange.importing.tactics import beats_chance, likeliest_layout, try_tactics
 from c4league.game.bitboard import PLAYING, legal_mask, plies, statuses
 from c4league.game.observation import to_observations
 from c4league.game.position import as_boards
@@ -176,7 +177,7 @@ def test_games_tell_the_two_open_spiel_layouts_apart():
         seen[first, 0] ^= seen[first, 1]
         return network(seen)
 
-    for right, wrong in TWINS.items():
+    for right, wrong in itertools.permutations(["open-spiel", "open-spiel-old"]):
         networks = {wrong: swapped, right: network}
         assert likeliest_layout(USUAL, networks) == right
         assert try_tactics(USUAL, wrong, networks).better_layout == right

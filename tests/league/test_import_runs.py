@@ -111,6 +111,24 @@ def test_checkpoints_of_any_name_are_put_in_order_and_a_failure_takes_no_number(
     assert found == {"theirs-v1": "step-9", "theirs-v2": "step-11"}
 
 
+def test_the_last_checkpoint_shows_a_wrong_layout_before_any_comes_in(bring_in, league, tmp_path):
+    """It has learnt to see three of a side's discs in a column, in the layout `signed`."""
+    model = {"fcnet_hiddens": [42], "fcnet_activation": "relu"}
+    policy = stock_policy("ppo", shape=(42,), model=model)
+    policy.export_checkpoint(str(tmp_path / "trial" / "checkpoint_000000"))
+    fours = sum(np.eye(21, 42, 7 * row) for row in range(4))
+    learnt = {
+        "_hidden_layers.0._model.0.weight": np.vstack([fours, -fours]),
+        "_hidden_layers.0._model.0.bias": np.full(42, -2.0),
+        "_logits._model.0.weight": np.tile(np.eye(7), 6),
+    }
+    policy.set_weights(policy.get_weights() | learnt)
+    policy.export_checkpoint(str(tmp_path / "trial" / "checkpoint_000001"))
+    refusal = bring_in("trial", "--id", "theirs", "--all", "--trust", "--layout", "kaggle").refusal
+    assert "far better with --layout signed than as kaggle" in refusal
+    assert league.ids() == []
+
+
 def test_what_cannot_become_a_run_is_named_and_changes_nothing(bring_in, league, tmp_path):
     one, two = unpacked("old", tmp_path)
     publish_copy(league, "mine", bundled_league().member("ppo-v1"))

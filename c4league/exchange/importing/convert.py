@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from c4league.exchange.importing.layers import kind_of, towers_of
 from c4league.exchange.importing.locate import MODULE_STATES, is_onnx
 from c4league.exchange.importing.onnx_file import read_onnx
 from c4league.exchange.importing.probation import Newcomer
+from c4league.exchange.importing.probes import Probe
 from c4league.exchange.importing.restore import (
     algorithm_of,
     read_state,
@@ -25,18 +25,20 @@ from c4league.exchange.importing.restore import (
     stated_rules,
 )
 from c4league.exchange.importing.rl_module import fit_rl_module
-from c4league.exchange.importing.shapes import other_boards
+from c4league.exchange.importing.shapes import checked_feed
 from c4league.exchange.importing.tactics import likeliest_layout
 from c4league.exchange.schemas import LAYOUT_KEY, RULES_KEY
-from c4league.game.bitboard import legal_mask
+from c4league.game.bitboard import Floats, legal_mask
 from c4league.game.rules import USUAL, Rules, one_set, rules_if_given
 from c4league.game.samples import sample_boards
 from c4league.league.card import Source, Training, summary_of
 from c4league.league.checkpoint import graph_policy, new_torch_policy, using_rllib, write_checkpoint
 from c4league.league.vetting import DENSE_MODEL
 from c4league.nets.compiled import Network
+from c4league.nets.dense import Layer
+from c4league.nets.encodings import NAMED
 from c4league.nets.graph import GraphNetwork
-from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
+from c4league.nets.graph_wrapping import Feed, feed_for
 from c4league.nets.model_arguments import own_config
 
 DEFAULT_LAYOUT = "open-spiel"
@@ -58,8 +60,7 @@ def convert(given: Rules | None, file: Path, layout: str | None) -> Newcomer:
 
 def _from_checkpoint(given: Rules | None, file: Path, layout: str) -> Newcomer:
     if file.name in MODULE_STATES:
-        source = Source(framework="torch", layout=layout)
-        return _from_graph(fit_rl_module(given or USUAL, file.parent, layout), "ppo", source)
+        return _from_graph(fit_rl_module(given or USUAL, file.parent, layout), "ppo", "torch")
     state = read_state(file)
     rules = one_set({"the policy": stated_rules(state), "--rules": given})
     seed = state["policy_spec"]["config"].get("seed") or 0
@@ -67,7 +68,7 @@ def _from_checkpoint(given: Rules | None, file: Path, layout: str) -> Newcomer:
 
 
 def _newcomer(
-    rules: Rules, policy: Any, algorithm: str, source: Source, others: Mapping[str, Network]
+    rules: Rules, policy: Any, algorithm: str, source: Source, probe: Probe | None
 ) -> Newcomer:
     residual = hasattr(policy.model, "residual_weights")
     own = own_config(policy.config["model"])
@@ -82,7 +83,7 @@ def _newcomer(
         seed=0,
         imported=source,
     )
-    return Newcomer(training, functools.partial(write_checkpoint, policy, half=False), others)
+    return Newcomer(training, functools.partial(write_checkpoint, policy, half=False), probe)
 
 
 def _from_onnx(given: Rules | None, model: onnx.ModelProto, layout: str | None) -> Newcomer:
@@ -92,50 +93,52 @@ def _from_onnx(given: Rules | None, model: onnx.ModelProto, layout: str | None) 
     except BadRequest as error:
         raise BadRequest(f"in the network's metadata {RULES_KEY}: {error.message}") from error
     rules = one_set({"the network": stated_as, "--rules": given})
-    if layout := layout or next((x for x in PUBLIC_LAYOUTS if x == stated.get(LAYOUT_KEY)), None):
-        source = Source(framework="onnx", layout=layout)
-        return _from_graph(fit(rules, model, layout), "onnx", source)
+    if layout := layout or next((x for x in NAMED if x == stated.get(LAYOUT_KEY)), None):
+        return _from_graph(fit(rules, model, layout), "onnx", "onnx")
     fits = fit_each(rules, model)
-    networks: dict[str, Network] = {name: GraphNetwork(rules, x.graph) for name, x in fits.items()}
-    source = Source(framework="onnx", layout=likeliest_layout(rules, networks))
-    policy = graph_policy(rules, fits[source.layout].graph)
-    return replace(_newcomer(rules, policy, "onnx", source, networks), by_trial=True)
+    probes = [each.probe() for each in fits]
+    networks = [probe.networks() for probe in probes]
+    found = likeliest_layout(rules, {name: x for each in networks for name, x in each.items()})
+    place = next(place for place, each in enumerate(networks) if found in each)
+    fitted, found = fits[place], probes[place].with_its_value(found)
+    fitted = fitted if fitted.feed.layout == found else fit(rules, model, found)
+    return replace(_from_graph(fitted, "onnx", "onnx"), by_trial=True)
 
 
-def _from_graph(fitted: Fitted, algorithm: str, source: Source) -> Newcomer:
-    rules, others = fitted.feed.rules, fitted.other_layouts()
-    return _newcomer(rules, graph_policy(rules, fitted.graph), algorithm, source, others)
+def _from_graph(fitted: Fitted, algorithm: str, framework: Any) -> Newcomer:
+    rules, source = fitted.feed.rules, Source(framework=framework, layout=fitted.feed.layout)
+    return _newcomer(rules, graph_policy(rules, fitted.graph), algorithm, source, fitted.probe())
 
 
 def _from_policy(rules: Rules, state: dict[str, Any], layout: str) -> Newcomer:
-    algorithm, size = algorithm_of(state), _checked_size(rules, state["policy_spec"], layout)
+    algorithm, feed = algorithm_of(state), _checked_feed(rules, state["policy_spec"], layout)
     policy = restore_policy(state)
-    source = Source(framework=policy.config["framework"], layout=layout)
+    source = Source(framework=policy.config["framework"], layout=feed.layout)
     actor = getattr(policy.model, "action_model", policy.model)
     if type(actor).__module__.startswith("c4league.nets."):
-        if layout != DEFAULT_LAYOUT:
+        if feed.layout != DEFAULT_LAYOUT:
             raise BadRequest("the policy is one of this project's own, and takes no --layout")
-        return _newcomer(rules, policy, algorithm, source, others={})
-    inputs = policy_filter(state, size)
+        return _newcomer(rules, policy, algorithm, source, probe=None)
+
+    from c4league.exchange.importing.convolutional import fit_convolutional
+    from c4league.exchange.importing.traced import Filtered, dense_forward, fit_module, probe_of
+
+    inputs = policy_filter(state, feed.places.size)
     if kind_of(actor) == "VisionNetwork":
-        from c4league.exchange.importing.convolutional import fit_convolutional
-
         fitted = fit_convolutional(rules, policy, algorithm, layout, inputs)
-        return _from_graph(fitted, algorithm, source)
-    policy = _dense_copy(rules, policy, algorithm, layout, inputs)
-    others = {
-        name: replace(policy.model.design(), layout=name).network()
-        for name in _layouts_of(rules, size)
-        if name != layout
-    }
-    return _newcomer(rules, policy, algorithm, source, others)
+        return _from_graph(fitted, algorithm, source.framework)
+    towers = towers_of(policy, algorithm)
+    module = Filtered(None, dense_forward(*towers), inputs)
+    if feed.layout in NAMED and (feed.places.ravel() == np.arange(feed.places.size)).all():
+        copy = _dense_copy(rules, policy, towers, feed.layout, inputs)
+        return _newcomer(rules, copy, algorithm, source, probe_of(rules, module, feed.places.shape))
+    fitted = fit_module(rules, module, feed.places.shape, layout)  # Our dense model can't see so.
+    seen = module.filtered_array(feed.inputs(sample_boards(rules)))
+    _require_same_moves(rules, policy, seen, GraphNetwork(rules, fitted.graph))
+    return _from_graph(fitted, algorithm, source.framework)
 
 
-def _layouts_of(rules: Rules, size: int) -> list[str]:
-    return [name for name in PUBLIC_LAYOUTS if layouts(rules)[name].size == size]
-
-
-def _checked_size(rules: Rules, spec: dict[str, Any], layout: str) -> int:
+def _checked_feed(rules: Rules, spec: dict[str, Any], layout: str) -> Feed:
     from ray.rllib.utils.serialization import space_from_dict
 
     try:
@@ -144,20 +147,18 @@ def _checked_size(rules: Rules, spec: dict[str, Any], layout: str) -> int:
     except Exception as error:
         raise BadRequest("the policy's spaces can't be read by this version of RLlib") from error
     require_our_game(rules, seen, actions)
-    size = math.prod(seen.shape)
-    if layout not in (fitting := _layouts_of(rules, size)):
-        raise BadRequest(
-            f"the policy observes {size} numbers, so it needs --layout {' or '.join(fitting)}"
-            f"{other_boards(rules, (None, *seen.shape), rules.columns, [layout])}"
-        )
-    return size
+    flat = feed_for(rules, layout, (None, math.prod(seen.shape)))
+    shape = (None, *seen.shape)
+    return (
+        feed_for(rules, layout, shape) or flat or checked_feed(rules, shape, rules.columns, layout)
+    )
 
 
 def _dense_copy(
-    rules: Rules, original: Any, algorithm: str, layout: str, inputs: InputFilter
+    rules: Rules, original: Any, layers: tuple[list[Layer], ...], layout: str, inputs: InputFilter
 ) -> Any:
     """A torch policy whatever the original's framework, which masks illegal moves."""
-    towers = dict(zip(("policy", "value"), towers_of(original, algorithm), strict=True))
+    towers = dict(zip(("policy", "value"), layers, strict=True))
     shapes = {name: [[len(x.bias), x.activation] for x in tower] for name, tower in towers.items()}
     weights = {"input_mean": inputs.mean, "input_scale": inputs.scale}
     for name, tower in towers.items():
@@ -167,12 +168,17 @@ def _dense_copy(
     config = shapes | {"layout": layout, "clip": inputs.clip}
     policy = new_torch_policy(rules, DENSE_MODEL, config, weights)
 
-    boards = sample_boards(rules)
-    seen = policy.model.encode(boards).reshape(-1, *original.observation_space.shape)
+    seen = policy.model.encode(sample_boards(rules))
+    _require_same_moves(rules, original, seen, policy.model.compiled())
+    return policy
+
+
+def _require_same_moves(rules: Rules, original: Any, seen: Floats, copy: Network) -> None:
+    """`seen` is the sample boards, as the original's first layer takes them."""
+    boards, seen = sample_boards(rules), seen.reshape(-1, *original.observation_space.shape)
     expected = np.asarray(original.compute_actions(seen, explore=False)[2]["action_dist_inputs"])
-    found = policy.model.compiled()(boards)[0]
+    found = copy(boards)[0]
     shift = np.ma.array(found - expected, mask=~legal_mask(rules, boards))
     spread = (shift.max(axis=1) - shift.min(axis=1)).max()
     if not spread <= TOLERANCE * (1 + np.abs(expected).max()):
         raise BadRequest("the policy computes something that its dense layers alone don't repeat")
-    return policy

@@ -10,7 +10,7 @@ from c4league.errors import BadRequest
 from c4league.exchange.importing.filters import InputFilter
 from c4league.exchange.importing.graphs import Fitted
 from c4league.exchange.importing.layers import known_activation, q_layers
-from c4league.exchange.importing.traced import Filtered, fit_module
+from c4league.exchange.importing.traced import Filtered, dense_forward, fit_module
 from c4league.game.rules import Rules
 from c4league.nets.dense_model import ACTIVATION_MODULES
 
@@ -27,16 +27,14 @@ def fit_convolutional(
             logits = model.forward({"obs": seen}, [], None)[0]
         else:
             logits = _from_keras(model.base_model.outputs[0], seen).flatten(1)
-        for weight, bias, activation in last_layers:
-            logits = functional.linear(logits, torch.tensor(weight), torch.tensor(bias))
-            logits = ACTIVATION_MODULES[activation]()(logits)
+        (logits,) = dense_forward(last_layers)(logits)
         if algorithm != "ppo":
             return [logits]
         if in_torch:
             return [logits, model.value_function()]
         return [logits, _from_keras(model.base_model.outputs[1], seen).flatten()]
 
-    module = Filtered(model if in_torch else torch.nn.Identity(), forward, inputs)
+    module = Filtered(model if in_torch else None, forward, inputs)
 
     def original(seen: torch.Tensor) -> list[Any]:
         found = policy.compute_actions(module.filtered(seen).numpy(), explore=False)[2]

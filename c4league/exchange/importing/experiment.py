@@ -100,9 +100,9 @@ def _digest(file: Path) -> str:
         with unreadable(file):
             weights = {name: x for name, x in state.items() if not name.startswith(_CRITIC)}
     else:
-        weights = read_state(file).get("weights")
+        weights = read_state(file).get("weights", {})
     with unreadable(file):
-        arrays = [np.asarray(each, np.float32).tobytes() for each in tree.flatten(weights or {})]
+        arrays = [np.asarray(each, np.float32).tobytes() for each in tree.flatten(weights)]
     return hashlib.sha256(b"".join(arrays)).hexdigest() if arrays else _NO_WEIGHTS
 
 

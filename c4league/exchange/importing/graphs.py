@@ -11,24 +11,28 @@ import onnx
 from onnx import helper, inliner, version_converter
 
 from c4league import limits
-from c4league.errors import BadRequest, OverLimit
+from c4league.errors import AgentFailed, BadRequest, OverLimit
+from c4league.exchange.importing.heads import REPEATED, NotFinite, read_heads
+from c4league.exchange.importing.probes import Probe, usual_feeds
 from c4league.exchange.importing.shapes import checked_feed, other_boards
 from c4league.game.bitboard import Floats, legal_mask
 from c4league.game.observation import to_observations
 from c4league.game.rules import USUAL, Rules
 from c4league.game.samples import sample_boards
-from c4league.nets.compiled import ILLEGAL_LOGIT, Network
+from c4league.nets.compiled import ILLEGAL_LOGIT
+from c4league.nets.encodings import NAMED, VALUE_SIGNS, Encoding, read_layout, turns_in
 from c4league.nets.graph import NO_VALUE, GraphNetwork, agree
 from c4league.nets.graph_builder import OLDEST_OPSET, OPSET, Builder, ir_version_for
-from c4league.nets.graph_wrapping import Feed, Outputs, feed_for, wrapped
-from c4league.nets.inputs import PUBLIC_LAYOUTS, Layout, layouts
-from c4league.nets.sessions import Unopened, open_session, run_apart
+from c4league.nets.graph_wrapping import SEEN, Feed, Outputs, bare, wrapped
+from c4league.nets.inputs import layouts
+from c4league.nets.sessions import Unopened, open_session, run_apart, run_stoppably
 
 LARGEST_FIXED_BATCH = 1024
+_PROBED_AT_ONCE = 200  # Rows, which bounds the memory of the layers between.
 
 
-class NotFinite(BadRequest):
-    """Unlike a shape or a type that doesn't fit, it doesn't rule a layout out."""
+class _Unfed(BadRequest):
+    """Another layout of the same shape may do."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +44,22 @@ class Fitted:
     outputs: Outputs
     graph: bytes
 
-    def other_layouts(self) -> dict[str, Network]:
-        """The same network, fed each other layout that fits its input."""
-        rules, shape = self.feed.rules, (None, *self.feed.places.shape)
-        feeds = (feed_for(rules, x, shape) for x in PUBLIC_LAYOUTS if x != self.feed.layout)
-        return {
-            feed.layout: GraphNetwork(
-                rules, wrapped(self.model, feed._replace(batch=self.feed.batch), self.outputs)
-            )
-            for feed in feeds
-            if feed and _can_hold(self.model, layouts(rules)[feed.layout])
-        }
+    def probe(self) -> Probe:
+        opened = functools.cache(lambda: open_session(bare(self.model, self.feed, self.outputs)))
+
+        def answer(seen: Floats) -> tuple[Floats, Floats]:
+            parts = np.split(seen, range(_PROBED_AT_ONCE, len(seen), _PROBED_AT_ONCE))
+            try:
+                answers = [run_stoppably(opened(), {SEEN: part}) for part in parts]
+            except TimeoutError as error:
+                raise OverLimit(f"the network takes over {limits.TRIAL_SECONDS} s") from error
+            except Exception as error:
+                raise AgentFailed(_cause(error)) from error
+            logits, values = map(np.concatenate, zip(*answers, strict=True))
+            return logits, values if self.outputs.value else values[:, :0]
+
+        holds = functools.partial(_can_hold, self.model)
+        return Probe(self.feed.rules, self.feed.places.shape, answer, holds)
 
 
 def fit(
@@ -59,40 +68,46 @@ def fit(
     """Refuses, with the cause, a network that can't be a member."""
     model = _tidied(model)
     feed, boards = _checked_feed(rules, model, layout), sample_boards(rules)
-    encoded = feed.inputs(boards).astype(_input_type(model))
-    scores, values = _tried_alone(model, feed, encoded)
-    shares = bool((scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.01))
-    outputs = Outputs(probabilities=shares and may_be_probabilities, value=values is not None)
-    logits = np.log(np.maximum(scores, 1e-30)) if outputs.probabilities else scores
+    outputs, logits, values = _tried_alone(model, feed, feed.inputs(boards), may_be_probabilities)
     legal, seen = legal_mask(rules, boards), to_observations(rules, boards)
     logits = np.where(legal, np.maximum(logits, ILLEGAL_LOGIT / 10), ILLEGAL_LOGIT)
+    values = values @ feed.encoding.outcome_weights if outputs.outcomes else values
+    signs = np.take(VALUE_SIGNS[feed.encoding.value], turns_in(seen))
+    expected = logits, values[:, 0] * signs if outputs.value else None
     # Some networks claim to take any batch but don't, or let its rows affect one another.
     cause = "it answers differently there"
     for each in [feed, *[feed._replace(batch=(1,))] * (feed.batch == (None,))]:
         graph = wrapped(model, each, outputs)
         try:
-            if agree(GraphNetwork(rules, graph).run(seen), (logits, values)):
+            if agree(GraphNetwork(rules, graph).run(seen), expected):
                 return Fitted(model, each, outputs, graph)
         except Exception as error:
             cause = _cause(error)
     raise BadRequest(f"the network runs alone, but not inside a member's graph: {cause}")
 
 
-def fit_each(rules: Rules, model: onnx.ModelProto) -> dict[str, Fitted]:
-    """In every layout that it takes. With none, the first that has its shape says why."""
+def fit_each(rules: Rules, model: onnx.ModelProto) -> list[Fitted]:
+    """In one layout for each shape of input that it takes. With none, the first says why."""
     model = _tidied(model)
-    shape = _input_shape(model)
-    fitting = [name for name in PUBLIC_LAYOUTS if shape is None or feed_for(rules, name, shape)]
-    fits, refusals = {}, []
-    for layout in fitting or PUBLIC_LAYOUTS:
-        try:
-            fits[layout] = fit(rules, model, layout)
-        except OverLimit:
-            raise
-        except NotFinite as error:
-            raise NotFinite(f"with --layout {layout}, {error.message}") from error
-        except BadRequest as error:
-            refusals.append(error)
+    by_shape: dict[object, list[str]] = {}
+    if (shape := _input_shape(model)) is not None:
+        for feed in usual_feeds(rules, tuple(shape)):
+            if _can_hold(model, feed.encoding) or feed.encoding.name:
+                by_shape.setdefault((feed.batch, feed.places.shape), []).append(feed.layout)
+    fits, refusals = [], []
+    for group in by_shape.values() or [[name] for name in NAMED]:
+        for layout in group[:3]:  # It may fail on numbers that it never saw.
+            try:
+                fits.append(fit(rules, model, layout))
+                break
+            except OverLimit:
+                raise
+            except NotFinite as error:
+                refusals.append(BadRequest(f"with --layout {layout}, {error.message}"))
+            except BadRequest as error:
+                refusals.append(error)
+                if not isinstance(error, _Unfed):
+                    break
     if not fits:
         raise refusals[0]
     return fits
@@ -149,12 +164,14 @@ def _lowered(model: onnx.ModelProto, version: int) -> onnx.ModelProto:
 
 def _checked_feed(rules: Rules, model: onnx.ModelProto, name: str) -> Feed:
     tensor, shape = model.graph.input[0].type.tensor_type, _input_shape(model)
-    layout = layouts(rules)[name]
-    shape = [None, *layout.shape] if shape is None else shape
+    encoding = read_layout(name)
+    if shape is None:
+        own = layouts(rules)[encoding.name].shape if encoding.name else encoding.cells(rules).shape
+        shape = [None, *own]
     feed = checked_feed(rules, shape, _columns(model), name)
-    if not _can_hold(model, layout):
+    if not _can_hold(model, encoding):
         kind = onnx.TensorProto.DataType.Name(tensor.elem_type).lower()
-        raise BadRequest(f"the network's input is of type {kind}, which can't hold layout {name}")
+        raise _Unfed(f"the network's input is of type {kind}, which can't hold layout {name}")
     for size in feed.batch:
         limits.require_within(size or 1, LARGEST_FIXED_BATCH, "positions in a fixed batch")
     return feed
@@ -162,8 +179,9 @@ def _checked_feed(rules: Rules, model: onnx.ModelProto, name: str) -> Feed:
 
 def _columns(model: onnx.ModelProto) -> int | None:
     """How many moves it scores, if it says."""
-    axes = model.graph.output[0].type.tensor_type.shape.dim
-    return next((axis.dim_value for axis in reversed(axes) if axis.dim_value != 1), 0) or None
+    shapes = (output.type.tensor_type.shape.dim for output in model.graph.output)
+    sizes = (next((x.dim_value for x in axes[::-1] if x.dim_value != 1), 0) for axes in shapes)
+    return next((size for size in sizes if size > 3), None)
 
 
 def _input_shape(model: onnx.ModelProto) -> list[int | None] | None:
@@ -177,46 +195,26 @@ def _input_type(model: onnx.ModelProto) -> np.dtype:
     return helper.tensor_dtype_to_np_dtype(kind) if kind else np.dtype(object)
 
 
-def _can_hold(model: onnx.ModelProto, layout: Layout) -> bool:
-    kind, ends = _input_type(model), np.array([layout.low, layout.high], int)
-    return kind.kind in "fiub" and bool((ends.astype(kind) == ends).all())
+def _can_hold(model: onnx.ModelProto, encoding: Encoding) -> bool:
+    kind, numbers = _input_type(model), encoding.tables.astype(int)
+    return kind.kind in "fiub" and bool((numbers.astype(kind) == numbers).all())
 
 
 def _tried_alone(
-    model: onnx.ModelProto, feed: Feed, encoded: np.ndarray
-) -> tuple[Floats, Floats | None]:
-    """Its first output [N, columns] and its second [N], with each position in its own batch."""
+    model: onnx.ModelProto, feed: Feed, encoded: Floats, may_be_probabilities: bool
+) -> tuple[Outputs, Floats, Floats]:
+    """With each position in its own batch."""
     copies = (feed.batch[0] or 1) if feed.batch else 1
-    inputs = [np.stack([each] * copies) if feed.batch else each for each in encoded]
-    has_value = len(model.graph.output) > 1 and all(p.key != NO_VALUE for p in model.metadata_props)
-    answers = _answers(model, [*inputs, *inputs[-16:]])
-
-    def output(index: int, size: int, what: str) -> Floats:
-        for answer in answers:
-            found = answer[index]
-            if not isinstance(found, np.ndarray) or found.dtype.kind not in "fiub":
-                raise BadRequest(f"the network's {what}, but is no array of numbers")
-            if found.size != copies * size:
-                shape = _input_shape(model) or []
-                others = "" if index else other_boards(feed.rules, shape, found.size // copies)
-                raise BadRequest(f"the network's {what}, but has shape {list(found.shape)}{others}")
-        rows = np.array([answer[index].reshape(copies, size)[0] for answer in answers], np.float32)
-        if np.isnan(rows).any():
-            raise NotFinite(f"the network's {what}, but is NaN in some positions")
-        if not np.isfinite(rows.max(axis=1)).all():  # -inf for some columns is a mask.
-            raise NotFinite(f"the network's {what}, but is infinite in some positions")
-        if not np.allclose(rows[-32:-16], rows[-16:], atol=1e-4):
-            raise BadRequest(
-                "the network gives different answers to one position; export it in evaluation "
-                "mode, with its logits and not a move drawn from them"
-            )
-        return rows[:-16]
-
-    size = feed.rules.columns
-    scores = output(0, size, f"first output must be {size} logits or probabilities for a position")
-    if not has_value:
-        return scores, None
-    return scores, output(1, 1, "second output must be one value for a position")[:, 0]
+    typed = encoded.astype(_input_type(model))
+    inputs = [np.stack([each] * copies) if feed.batch else each for each in typed]
+    return read_heads(
+        _answers(model, [*inputs, *inputs[-REPEATED:]]),
+        copies,
+        feed.rules.columns,
+        may_have_value=all(each.key != NO_VALUE for each in model.metadata_props),
+        may_be_probabilities=may_be_probabilities,
+        hint=functools.partial(other_boards, feed.rules, _input_shape(model) or []),
+    )
 
 
 def _answers(model: onnx.ModelProto, inputs: list[np.ndarray]) -> list[list[Any]]:
@@ -228,7 +226,7 @@ def _answers(model: onnx.ModelProto, inputs: list[np.ndarray]) -> list[list[Any]
     except Unopened as error:
         raise BadRequest(_unopened(error)) from error
     except ValueError as error:
-        raise BadRequest(
+        raise _Unfed(
             f"the network fails on an input of shape {list(inputs[0].shape)}: {_cause(error)}"
         ) from error
 

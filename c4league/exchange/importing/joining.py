@@ -19,6 +19,7 @@ from c4league.league.listing import describe_member, list_members
 from c4league.league.store import League
 from c4league.league.titles import best_id
 from c4league.nets.compiled import Network
+from c4league.nets.encodings import NAMED, read_layout
 
 LONGEST_RUN_NAME = 56  # An id has room for its number too.
 Guard = Callable[[], contextlib.AbstractContextManager[None]]  # Around a write that may fail.
@@ -78,7 +79,8 @@ def import_all(
         if waiting and waiting == found and not same_trial:
             raise BadRequest(f"the run {run} came from other trials; choose another --id")
         rules = one_set({f"the run {run}": cards[-1].rules, "--rules": rules})
-        layout = layout or (cards[-1].imported and cards[-1].imported.layout)
+        if source := cards[-1].imported:
+            layout = layout or source.layout
     already_in, added = len(found) - len(waiting), list[str]()
 
     @contextlib.contextmanager
@@ -145,20 +147,36 @@ def _cards_of(league: League, run: str) -> list[Card]:
 
 
 def _checked_layout(newcomer: Newcomer, network: Network, force: bool) -> Tactics:
-    rules, source = newcomer.training.rules, newcomer.training.imported
-    used = source.layout if source else "open-spiel"
-    tactics = try_tactics(rules, used, {**newcomer.other_layouts, used: network})
-    if newcomer.by_trial and not beats_chance(rules, network):
+    rules, source, probe = newcomer.training.rules, newcomer.training.imported, newcomer.probe
+    used = source.layout if source and probe else "open-spiel"
+    others = probe.networks() if probe else {}
+    if newcomer.by_trial:  # The rest have had their turn.
+        others = {name: each for name, each in others.items() if name in NAMED}
+    seen_as = str(replace(read_layout(used), value="mover", draw="middle"))
+    tactics = try_tactics(rules, seen_as, {**others, seen_as: network})
+    if newcomer.by_trial and not beats_chance(rules, network, used):
         raise BadRequest(
             "the network does no better than chance on easy tactics in any layout that fits it "
-            f"({', '.join(newcomer.other_layouts)}); say which it observes with --layout, "
-            f"or give --rules if it doesn't play {rules.line_name} in a row on {rules}"
+            f"({', '.join([*others, 'the usual arrangements of planes'])}); say which it observes "
+            f"with --layout, or give --rules if it doesn't play {rules.line_name} in a row on "
+            f"{rules}"
         )
-    if (better := tactics.better_layout) and not force:
+    if probe and tactics.better_layout:
+        better = probe.with_its_value(tactics.better_layout)
+    elif probe and beats_chance(rules, network):
+        better = probe.with_its_value(used)
+    else:
+        better = used
+    if better != used and not (force or newcomer.by_trial):
+        evidence = "as given, its value doesn't tell a won game from a lost one"
+        if tactics.better_layout:
+            evidence = (
+                f"it solves {tactics.other_layouts[tactics.better_layout]} of {tactics.positions} "
+                f"easy tactics, against {tactics.solved}"
+            )
         raise BadRequest(
-            f"the network plays far better with --layout {better} than as {used} (it solves "
-            f"{tactics.other_layouts[better]} of {tactics.positions} easy tactics, against "
-            f"{tactics.solved}); give that layout, or add --force to keep {used}"
+            f"the network plays far better with --layout {better} than as {used} ({evidence}); "
+            f"give that layout, or add --force to keep {used}"
         )
     return tactics
 

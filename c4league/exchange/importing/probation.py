@@ -8,8 +8,8 @@ import functools
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ import numpy as np
 
 from c4league.agents.networks import network_of
 from c4league.errors import AgentFailed, BadRequest
+from c4league.exchange.importing.probes import Probe
 from c4league.game import bitboard
 from c4league.game.bitboard import PLAYING, Boards, Floats
 from c4league.game.rules import Rules
@@ -37,7 +38,7 @@ class Newcomer:
 
     training: Training
     write: Callable[[Path], None]  # Its files, into a folder.
-    other_layouts: Mapping[str, Network] = field(default_factory=dict)  # As it would play in each.
+    probe: Probe | None = None  # None where its layout is beyond doubt.
     by_trial: bool = False  # Nothing said what its layout is.
 
     @classmethod

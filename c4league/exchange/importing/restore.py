@@ -17,7 +17,6 @@ from c4league.exchange.importing.shapes import input_sizes, other_boards
 from c4league.game.rules import Rules
 from c4league.league.card import summary_of
 from c4league.league.vetting import MODELS
-from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts
 from c4league.nets.model_arguments import rules_in
 from c4league.runtime import frameworks
 
@@ -116,7 +115,7 @@ def require_our_game(rules: Rules, seen: Any, actions: Any) -> None:
     if seen.shape is None or hasattr(seen, "original_space"):
         raise BadRequest("the policy's observation space is composite; only a Box can be imported")
     size, columns = math.prod(seen.shape), 0 if actions.shape else int(getattr(actions, "n", 0))
-    if columns != rules.columns or all(layouts(rules)[x].size != size for x in PUBLIC_LAYOUTS):
+    if columns != rules.columns or size % rules.cells:
         raise BadRequest(
             f"the policy is for another game: its spaces are an observation of shape {seen.shape} "
             f"and {actions} actions, where Connect Four has {input_sizes(rules)} and "

@@ -1,9 +1,10 @@
 """What a network's shapes say about its board. They never show the length of its line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from c4league.errors import BadRequest
 from c4league.game.rules import LINES, SIDES, Rules
+from c4league.nets.encodings import MOST_PLANES
 from c4league.nets.graph_wrapping import Feed, feed_for
 from c4league.nets.inputs import PUBLIC_LAYOUTS
 
@@ -18,24 +19,32 @@ def checked_feed(rules: Rules, shape: Shape, columns: int | None, layout: str) -
     if fitting := [name for name in PUBLIC_LAYOUTS if feed_for(rules, name, shape)]:
         others = other_boards(rules, shape, columns, [layout])
         raise BadRequest(f"{has}, so it needs --layout {' or '.join(fitting)}{others}")
+    for planes in range(1, MOST_PLANES + 1):
+        if feed_for(rules, "+".join(["ones"] * planes), shape):
+            raise BadRequest(
+                f"{has}, so it needs a --layout of {planes} planes, such as planes="
+                f"{'+'.join(['mover', 'opponent', *['zeros'] * planes][:planes])}"
+                f"{other_boards(rules, shape, columns)}"
+            )
     raise BadRequest(
         f"{has}, which no layout fits; after the batch, it must be {input_sizes(rules)}, flat or "
-        f"as planes of {rules.rows} rows by {rules.columns} columns"
+        f"as planes of {rules.rows} rows and {rules.columns} columns"
         f"{other_boards(rules, shape, columns)}"
     )
 
 
 def input_sizes(rules: Rules) -> str:
-    return f"{3 * rules.cells}, {2 * rules.cells} or {rules.cells} numbers"
+    return f"{rules.cells} numbers for each plane"
 
 
 def other_boards(
-    rules: Rules, shape: Shape, columns: int | None, layouts: Iterable[str] = PUBLIC_LAYOUTS
+    rules: Rules, shape: Shape, columns: int | None, layouts: Sequence[str] = PUBLIC_LAYOUTS
 ) -> str:
     """The end of a refusal, which names the other sizes that fit. Empty if none does."""
     sizes = {(c, r) for c in SIDES for r in SIDES if columns in (None, c)}
     boards = [Rules(*size) for size in sorted(sizes - {(rules.columns, rules.rows)})]
-    fitting = [each for each in boards if any(feed_for(each, name, shape) for name in layouts)]
+    feeds = (feed_for(each, name, shape) for each in boards for name in layouts)
+    fitting = [*dict.fromkeys(feed.rules for feed in feeds if feed and feed.encoding.name)]
     if not fitting or not any(shape[1:] or shape):
         return ""
     example = Rules(fitting[0].columns, fitting[0].rows, LINES[0])

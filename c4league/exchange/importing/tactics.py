@@ -1,6 +1,7 @@
 """A few easy tactics, which show whether an imported network sees the board as it was taught to."""
 
 import functools
+import time
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -13,72 +14,99 @@ from c4league.game.games import Games
 from c4league.game.rules import Rules
 from c4league.game.samples import sample_boards
 from c4league.nets.compiled import Network
+from c4league.nets.encodings import NAMED, read_layout
 
 OF_EACH_KIND = 200
 FAR_MORE = 60  # Solved in another layout: over four standard errors of a difference.
 ABOVE_CHANCE = 35  # Three and a half standard errors on the narrowest board; five at 7x6.
-# Swapping the sides turns wins into blocks, so only games tell these two apart.
-TWINS = {"open-spiel": "open-spiel-old", "open-spiel-old": "open-spiel"}
+UNNAMED_ABOVE_CHANCE = (
+    70  # Among hundreds of layouts, one suits even an untrained network a little.
+)
+HEATS, FINALISTS = (40, 120), 32  # Layouts are thinned out on that many tactics, down to that many.
 GAMES, OPENING_MOVES = 400, 4  # Too few moves to end a game, or overfill a column, on any board.
 AHEAD, FAR_AHEAD = 0.55, 0.6  # Shares of the points: two and four standard errors above half.
+PLAYING_SECONDS = 30  # Of CPU time, after which a slow network starts no further match.
 
 
 def try_tactics(rules: Rules, layout: str, networks: Mapping[str, Network]) -> Tactics:
     """`networks` is one network, as it plays in each layout that fits it."""
-    boards, _ = _positions(rules)
-    right = _right(rules, networks[layout])
-    others = {
-        name: int(_right(rules, each).sum()) for name, each in networks.items() if name != layout
-    }
-    better = [name for name in others if others[name] >= right.sum() + FAR_MORE]
-    twin = _close_twin(layout, others | {layout: int(right.sum())})
-    if (
-        twin
-        and beats_chance(rules, networks[twin])
-        and _score(rules, networks[twin], networks[layout]) > FAR_AHEAD
-    ):
-        better.append(twin)
+    right = _finalists(rules, networks, layout)
+    own, solved = right[layout], {name: int(each.sum()) for name, each in right.items()}
+    best = _winner(rules, networks, right, layout)
+    is_better = best != layout and (
+        solved[best] >= solved[layout] + FAR_MORE
+        or _score(rules, networks[best], networks[layout]) > FAR_AHEAD
+    )
+    shown = [name for name in right if name in NAMED or (is_better and name == best)]
     return Tactics(
-        positions=len(boards),
-        solved=int(right.sum()),
-        wins_taken=int(right[:OF_EACH_KIND].sum()),
-        threats_blocked=int(right[OF_EACH_KIND:].sum()),
+        positions=len(own),
+        solved=solved[layout],
+        wins_taken=int(own[:OF_EACH_KIND].sum()),
+        threats_blocked=int(own[OF_EACH_KIND:].sum()),
         by_chance=_by_chance(rules),
-        other_layouts=others,
-        better_layout=max(better, key=others.__getitem__, default=None),
+        other_layouts={name: solved[name] for name in shown if name != layout},
+        better_layout=best if is_better else None,
     )
 
 
 def likeliest_layout(rules: Rules, networks: Mapping[str, Network]) -> str:
-    solved = {name: int(_right(rules, each).sum()) for name, each in networks.items()}
-    best = max(solved, key=solved.__getitem__)
-    if not _close_twin(best, solved):
-        return best
-    usual, old = TWINS
-    return old if _score(rules, networks[old], networks[usual]) > AHEAD else usual
+    """The first, unless another shows itself."""
+    first = next(iter(networks))
+    return _winner(rules, networks, _finalists(rules, networks, first), first)
 
 
-def beats_chance(rules: Rules, network: Network) -> bool:
+def beats_chance(rules: Rules, network: Network, layout: str = "open-spiel") -> bool:
     """A taste for the middle solves some too, so its moves are also tried on the wrong boards."""
     boards, actions = _positions(rules)
     chosen = _choices(rules, network, boards)
-    blind = (chosen[:, None] == actions).mean(axis=1).sum()
-    return bool((chosen == actions).sum() >= max(_by_chance(rules), blind) + ABOVE_CHANCE)
+    blind = np.bincount(actions, minlength=rules.columns)[chosen].sum() / len(actions)
+    return bool((chosen == actions).sum() >= max(_by_chance(rules), blind) + _margin(layout))
+
+
+def _margin(layout: str) -> int:
+    return ABOVE_CHANCE if read_layout(layout).name else UNNAMED_ABOVE_CHANCE
+
+
+def _finalists(rules: Rules, networks: Mapping[str, Network], kept: str) -> dict[str, np.ndarray]:
+    """The tactics that each solves: the named layouts, this one, and those that may be the best."""
+    boards, actions = _positions(rules)
+    left = list(networks)
+    for size in HEATS if len(left) > len(NAMED) else ():
+        rows = np.linspace(0, len(boards) - 1, size, dtype=int)
+        solved = {
+            x: (_choices(rules, networks[x], boards[rows]) == actions[rows]).sum() for x in left
+        }
+        floor = max(solved.values()) - FAR_MORE * size / len(boards) - size**0.5
+        ranked = sorted(left, key=lambda x: -solved[x])[: max(FINALISTS, len(left) // 4)]
+        left = [name for name in left if name in ranked and solved[name] >= floor]
+    left = [name for name in networks if name in NAMED or name == kept or name in left]
+    return {name: _choices(rules, networks[name], boards) == actions for name in left}
+
+
+def _winner(
+    rules: Rules, networks: Mapping[str, Network], right: Mapping[str, np.ndarray], default: str
+) -> str:
+    """Swapping the sides turns wins into blocks, so only games tell some layouts apart."""
+    able = [x for x in right if right[x].sum() >= _by_chance(rules) + _margin(x)]
+    if not (able := [name for name in able if beats_chance(rules, networks[name], name)]):
+        return default
+    most = max((right[name] for name in able), key=np.sum)
+    close = [name for name in able if right[name].sum() > most.sum() - FAR_MORE]
+    # The likeliest that isn't behind by three standard errors, on the tactics where they differ.
+    best = next(
+        x for x in close if most.sum() - right[x].sum() <= 3 * (most != right[x]).sum() ** 0.5
+    )
+    ends = time.process_time() + PLAYING_SECONDS
+    for rival in sorted(set(close) - {best}, key=lambda x: (-right[x].sum(), close.index(x))):
+        needed = FAR_AHEAD if best in NAMED and rival not in NAMED else AHEAD
+        if time.process_time() < ends and _score(rules, networks[rival], networks[best]) > needed:
+            best = rival
+    return best
 
 
 def _by_chance(rules: Rules) -> int:
     legal = bitboard.legal_mask(rules, _positions(rules)[0])
     return round(float((1 / legal.sum(axis=1)).sum()))
-
-
-def _close_twin(layout: str, solved: Mapping[str, int]) -> str | None:
-    twin = TWINS.get(layout, "")
-    return twin if twin in solved and abs(solved[twin] - solved[layout]) < FAR_MORE else None
-
-
-def _right(rules: Rules, network: Network) -> np.ndarray:
-    boards, actions = _positions(rules)
-    return np.asarray(_choices(rules, network, boards) == actions)
 
 
 def _choices(rules: Rules, network: Network, boards: Boards) -> Ints:

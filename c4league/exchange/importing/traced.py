@@ -5,15 +5,20 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from c4league.errors import BadRequest
 from c4league.exchange.importing.filters import InputFilter
 from c4league.exchange.importing.graphs import Fitted, fit
+from c4league.exchange.importing.probes import Probe
 from c4league.exchange.importing.shapes import checked_feed
-from c4league.game.bitboard import legal_mask
+from c4league.game.bitboard import Floats, legal_mask, plies
 from c4league.game.rules import Rules
 from c4league.game.samples import sample_boards
 from c4league.league.card import summary_of
+from c4league.nets.dense import Layer
+from c4league.nets.dense_model import ACTIVATION_MODULES
+from c4league.nets.encodings import VALUE_SIGNS
 from c4league.nets.graph import GraphNetwork, agree
 from c4league.nets.tracing import traced
 
@@ -23,7 +28,9 @@ Forward = Callable[[torch.Tensor], Sequence[Any]]  # Observations -> logits, and
 class Filtered(torch.nn.Module):
     """`forward` behind a filter. `owner` holds the weights that it uses."""
 
-    def __init__(self, owner: torch.nn.Module, forward: Forward, inputs: InputFilter) -> None:
+    def __init__(
+        self, owner: torch.nn.Module | None, forward: Forward, inputs: InputFilter
+    ) -> None:
         super().__init__()
         self.owner, self._forward, self._inputs = owner, forward, inputs
 
@@ -35,8 +42,30 @@ class Filtered(torch.nn.Module):
         seen = (seen - shift) * factor
         return seen.clamp(-clip, clip) if clip else seen
 
+    def filtered_array(self, seen: Floats) -> Floats:
+        return self.filtered(torch.from_numpy(seen)).numpy()
+
     def forward(self, seen: torch.Tensor) -> tuple[Any, ...]:
         return tuple(self._forward(self.filtered(seen)))
+
+
+def dense_forward(policy: Sequence[Layer], value: Sequence[Layer] = ()) -> Forward:
+    def through(layers: Sequence[Layer], values: torch.Tensor) -> torch.Tensor:
+        for weight, bias, activation in layers:
+            values = functional.linear(values, torch.from_numpy(weight), torch.from_numpy(bias))
+            values = ACTIVATION_MODULES[activation]()(values)
+        return values
+
+    towers = [policy, value] if value else [policy]
+    return lambda seen: [through(layers, seen.flatten(1)) for layers in towers]
+
+
+def probe_of(rules: Rules, module: Filtered, shape: tuple[int, ...]) -> Probe:
+    def answer(seen: Floats) -> tuple[Floats, Floats]:
+        logits, *values = (each.numpy(force=True) for each in module(torch.from_numpy(seen)))
+        return logits, values[0] if values else logits[:, :0]
+
+    return Probe(rules, shape, answer)
 
 
 def fit_module(
@@ -57,9 +86,10 @@ def fit_module(
     except Exception as error:
         raise BadRequest(f"the network can't be written as ONNX ({summary_of(error)})") from error
     fitted = fit(rules, model, layout, may_be_probabilities=False)
+    signs = np.take(VALUE_SIGNS[feed.encoding.value], plies(rules, boards) % 2)
     expected = (
         np.where(legal_mask(rules, boards), logits, -np.inf),
-        values[0].ravel() if values else None,
+        values[0].ravel() * signs if values else None,
     )
     if not agree(GraphNetwork(rules, fitted.graph)(boards), expected):
         raise BadRequest(
