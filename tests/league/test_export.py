@@ -20,9 +20,10 @@ from c4league.league.checkpoint import read_network
 from c4league.nets.dense import ACTIVATIONS, Layer
 from c4league.nets.designs import DenseDesign, ResidualDesign
 from c4league.nets.graph import GraphNetwork
+from c4league.nets.graph_wrapping import Outputs, feed_for, wrapped
 from c4league.nets.inputs import layouts
 from c4league.nets.tracing import traced
-from tests.league.onnx_networks import linear_network
+from tests.league.onnx_networks import changed, constant, linear_network
 from tests.support import bundled_league, live_positions, publish_untrained, random_weights
 
 # Early boards are the ones whose balance doesn't say which way they are mirrored.
@@ -203,6 +204,21 @@ def test_a_bot_plays_its_members_rules_and_no_others(cli, league, tmp_path, text
     node = names["Node"](position.mover, position.occupied, safe=names["BOTTOM"])
     names["BOT"].evaluate([node])
     assert node.value == pytest.approx(read_network(member)(as_boards([position]))[1][0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "cause"),
+    [
+        ([constant("axis", 1), ("CumSum", ["logits", "axis"], "new", {"reverse": 1})], "reverse=1"),
+        ([("Cos", ["logits"], "wave"), ("Round", ["wave"], "new")], "operators Cos, Round"),
+    ],
+)
+def test_what_a_bot_cannot_do_is_refused_by_name(nodes, cause):
+    graph = wrapped(
+        changed(*nodes), feed_for(USUAL, "open-spiel", [None, 126]), Outputs(value=False)
+    )
+    with pytest.raises(BadRequest, match=cause):
+        kaggle_bot(USUAL, "mine", onnx.load_from_string(graph), GraphNetwork(USUAL, graph))
 
 
 def test_a_bot_runs_the_usual_layers_and_names_an_operator_that_it_lacks():

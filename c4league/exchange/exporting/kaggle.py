@@ -18,7 +18,6 @@ from c4league.exchange.exporting import numpy_graph
 from c4league.game.observation import to_observations
 from c4league.game.rules import Rules
 from c4league.game.samples import sample_boards
-from c4league.league.card import summary_of
 from c4league.nets.compiled import Network
 from c4league.nets.graph import agree
 
@@ -43,6 +42,11 @@ BOT = Bot(unpack(PACKED_NETWORK), LOADING_BEGAN)
 def agent(observation, configuration):
     return BOT.move(observation, configuration)
 """
+# Attributes that exporters spell out, at the one value that a bot's operators have built in.
+_NO_EFFECT = [
+    *((name, 0) for name in ("batch_dims", "exclusive", "reverse", "select_last_index")),
+    *(("training_mode", 0), ("stash_type", 1), ("saturate", 1)),
+]
 _RULES = re.compile(r"(?<=^COLUMNS, ROWS, IN_A_ROW = ).*", re.MULTILINE)
 _NAME_AND_WEIGHTS = re.compile(rb'\A(""")[\w-]+|^(PACKED_NETWORK = ")[\w+/=]+', re.MULTILINE)
 # Bots had no checksum of their own at first. This is theirs, without the name and the weights.
@@ -51,14 +55,15 @@ _FIRST_BOTS = "1288e67084b41d1188022ec2752f3f44e98bcd81e8388beae4e9fce1ef75c439"
 
 def kaggle_bot(rules: Rules, name: str, model: onnx.ModelProto, network: Network) -> str:
     """`network` is the member's own, to which the bot's is held."""
-    if lacking := sorted(set(_operators(model.graph)) - {*numpy_graph.OPERATORS, "Scan"}):
+    if lacking := sorted(set(_lacking(model.graph))):
         raise _refusal(name, f"a bot has no numpy code for its operators {', '.join(lacking)}")
-    packed, boards = _packed(model.graph), sample_boards(rules, 4)
+    packed, boards = packed_network(model), sample_boards(rules, 4)
     logits, values = network(boards)
     try:
-        answers = numpy_graph.unpack(packed)(to_observations(rules, boards))
+        with np.errstate(all="ignore"):
+            answers = numpy_graph.unpack(packed)(to_observations(rules, boards))
     except Exception as error:
-        raise _refusal(name, f"a bot's numpy code fails on it ({summary_of(error)})") from error
+        raise _refusal(name, f"in a bot's numpy code, {error}") from error
     if not agree(answers, (logits, np.nan_to_num(values))):
         raise _refusal(name, "a bot's numpy code doesn't give its answers")
     parts = (resources.files(__package__) / f"numpy_{part}.py" for part in ("graph", "search"))
@@ -87,15 +92,26 @@ def _refusal(name: str, cause: str) -> BadRequest:
     return BadRequest(f"{name} can't be exported for Kaggle: {cause}; --format onnx takes it")
 
 
-def _operators(graph: onnx.GraphProto) -> Iterator[str]:
+def _lacking(graph: onnx.GraphProto) -> Iterator[str]:
+    """An attribute that a bot lacks shows when it runs, since none is ignored."""
+    used = {name for node in graph.node for name in node.input} | {x.name for x in graph.output}
+    yield from ["with sparse weights"] * bool(graph.sparse_initializer)
     for node in graph.node:
-        yield node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}"
+        if node.domain not in ("", "ai.onnx"):
+            yield f"{node.domain}.{node.op_type}"
+        elif node.op_type not in (*numpy_graph.OPERATORS, "If", "Scan"):
+            yield node.op_type
+        elif node.op_type == "Scan" and (node.input[1:] or node.attribute[2:]):
+            yield "Scan with a state, or along another axis"
+        elif node.op_type not in ("If", "Scan", "Split") and used & {*node.output[1:]} - {""}:
+            yield f"{node.op_type} with a second output"
         for attribute in node.attribute:
-            yield from _operators(attribute.g)
+            yield from _lacking(attribute.g)
 
 
-def _packed(graph: onnx.GraphProto) -> str:
+def packed_network(model: onnx.ModelProto) -> str:
     """What `numpy_graph.unpack` reads: an archive of the arrays and of the graph as JSON."""
+    opset = max(each.version for each in model.opset_import if each.domain in ("", "ai.onnx"))
     arrays: dict[str, Any] = {}
 
     def stored(tensor: onnx.TensorProto) -> dict[str, str]:
@@ -119,10 +135,15 @@ def _packed(graph: onnx.GraphProto) -> str:
 
     def settings(node: onnx.NodeProto) -> dict[str, Any]:
         found = {each.name: plain(helper.get_attribute_value(each)) for each in node.attribute}
+        found = {name: value for name, value in found.items() if (name, value) not in _NO_EFFECT}
+        if node.op_type == "Split":
+            return found | {"num_outputs": len(node.output)}
+        if node.op_type in ("Softmax", "LogSoftmax") and opset < 13:
+            return {"axis": 1, "onwards": True} | found
         if node.op_type == "Cast":
             return {"to": helper.tensor_dtype_to_np_dtype(found["to"]).name}
         return found
 
-    text, archive = json.dumps(plain(graph)), io.BytesIO()
+    text, archive = json.dumps(plain(model.graph)), io.BytesIO()
     np.savez_compressed(archive, graph=np.frombuffer(text.encode(), np.uint8), **arrays)
     return base64.b64encode(archive.getvalue()).decode()
