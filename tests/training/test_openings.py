@@ -1,4 +1,4 @@
-"""`train league --openings`."""
+"""Where a run's games start: `--openings`, and the empty board for a bot that needs it."""
 
 import json
 
@@ -10,12 +10,22 @@ from c4league.game.position import Position, as_boards
 from c4league.game.rules import USUAL
 from c4league.nets.designs import ResidualDesign
 from c4league.runtime import frameworks
+from c4train.league.sparring import Sparring
 from c4train.play.given_openings import draw_openings
+from c4train.play.pool import Opponent
 from c4train.search.runner import Runner, play_round
 from tests.support import DRAWN_GAME, random_weights
 from tests.training.support import league_run
 
 LATE = [DRAWN_GAME[:length] for length in range(30, 42)]  # No random opening is so long.
+
+COUNTING_BOT = """
+turns = []
+def agent(observation):
+    assert observation.step // 2 == len(turns)
+    turns.append(1)
+    return observation.board.index(0)
+"""
 
 
 @pytest.fixture
@@ -53,6 +63,25 @@ def test_ppo_moves_next_in_a_given_start_which_is_no_result(league, records, mon
     given = [game for game in env._games.values() if len(game.state.history()) >= 30]
     assert 20 < len(given) < 44
     assert all(game.state.current_player() == game.seat and not game.counts for game in given)
+
+
+def test_a_bot_that_keeps_its_game_is_trained_against_from_the_empty_board(league, tmp_path):
+    (bot := tmp_path / "bot.py").write_text(COUNTING_BOT)
+    run = league_run(league, workers=0, simulations=2, opponents=[str(bot)])
+    orders, weights = orders_of(run), ResidualDesign(USUAL, random_weights(0))
+    from ray.rllib.env.env_context import EnvContext
+
+    from c4train.league.env import LeagueEnv
+
+    runner, env = Runner(USUAL, 0), LeagueEnv(EnvContext(orders | {"games_at_once": 8}, 0))
+    for pool in (runner.env.pool, env.pool):
+        pool.update({"bot": Opponent(run.opponents[0])})
+    played, sparring = play_round(orders, [0], weights, runner)[1], Sparring(weights.network())
+    env.vector_reset()
+    assert (played.outcomes.total(), sum(sparring.play(run.opponents[0], 10))) == (32, 1)
+    assert not played.forfeits + sparring.forfeits + env.pool.take_forfeits()
+    with pytest.raises(BadRequest, match="--learner ppo"):
+        league_run(league, name="other", exploit=str(bot))
 
 
 def test_a_short_file_takes_a_small_share_and_a_long_one_half(tmp_path):

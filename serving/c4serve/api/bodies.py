@@ -79,6 +79,10 @@ class Listing(RulesBody):
     model_config = ConfigDict(extra="ignore") | _example(rules="7x6")
 
 
+class MembersListing(Listing):
+    latest: bool | None = Field(None, description="Leave out entrants' older versions.")
+
+
 class PositionBody(RulesBody):
     """At most one of moves, actions and board; none means the empty board."""
 

@@ -7,7 +7,7 @@ from c4league.arena.stored_games import RecordsReply
 from c4league.game.rules import USUAL, Rules, rules_if_given
 from c4league.league.schemas import LevelsReply, MemberReply, MembersReply, RulesReply
 from c4league.reports.schemas import RunReply, RunsReply
-from c4serve.api.bodies import Listing, Name, RecordsPage, RunName
+from c4serve.api.bodies import Listing, MembersListing, Name, RecordsPage, RunName
 from c4serve.api.fields import as_query, read_request
 from c4serve.engine.listings import Listings
 
@@ -25,9 +25,11 @@ def league_routes(listings: Listings) -> APIRouter:
         """Those that have a member. Baselines and the solver play any others too."""
         return await listings.rules()
 
-    @router.get("/members", openapi_extra=as_query(Listing))
+    @router.get("/members", openapi_extra=as_query(MembersListing))
     async def members(request: Request) -> MembersReply:
-        return await listings.members(await asked(request) or USUAL)
+        """With the entrants."""
+        query = await read_request(request, MembersListing)
+        return await listings.members(rules_if_given(query.rules) or USUAL, bool(query.latest))
 
     @router.get("/levels", openapi_extra=as_query(Listing))
     async def levels(request: Request) -> LevelsReply:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from c4league.arena.stored_games import RecordsReply, Result, anyone, page_of_records, picking
 from c4league.game.rules import USUAL, Rules
 from c4league.league.card import CARD_FILE
+from c4league.league.entrants import ENTRANTS
 from c4league.league.in_use import uses
 from c4league.league.listing import describe_member, list_members, list_rules
 from c4league.league.schemas import LevelsReply, MemberReply, MembersReply, RulesReply
@@ -45,9 +46,10 @@ class Listings:
         listed = await self._ratings.get("rules", lambda: list_rules(self._league))
         return listed.model_copy(update={"keeps_games": self._deployed.settings.keep_games})
 
-    async def members(self, rules: Rules) -> MembersReply:
+    async def members(self, rules: Rules, latest: bool = False) -> MembersReply:
         return await self._ratings.get(
-            ("members", rules), lambda: list_members(self._league, rules, self._best)
+            ("members", rules, latest),
+            lambda: list_members(self._league, rules, self._best, latest),
         )
 
     async def levels(self, rules: Rules) -> LevelsReply:
@@ -130,7 +132,7 @@ def _contents_of(league: League) -> set[object]:
     with contextlib.suppress(OSError):
         contents.update(os.listdir(league.folder / MATCHES))  # noqa: PTH208  # Paths are slow.
     # A member's folder changes when one of its files goes.
-    for pattern in ("[!._]*", f"*/{CARD_FILE}", f"{TITLES}/*", f"{RETIRED}/*"):
+    for pattern in ("[!._]*", f"*/{CARD_FILE}", f"{TITLES}/*", f"{RETIRED}/*", f"{ENTRANTS}/*"):
         for path in league.folder.glob(pattern):
             with contextlib.suppress(OSError):
                 status = path.stat()

@@ -35,7 +35,8 @@ class LeagueEnv(VectorEnv):
 
     def reset_at(self, index: Any = None, *, seed: Any = None, options: Any = None) -> Any:
         opponent = self.pool.draw(self._generator)
-        for moves in draw_openings(self._openings, 1, self._generator):
+        may_open = not self.pool.player(opponent).spec.needs_empty_board
+        for moves in draw_openings(self._openings, int(may_open), self._generator):
             game = self._games[index] = Game(self._rules, opponent, len(moves) % 2, counts=False)
             for column in moves:
                 game.play(int(column) - 1)
@@ -43,7 +44,7 @@ class LeagueEnv(VectorEnv):
         self._started += 1
         game = self._games[index] = Game(self._rules, opponent, self._started % 2)
         longest = min(LONGEST_OPENING, 2 * self._rules.in_a_row - 3)  # So the reply can't end it.
-        for _ in range(self._generator.integers(longest + 1)):
+        for _ in range(self._generator.integers(longest + 1) * may_open):
             game.play(int(self._generator.integers(self._rules.columns)))
         self._reply([game])
         return game.observe(), {}

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self, cast
 
 from c4league.agents.kinds import AgentSpec, MemberSpec
 from c4league.bots.files import FileSpec
+from c4league.bots.memory import KEEPS_ITS_GAME
 from c4league.errors import BadRequest, UnknownAgent
 from c4league.league.card import Card, Member, require_name
 from c4league.names.resolving import resolve
@@ -57,6 +58,11 @@ class LeagueRun(PublishingRun[LeagueSettings]):
         self.target = None if settings.exploit is None else self._target(settings.exploit)
         if self.target:
             self.require_usable(self.target, "--exploit")
+            if self.target.needs_empty_board and settings.learner == "search":
+                raise BadRequest(
+                    f"{self.target.name} {KEEPS_ITS_GAME}, and --exploit would ask it about lines "
+                    "that it hasn't played; use --opponents, or --learner ppo"
+                )
         self.opponents = (
             (self.target,) if self.target else self._agents(settings, "opponents", typed)
         )

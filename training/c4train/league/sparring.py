@@ -9,9 +9,8 @@ from typing import Any
 from c4league.agents.kinds import AgentSpec
 from c4league.agents.player import load_player, player_of
 from c4league.arena.games import play_pairs
-from c4league.arena.openings import openings
+from c4league.arena.openings import Openings, Start, starts
 from c4league.arena.statistics import PAIR_SCORES, estimate_elo
-from c4league.game.position import Position
 from c4league.game.rules import Rules
 from c4league.league.matches import pair_counts
 from c4league.nets.compiled import Network
@@ -56,18 +55,20 @@ class Sparring:
     def play(self, opponent: AgentSpec, games: int, simulations: int = 0) -> list[int]:
         learner = player_of(_Learner(opponent.rules, simulations), self._network)
         other = _bot(opponent) if opponent.asked_alone else load_player(opponent)
-        pairs = play_pairs(learner, other, _openings(opponent.rules, games // 2), seed=0)
+        kind: Openings = "none" if opponent.needs_empty_board else "random"
+        positions, repeats = zip(*_starts(opponent.rules, kind, games // 2), strict=True)
+        pairs = play_pairs(learner, other, positions, 0, repeats)
         for fault in (fault for pair in pairs for fault in pair.faults if fault):
             self.forfeits[opponent.name, f"{fault.message}\n{fault.traceback}".rstrip()] += 1
-        return pair_counts(pairs)
+        return pair_counts(set(pairs))  # From the empty board, a repeat is no more evidence.
 
 
 _bot = functools.cache(load_player)  # It keeps its process, and its rest after a hang.
 
 
 @functools.cache
-def _openings(rules: Rules, count: int) -> list[Position]:
-    return list(itertools.islice(openings(rules, 0), count))
+def _starts(rules: Rules, kind: Openings, count: int) -> list[Start]:
+    return list(itertools.islice(starts(rules, 0, kind), count))
 
 
 def _score(counts: list[int]) -> float:

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from c4league.agents.kinds import AgentSpec, MemberSpec, RandomSpec
+from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.league.card import Member
 from c4train.league.exploiters import Exploiter, turn_of
 from c4train.league.job import LeagueRun
@@ -12,7 +12,14 @@ from c4train.league.sparring import Sparring
 from c4train.league.standing import Standing
 from c4train.league.warm_up import warm_up
 from c4train.play.played import PLAYED
-from c4train.play.pool import Opponent, by_bot, by_opponent_and_seat, is_deleted, win_rate
+from c4train.play.pool import (
+    Opponent,
+    by_bot,
+    by_opponent_and_seat,
+    is_deleted,
+    is_retired,
+    win_rate,
+)
 from c4train.play.publishing import Published, publish_and_rate, published_fields
 from c4train.play.weights import design_of, take_weights
 from c4train.runs.pace import Clocks
@@ -155,14 +162,12 @@ class LeagueTrainer(Trainer[LeagueRun]):
         if not self.run.target:
             retired = self.run.league.retired()
             self.pool = {
-                name: spec for name, spec in self.pool.items() if _is_available(spec, retired)
+                name: spec
+                for name, spec in self.pool.items()
+                if not (is_deleted(spec) or is_retired(spec, retired))
             } or {"random": RandomSpec(self.run.rules)}
         opponents = {
             name: Opponent(spec, self.standing.weight(name, self.run.settings.matchmaking))
             for name, spec in self.pool.items()
         }
         self.algorithm.set_pool(opponents)
-
-
-def _is_available(spec: AgentSpec, retired: set[str]) -> bool:
-    return not (is_deleted(spec) or (spec.member and spec.in_league and spec.member.id in retired))

@@ -141,6 +141,10 @@ def is_deleted(spec: AgentSpec) -> bool:
     return spec.member is not None and not spec.member.folder.exists()
 
 
+def is_retired(spec: AgentSpec, retired: set[str]) -> bool:
+    return spec.in_league and (spec.member.id if spec.member else spec.name) in retired
+
+
 def win_rate(outcomes: Outcomes) -> float | None:
     """A draw counts half."""
     points = sum(half_points * games for (_, _, half_points), games in outcomes.items())

@@ -16,6 +16,7 @@ from c4league.league.store import League
 from c4league.names.levels import require_quick
 from c4league.names.resolving import implied_rules
 from c4train.play.game import require_known_observation
+from c4train.play.pool import is_retired
 from c4train.play.settings import BoardSettings
 from c4train.runs.progress import Line
 from c4train.runs.run import Run
@@ -31,6 +32,8 @@ class PublishingRun(Run[S]):
         self.league = league
         super().__init__(flags)
         require_known_observation(self.rules)
+        for name in (self.name, f"{self.name}-x"):
+            league.require_no_entrant(name)
         continues = self.origin is not None and self.origin.card.run == self.name
         if not self.resume and not continues and self.name in self.names_taken():
             raise BadRequest(
@@ -79,9 +82,8 @@ class PublishingRun(Run[S]):
         """An opponent that was retired since the run began doesn't stop it from resuming."""
         if spec.address:
             raise BadRequest(f"{flag} takes members, baselines and files, not an address")
-        retired = spec.member and spec.in_league and spec.member.id in self.league.retired()
-        if spec.member and retired and not self.resume:
-            raise BadRequest(f"{flag}: {spec.member.id} is retired")
+        if is_retired(spec, self.league.retired()) and not self.resume:
+            raise BadRequest(f"{flag}: {spec.member.id if spec.member else spec.name} is retired")
         require_quick(spec)
         spec.require_ready()
 

@@ -42,9 +42,9 @@ class Round:
         if given:
             reached = (replay(moves.encode(), self._rules) for moves in given)
             starts[-len(given) :] = packed(self._rules, reached)
-        self._games = Games(
-            self._rules, np.concatenate([np.repeat(starts[:pairs], 2, axis=0), starts[pairs:]])
-        )
+        shared = np.repeat(starts[:pairs], 2, axis=0)
+        shared[[pool.player(name).spec.needs_empty_board for name in self._opponents]] = 0
+        self._games = Games(self._rules, np.concatenate([shared, starts[pairs:]]))
         games = np.arange(recipe.GAMES_A_ROUND)
         self._against_pool = games < 2 * pairs
         self._learner_first = games % 2 == 0
