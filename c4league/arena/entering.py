@@ -1,5 +1,6 @@
 """Taking in other people's bots: finding them, freezing and trying each, and rating it."""
 
+import contextlib
 import functools
 import statistics
 import unicodedata
@@ -25,7 +26,7 @@ from c4league.league.entrants import CODE, Entrant, Submission
 from c4league.league.in_use import uses
 from c4league.league.ratings import fit_ratings
 from c4league.league.results import stored_results
-from c4league.league.store import League, warn_once
+from c4league.league.store import League
 from c4league.names.entrants import LONGEST_NAME, EntrantSpec, name_from
 from c4league.names.given import on_clock
 from c4league.runtime.files import absolute
@@ -71,7 +72,7 @@ class Entry:
     def take(self, handed: HandedIn) -> tuple[Entrant, bool]:
         """Its entrant, and whether that is new. Its code runs only in the sandbox."""
         name, path = self._name_for(handed), _unwrapped(handed.path)
-        if self.league.folder.is_relative_to(absolute(path)):
+        if self.league.folder.is_relative_to(absolute(handed.path)):
             raise BadRequest(f"the league is inside {handed.path}; give a --league outside it")
         with self.league.staging() as staging:
             digest = freeze(path, staging / CODE)
@@ -135,18 +136,14 @@ class Entry:
             unmet = {other: elo for other, elo in pool.items() if other.name not in met}
             guess = statistics.median(elo for other, elo in pool.items() if not other.member)
             seconds = None if self.games else MATCH_SECONDS
-            try:
-                spec.require_ready()
-                place(
-                    unmet,
-                    set(),
-                    ratings[entrant.id].elo if met else guess,
-                    lambda other, games: play_and_keep(league, spec, other, games, seconds),
-                    np.random.default_rng(zlib.crc32(entrant.id.encode())),
-                    [(0, self.games or GAMES)] * (OPPONENTS - len(met)),
-                )
-            except MemberUnloadable as error:
-                warn_once(error.message)
+            place(
+                unmet,
+                set(),
+                ratings[entrant.id].elo if met else guess,
+                lambda other, games: play_and_keep(league, spec, other, games, seconds),
+                np.random.default_rng(zlib.crc32(entrant.id.encode())),
+                [(0, self.games or GAMES)] * (OPPONENTS - len(met)),
+            )
             advance(1)
 
         on_every_core(rate_one, [each for each in entrants if each.id not in retired])
@@ -161,7 +158,9 @@ class Entry:
         for entrant in self._versions(name):
             card = entrant.card
             if (card.digest, card.function, card.rules) == (digest, function, self.rules):
-                return entrant
+                with contextlib.suppress(MemberUnloadable):  # Its copy has been altered.
+                    EntrantSpec.of(entrant).require_ready()
+                    return entrant
         return None
 
     def _name_for(self, handed: HandedIn) -> str:

@@ -126,6 +126,6 @@ def _print_entry(reply: "EnterReply") -> None:
     if reply.skipped:
         more = f" and {len(reply.skipped) - 5:,} more" if reply.skipped[5:] else ""
         say(f"Not bots: {', '.join(reply.skipped[:5])}{more}")
-    counts = {"entered": reply.entered, "unchanged": reply.unchanged, "refused": reply.refused}
-    say(", ".join(f"{len(each):,} {word}" for word, each in counts.items() if each) + ".")
+    counts = {word: len(getattr(reply, word)) for word in ("entered", "unchanged", "refused")}
+    say(", ".join(f"{count:,} {word}" for word, count in counts.items() if count) + ".")
     say_new_best(reply.new_best)

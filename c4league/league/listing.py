@@ -33,7 +33,8 @@ def list_members(
 ) -> MembersReply:
     """`best` first, then by rating, then the unrated. `latest` drops entrants' older versions."""
     everyone, entrants = league.members(rules, with_retired=True), league.entrants(rules)
-    listed = [*everyone[::-1], *(latest_of(entrants) if latest else entrants)]
+    listed: list[Member | Entrant] = [*everyone[::-1]]
+    listed += latest_of(entrants) if latest else entrants
     replies = _describe(league, rules, listed, everyone, best)
     replies = [reply for reply in replies if reply.best or not reply.retired]
     replies.sort(key=lambda reply: (not reply.best, reply.elo is None, -(reply.elo or 0)))
