@@ -79,7 +79,7 @@ def test_entrants_are_listed_played_and_watched_and_a_fault_is_told(page, client
     expect(page.get_by_role("combobox", name="Search")).to_be_disabled()
     drop(page, 7)
     page.keyboard.press("7")
-    warns(page, MARKUP)
+    warns(page, f"ada-v2 crashed: ValueError: {MARKUP}")
     says(page, "ada-v2 couldn't move")
     expect(button(page, "Retry")).to_be_hidden()
     with page.expect_response("**/v1/move"):

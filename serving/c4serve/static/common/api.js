@@ -42,7 +42,8 @@ export async function call(route, { body, method, signal, headers, lines } = {})
   throw new ServiceError(sentence(message), response.status, error);
 }
 
-export const sentence = (text) => text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+/** A first word such as ada-v1 or main.py is a name, and keeps its case. */
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z']*[ ,:])/, (letter) => letter.toUpperCase()) + (/[.?]$/.test(text) ? "" : ".");
 
 export async function pause(milliseconds, signal) {
   await new Promise((done) => setTimeout(done, milliseconds));

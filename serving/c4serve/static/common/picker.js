@@ -35,7 +35,7 @@ export function memberOptions(filter, chosen) {
   const label = filter.closest("label");
   label.hidden = playable.length <= FEW;
   const found = new Set(matching(playable, label.hidden ? "" : filter.value));
-  const option = (member) => [[member.id, ...badgesOf(member)].join(" · "), member.id];
+  const option = (member) => [[member.id, ...member.aliases].join(" · "), member.id];
   const offered = playable.filter((member) => found.has(member) || member.id === chosen);
   return byRun(offered).map(([name, members]) => optionGroup(name, members.map(option)));
 }
