@@ -18,6 +18,7 @@ from c4league.arena.schemas import Lead, Pairing, Standing, TournamentReply
 from c4league.arena.statistics import PAIR_SCORES
 from c4league.arena.threads import on_every_core
 from c4league.bots.files import SandboxSpec
+from c4league.bots.idle import MOST_PROCESSES
 from c4league.bots.sandbox import require_sandbox
 from c4league.errors import BadRequest, MemberUnloadable
 from c4league.game.rules import Rules, one_set
@@ -70,7 +71,7 @@ class Tournament:
         for name, cause in self._left_out.items():
             logger.warning("%s is left out: %s", name, cause)
         self._fixtures = []
-        for a, b in itertools.combinations(self.agents, 2):
+        for a, b in _in_rounds(self.agents):
             stored = already_played(league, plan := plan_match(a, b, games, seed, None, openings))
             self._fixtures.append(_Fixture(plan, stored if plan.games > 2 * len(stored) else None))
 
@@ -170,6 +171,17 @@ class _Forfeits:
         """A fresh one was shown as it happened."""
         for name in sorted(self._stored.keys() - self._fresh):
             logger.warning("a forfeit: %s", self._stored[name])
+
+
+def _in_rounds(agents: list[AgentSpec]) -> list[tuple[AgentSpec, AgentSpec]]:
+    """In a round nobody plays twice, so a bot seldom needs a second process.
+
+    A large field meets block by block, so that the processes of two blocks can all be kept.
+    """
+    size = MOST_PROCESSES // 2 - 2
+    places = list(itertools.combinations(range(len(agents)), 2))
+    places.sort(key=lambda pair: (pair[0] // size, pair[1] // size, sum(pair) % size))
+    return [(agents[a], agents[b]) for a, b in places]
 
 
 def _try_bots(agents: list[AgentSpec], for_memory: bool) -> tuple[dict[str, str], list[str]]:

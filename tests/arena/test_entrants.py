@@ -15,6 +15,7 @@ import pytest
 
 import c4league
 from c4league.arena import entering, tournament
+from c4league.arena.ladder import rate_newcomer
 from c4league.arena.stored_games import anyone, page_of_records, picking
 from c4league.bots import files
 from c4league.errors import BadRequest
@@ -22,7 +23,7 @@ from c4league.game.rules import USUAL
 from c4league.league.store import League
 from c4league.names.entrants import EntrantSpec, name_from
 from c4league.names.resolving import resolve
-from tests.support import ROOT, training_of
+from tests.support import ROOT, publish_copy, training_of
 
 SAMPLES = ROOT / "tests/bots/samples"
 LEFTMOST = "def agent(obs):\n    return obs.board.index(0)\n"
@@ -278,3 +279,11 @@ def test_a_file_that_does_not_load_stops_no_tournament(cli):
     assert (list(done.json["left_out"]), done.json["games_played"]) == (["broken.py"], 2)
     assert (done.err.count("SyntaxError"), done.json["forfeits"]) == (1, {})
     assert "SyntaxError" in cli("tournament", "broken.py", "random").refusal
+
+
+def test_a_new_member_plays_no_entrant_even_one_that_is_rated(cli, admit, champion):
+    league = admit(ann=LEFTMOST)
+    cli("match", "ann-v1", "random", "--games", 2)
+    member = publish_copy(league, "toy", champion)
+    assert rate_newcomer(league, member) == member.id
+    assert listed(cli)["ann-v1"]["rated_games"] == 2
