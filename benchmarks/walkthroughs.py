@@ -21,7 +21,7 @@ from c4serve.host.proxy import free_port
 from tests.serving.page.support import launch_chromium
 from tests.support import COMMAND, ROOT, press_ctrl_c, served
 
-PAGES = ("overview", "for-kaggle", "for-students")
+PAGES = ("overview", "for-kaggle", "for-students", "for-teachers")
 PATIENCE_MS = 120_000
 
 
@@ -47,7 +47,7 @@ def play_in_browser(page: str, site: object) -> None:
 
 
 def main(*pages: str) -> None:
-    """All three by default. The students' page needs sb3-contrib."""
+    """All four by default. The students' page needs sb3-contrib."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     for name in pages or PAGES:
         page = (ROOT / f"docs/{name}.md").read_text()

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from c4league.arena.schemas import GameRecord
 from c4league.errors import BadRequest, NotSaved
-from c4league.game.position import Position
+from c4league.game.position import Position, Status
 from c4league.game.rules import Rules
 
 DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
@@ -34,7 +34,7 @@ _TABLE = f"""
     );
     PRAGMA user_version = {FORMAT};
 """
-_BY_WINNER = ("draw", "first_wins", "second_wins")
+_BY_WINNER: tuple[Status, ...] = ("draw", "first_wins", "second_wins")
 
 
 class PersonsGame(GameRecord):
