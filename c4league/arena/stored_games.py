@@ -1,6 +1,7 @@
 """The games that a league has stored, each once, as `--records` writes them."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -37,11 +38,12 @@ def picking(texts: list[str], league: League, rules: Rules, best: str | None = N
     gone = {member.id for member in league.pruned(rules)}
     for text in texts:
         name = text.strip().lower().removeprefix(MEMBER_PREFIX)
-        base, searches, _ = name.partition("@")
-        if base not in gone:
+        if (base := re.split("[@~]", name)[0]) in gone:
+            name = re.sub("^([^@]*)~", r"\1@0~", name)
+        else:
             side = resolve(text, league, rules, best=best).side
             name, base = side.name, side.member_id or ""
-        ids |= {base} if base and not searches and "~" not in text else set()
+        ids |= {base} if base and not re.search("[@~]", text) else set()
         names.add(name)
     return lambda side: side.name in names or side.member_id in ids
 
@@ -86,10 +88,10 @@ def _stored(
     """With the agent as A, and the numbers of its pairs that no earlier match had."""
     pairings: dict[tuple[Side, Side], list[Path]] = defaultdict(list)
     for path, a, b in match_files(league, rules):
-        for sides in [each for each in ((a, b), (b, a)) if agent(each[0]) and opponent(each[1])][
-            :1
-        ]:
-            pairings[sides].append(path)
+        if agent(a) and opponent(b):
+            pairings[a, b].append(path)
+        elif agent(b) and opponent(a):
+            pairings[b, a].append(path)
     for (a, _), paths in pairings.items():
         readable = filter(None, map(read_match, paths))
         yield from without_overlaps(each if each.a == a else each.for_b() for each in readable)

@@ -56,6 +56,7 @@ def alias(
         say("The league has no aliases. `c4league alias NAME ID` makes one.")
     for entry in entries:
         problem = f", which can't play: {entry.problem}" if entry.problem else ""
+        problem += ", which is retired" * (entry.id in league.retired())
         state = entry.id or ("unknown" if problem else "removed")
         say(f"{entry.name} is {'now ' * bool(changes)}{state}{problem}.")
         for move in () if changes else reversed(entry.history):

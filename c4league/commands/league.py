@@ -143,6 +143,8 @@ def _ids(league: "League", text: str, undo: bool) -> list[str]:
     if is_pattern(name := text.strip().lower()):
         among = [each for each in ids if each in retired] if undo else ids
         return ids_matching(name, among, "retired member" if undo else "member")
+    if name == "best":
+        raise BadRequest("retire takes ids; `c4league members` shows which one is best")
     name = name if name in ids else league.member(name, field=None).id
     if undo and name not in retired:
         raise BadRequest(f"{name} is not retired")

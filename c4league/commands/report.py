@@ -111,11 +111,9 @@ def prune(
         Delete them. Without it they are only listed.
     """
     from c4league.reports import pruning
-    from c4league.reports.runs import run_named, stored_runs
 
     league = options.open()
-    stored = run_named(stored_runs(league), run)
-    reply = pruning.prune(options.open_for_writing() if yes else league, stored, keep, delete=yes)
+    reply = pruning.prune(options.open_for_writing() if yes else league, run, keep, delete=yes)
     if json:
         print(as_json(reply))
         return

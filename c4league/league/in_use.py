@@ -22,14 +22,22 @@ class Use(BaseModel, frozen=True):
 
 
 @contextlib.contextmanager
+def alone(league: League) -> Iterator[None]:
+    """For pruning, and for whatever comes to depend on a member: one waits for the other."""
+    (league.folder / IN_USE).mkdir(parents=True, exist_ok=True)
+    with (league.folder / IN_USE / "lock").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@contextlib.contextmanager
 def using(league: League, use: Use) -> Iterator[None]:
     """A league that can't be written to gets no note, and can't be pruned either."""
     path = league.folder / IN_USE / f"{uuid.uuid4().hex}.json"
     with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), alone(league):
             for stale in {*path.parent.glob("*.json")} - _held(league).keys():
                 stale.unlink(missing_ok=True)
-            path.parent.mkdir(parents=True, exist_ok=True)
             note = stack.enter_context((draft := path.with_suffix("")).open("xb", buffering=0))
             stack.callback(draft.unlink, missing_ok=True)
             fcntl.flock(note, fcntl.LOCK_EX)

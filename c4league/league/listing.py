@@ -8,7 +8,7 @@ from typing import Any
 
 from c4league.errors import LeagueError
 from c4league.game.rules import USUAL, Rules, one_set
-from c4league.league.card import Member, present_name
+from c4league.league.card import CARD_FILE, Member, present_name
 from c4league.league.entrants import CODE, Entrant, latest_of
 from c4league.league.ratings import Rating, fit_groups
 from c4league.league.results import entrants_records, stored_results
@@ -33,6 +33,8 @@ def list_members(
 ) -> MembersReply:
     """`best` first, then by rating, then the unrated. `latest` drops entrants' older versions."""
     everyone, entrants = league.members(rules, with_retired=True), league.entrants(rules)
+    served = dict.fromkeys(member for _, member in league.held if member.rules == rules)
+    everyone += [member for member in served if not (member.folder / CARD_FILE).exists()]
     listed: list[Member | Entrant] = [*everyone[::-1]]
     listed += latest_of(entrants) if latest else entrants
     replies = _describe(league, rules, listed, everyone, best)

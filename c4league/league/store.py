@@ -231,7 +231,7 @@ class League:
         if member_id in LEVEL_NAMES:
             raise BadRequest(f"the name {member_id} is reserved for the level of that name")
         if member_id in alias_files(self.folder):
-            raise BadRequest(f"the name {member_id} is taken by an alias")
+            raise BadRequest(f"the name {member_id} is taken by an alias, for good")
         if member_id in self._taken_names():
             raise BadRequest(f"the id {member_id} is taken, for good, even if its member has gone")
         self.require_no_entrant(member_id)

@@ -10,6 +10,7 @@ from c4league.game.position import Position
 from c4league.game.rules import one_set, rules_if_given
 from c4league.league import aliases
 from c4league.league.card import Member
+from c4league.league.in_use import alone
 from c4league.league.listing import problem_of
 from c4league.league.store import League
 from c4league.names.resolving import resolve
@@ -48,23 +49,27 @@ def move_alias(league: League, name: str, member: Member) -> None:
     if member.id in league.retired():
         raise BadRequest(f"{member.id} is retired; `c4league retire {member.id} --undo` ends that")
     _require_playable(member)
-    if present := league.aliases().get(name):
-        one_set({f"the alias {name}": present.rules, member.id: member.rules})
-    if member != present:  # Or an undo would go nowhere.
-        aliases.record(league.folder, name, member)
+    with alone(league):
+        member.verify()  # It may just have been pruned.
+        if present := league.aliases().get(name):
+            one_set({f"the alias {name}": present.rules, member.id: member.rules})
+        if member != present:  # Or an undo would go nowhere.
+            aliases.record(league.folder, name, member)
 
 
 def undo_alias(league: League, name: str) -> None:
-    *earlier, _ = _trail(league, name)
-    if not earlier:
-        raise BadRequest(f"the alias {name} has no earlier member to go back to")
-    _require_playable(member := league.member_meant(name, earlier[-1]))
-    aliases.record(league.folder, name, member, undo=True)
+    with alone(league):
+        *earlier, _ = _trail(league, name)
+        if not earlier:
+            raise BadRequest(f"the alias {name} has no earlier member to go back to")
+        _require_playable(member := league.member_meant(name, earlier[-1]))
+        aliases.record(league.folder, name, member, undo=True)
 
 
 def remove_alias(league: League, name: str) -> None:
-    _trail(league, name)
-    aliases.record(league.folder, name, None)
+    with alone(league):
+        _trail(league, name)
+        aliases.record(league.folder, name, None)
 
 
 def describe_alias(league: League, name: str) -> AliasReply:

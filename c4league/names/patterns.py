@@ -12,7 +12,7 @@ from c4league.league.entrants import Entrant
 from c4league.league.store import League
 
 # The characters of ids, with one of *, ? and [; then any search and temperature.
-_PATTERN = re.compile(r"(?=[^@~]*[*?\[])([a-z0-9_*?\[\]!-]{1,200})([@~][^/]*)?")
+_PATTERN = re.compile(r"(?=[^@~]*[*?\[])([a-z0-9_*?\[\]!-]{1,200})([@~][^/]{,50})?")
 
 
 def is_pattern(text: str) -> bool:

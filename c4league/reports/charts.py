@@ -19,20 +19,26 @@ class Point(NamedTuple):
     y: float
     low: float
     high: float
+    bound: str | None = None  # After sweeps, the only end that is known.
 
 
 def chart(curves: Mapping[str, Sequence[Point]], axis: str, quantity: str) -> Markup | None:
     """None if there is nothing to draw."""
-    if not any(curves.values()):
+    if not curves:
         return None
     with matplotlib.rc_context(_STYLE | {"svg.hashsalt": quantity}):  # type: ignore[arg-type]
         figure = Figure(figsize=(8.5, 3.8), layout="constrained")
         axes = figure.subplots()
         for number, (label, points) in enumerate(curves.items()):
-            if points:
-                x, y, low, high = zip(*sorted(points), strict=True)
-                axes.vlines(x, low, high, color=f"C{number}", alpha=0.35)
-                axes.plot(x, y, label=label, color=f"C{number}", marker="o", markersize=3.5)
+            colour, known = f"C{number}", sorted(each[:4] for each in points if not each.bound)
+            x, y, low, high = zip(*known, strict=True) if known else [()] * 4
+            axes.vlines(x, low, high, color=colour, alpha=0.35)
+            axes.plot(x, y, label=label, color=colour, marker="o", markersize=3.5)
+            for each in points:
+                if each.bound == "lower":
+                    axes.plot(each.x, each.low, color=colour, marker="^")
+                elif each.bound == "upper":
+                    axes.plot(each.x, each.high, color=colour, marker="v")
         axes.set(xlabel=AXES[axis], ylabel=quantity)
         axes.xaxis.set_major_locator(MaxNLocator(integer=axis == "number"))
         axes.spines[["top", "right"]].set_visible(False)

@@ -1,5 +1,6 @@
 """A run's figures, from what the league has stored."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ from c4league.league.store import League
 from c4league.reports.findings import findings
 from c4league.reports.measures import Measures
 from c4league.reports.positions import why_none
-from c4league.reports.runs import Ladder, StoredRun, agent_of, evenly
+from c4league.reports.runs import Ladder, StoredRun, agent_of, evenly, trial_of
 from c4league.reports.schemas import Forgetting, RunMember, RunReply, Trend
 from c4league.runtime.stopping import check_stop
 
@@ -34,37 +35,41 @@ class Figures:
 
     def of(self, run: StoredRun, *, may_play: bool = False) -> RunReply:
         """Without `may_play`, a member's play is described only if it has been before."""
-        ranked = self._ladder.ranked(run.active)
-        strongest = ranked[0] if ranked else None
-        compared = run.compared(strongest)
-        watched = sorted({*evenly(run.active, WATCHED), *ranked[:1]}, key=run.active.index)
+        strongest = next(iter(self._ladder.ranked(run.active)), None)
+        others = [member for member in self._ladder.ranked(run.members) if member != strongest]
+        shown = strongest or run.members[-1]  # Its trial stands for the run.
+        trial = [member for member in run.members if trial_of(member) == trial_of(shown)]
+        playable = [member for member in run.active if trial_of(member) == trial_of(shown)]
+        watched = [m for m in playable if m == strongest or m in evenly(playable, WATCHED)]
         points = {m.id: self._point(run, m, number) for number, m in enumerate(run.members, 1)}
-        results, last = self._results_among(run.members), run.members[-1].card
+        results, first, last = self._results_among(run.members), trial[0].card, trial[-1].card
         axis: Literal["cpu_minutes", "number"] = "cpu_minutes" if last.cpu_seconds else "number"
         counted = (self._measures.mistakes(member, measure=False) for member in run.members)
-        trial = points[last.id].trial
-        last_trial = [member for member in run.compared(None) if points[member.id].trial == trial]
         basics: dict[str, Any] = {"learner": last.algorithm, "framework": last.framework}
+        # A parent of the run's own name is an earlier member that isn't in this league.
+        is_own = re.fullmatch(rf"{re.escape(run.name)}-v[0-9]+", first.parent or "")
+        is_borrowed = first.parent or first.imported or "copy_of" in first.settings
         reply = RunReply(
             name=run.name,
             rules=run.rules.name,
             training=run.name in self._training,
             findings=[],
             strongest=strongest.id if strongest else None,
-            rivals=self._rivals(ranked),
-            lead=self.lead(*ranked[:2]) if ranked[1:] else None,
-            trend=self._trend({m: getattr(points[m.id], axis) for m in last_trial}),
+            rivals=self._rivals(strongest, others) if strongest and others else [],
+            lead=self.lead(strongest, others[0]) if strongest and others else None,
+            trend=self._trend({m: getattr(points[m.id], axis) for m in trial}),
             members=[points[member.id] for member in run.present],
             pruned=[point for point in points.values() if point.id in run.pruned],
             axis=axis,
-            compared=[member.id for member in compared],
+            compared=[member.id for member in run.compared(strongest)],
             pairings=pairings_of(results),
             cycles=find_cycles(results),
             forgetting=_forgetting(results, points),
             play=[play for m in watched if (play := self._measures.play(m, measure=may_play))],
             positions=next((each.positions for each in counted if each), 0),
             no_mistakes_because=why_none(self._league, run.rules),
-            began_from=run.members[0].card.parent,
+            began_from=None if is_own else first.parent,
+            from_scratch=not is_borrowed,
             settings=basics | last.network | {"seed": last.seed} | last.settings,
         )
         return reply.model_copy(update={"findings": findings(reply)})
@@ -85,7 +90,7 @@ class Figures:
         return RunMember(
             id=member.id,
             number=number,
-            trial=str(trial) if (trial := member.card.settings.get("trial")) else None,
+            trial=trial_of(member),
             cpu_minutes=member.card.cpu_seconds / 60,
             retired=member.id in run.retired,
             problem=problem,
@@ -98,11 +103,11 @@ class Figures:
         among = self._ladder.results.items()
         return {(ids[a], ids[b]): counts for (a, b), counts in among if a in ids and b in ids}
 
-    def _rivals(self, ranked: Sequence[Member]) -> list[str]:
-        leads = self._ladder.leads_over(ranked[0], ranked[1:]) if ranked[1:] else []
+    def _rivals(self, strongest: Member, others: Sequence[Member]) -> list[str]:
+        """The retired and the pruned too: leaving them out is no evidence."""
         return [
             member.id
-            for member, lead in zip(ranked[1:], leads, strict=True)
+            for member, lead in zip(others, self._ladder.leads_over(strongest, others), strict=True)
             if lead.high >= 0 or lead.bound in ("lower", "neither")
         ]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from c4league.arena.cycles import cycle_in_words
 from c4league.arena.tournament import lead_size
-from c4league.reports.schemas import RunReply
+from c4league.reports.schemas import RunMember, RunReply
 from c4league.reports.tables import elo_cells
 
 MOST_NAMED = 3
@@ -24,6 +24,11 @@ def _strongest(run: RunReply) -> Iterator[str]:
     rated = "" if member.elo_bound == "neither" else f", at {rated} from random"
     if run.lead is None:
         yield f"{member.id} is its only rated member{rated}."
+    elif run.lead.elo < 0:
+        yield (
+            f"Of the members that remain, {member.id} is rated highest{rated}. {run.lead.over} is "
+            "rated higher, but is retired or can't play."
+        )
     elif run.rivals:
         yield (
             f"{member.id} is rated highest{rated}. That it is the strongest is not clear: the "
@@ -44,20 +49,23 @@ def _trend(run: RunReply) -> Iterator[str]:
             "unclear": "The games don't show that it was still improving",
         }[trend.verdict]
         size = "an unknown amount" if trend.elo_bound == "neither" else lead_size(trend)
+        trial = next(each.trial for each in (*run.members, *run.pruned) if each.id == trend.agent)
+        verdict += f" in the trial {trial}" if trial else ""
         yield f"{verdict}: from {trend.over} to {trend.agent}, it changed by {size}."
 
 
 def _mistakes(run: RunReply) -> Iterator[str]:
     everyone = sorted((*run.members, *run.pruned), key=lambda member: member.number)
-    counted = [member for member in everyone if member.mistake_rate is not None]
+    trials = dict[str | None, list[RunMember]]()
+    for member in (each for each in everyone if each.mistake_rate is not None):
+        trials.setdefault(member.trial, []).append(member)
     if run.no_mistakes_because:
         yield f"Mistakes are left out, because {run.no_mistakes_because}."
-    elif counted:
-        first, last = counted[0], counted[-1]
-        later = f", and {last.id} in {last.mistake_rate:.1%}" if counted[1:] else ""
+    for trial, (first, *others) in list(trials.items())[:MOST_NAMED]:
+        later = f", and {others[-1].id} in {others[-1].mistake_rate:.1%}" if others else ""
         yield (
-            f"{first.id} makes a mistake in {first.mistake_rate:.1%} of {run.positions:,} solved "
-            f"positions{later}."
+            f"{f'In {trial}, ' if trial else ''}{first.id} makes a mistake in "
+            f"{first.mistake_rate:.1%} of {run.positions:,} solved positions{later}."
         )
 
 
@@ -79,7 +87,7 @@ def _forgetting(run: RunReply) -> Iterator[str]:
 def _origin(run: RunReply) -> Iterator[str]:
     if run.began_from:
         yield f"It began from {run.began_from}."
-    elif run.axis == "cpu_minutes":
+    elif run.from_scratch:
         yield "It began from random weights."
 
 

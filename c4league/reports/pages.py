@@ -50,7 +50,8 @@ def tournament_page(reply: TournamentReply, agents: Sequence[AgentSpec]) -> str:
     for agent in agents:
         if isinstance(agent, MemberSpec):  # A level's strength isn't that of its member.
             card, standing = agent.member.card, standings[agent.name]
-            point = Point(card.cpu_seconds / 60, standing.elo, standing.elo_low, standing.elo_high)
+            ends = standing.elo_low, standing.elo_high, standing.elo_bound
+            point = Point(card.cpu_seconds / 60, standing.elo, *ends)
             curves[printable(card.run) + agent.name.removeprefix(agent.member.name)].append(point)
     lowest = min(standing.elo_low for standing in reply.ratings)
     span = max(standing.elo_high for standing in reply.ratings) - lowest or 1
@@ -67,7 +68,7 @@ def _curves(reply: ReportReply, axis: str, field: str, scale: float) -> dict[str
     for run in reply.runs:
         for each in map(dict, (*run.members, *run.pruned)):
             if each[field] is not None:
-                values = (scale * each[field + end] for end in ("", "_low", "_high"))
+                y, low, high = (scale * each[field + end] for end in ("", "_low", "_high"))
                 label = printable(f"{run.name} {each['trial'] or ''}".strip())
-                curves[label].append(Point(each[axis], *values))
+                curves[label].append(Point(each[axis], y, low, high, each.get(f"{field}_bound")))
     return curves

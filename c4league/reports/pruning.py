@@ -1,15 +1,18 @@
 """Choosing which of a run's members to delete, and deleting them."""
 
+import math
+
 from pydantic import BaseModel, Field
 
-from c4league.errors import BadRequest
+from c4league.errors import BadRequest, MemberUnloadable
 from c4league.league import aliases
 from c4league.league.card import Member
-from c4league.league.in_use import uses
+from c4league.league.in_use import alone, uses
+from c4league.league.listing import problem_of
 from c4league.league.store import League, bundled_paths
 from c4league.league.titles import award_title, best_id, title_holder
 from c4league.reports.measures import Measures
-from c4league.reports.runs import Ladder, StoredRun
+from c4league.reports.runs import Ladder, StoredRun, run_named, stored_runs, trial_of
 
 
 class PruneReply(BaseModel):
@@ -20,14 +23,26 @@ class PruneReply(BaseModel):
     deleted: bool = Field(description="False if they were only listed.")
 
 
-def prune(league: League, run: StoredRun, keep: int, *, delete: bool) -> PruneReply:
+def prune(league: League, name: str, keep: int, *, delete: bool) -> PruneReply:
     if keep < 1:
         raise BadRequest(f"--keep must be 1 or more, not {keep}: the strongest member stays")
-    kept = _kept(league, run, keep)
+    run = run_named(stored_runs(league), name)
+    ranked = Ladder(league, run.rules).ranked(run.active)
+    if len(ranked) < len(run.active) > keep:
+        raise BadRequest(
+            f"some members of {run.name} have no rating, so the strongest isn't known; "
+            f"`c4league report {run.name}` rates them"
+        )
+    measures, kept = Measures(league, run.rules), _kept(league, run, ranked, keep)
     others = [member for member in run.present if member.id not in kept]
-    size = sum(file.lstat().st_size for member in others for file in member.folder.iterdir())
+    size = _bytes_of(others)
     if delete:
-        _delete(league, run, others)
+        for member in others:  # For the run's curve.
+            measures.mistakes(member, measure=not problem_of(member))
+        with alone(league):  # Measuring took a while.
+            kept |= _protected(league, run)
+            size = _bytes_of(others := [member for member in others if member.id not in kept])
+            _delete(league, run, others)
     return PruneReply(
         run=run.name,
         kept={member.id: kept[member.id] for member in run.present if member.id in kept},
@@ -37,22 +52,34 @@ def prune(league: League, run: StoredRun, keep: int, *, delete: bool) -> PruneRe
     )
 
 
-def _kept(league: League, run: StoredRun, keep: int) -> dict[str, str]:
+def _kept(league: League, run: StoredRun, ranked: list[Member], keep: int) -> dict[str, str]:
     """Those that must stay count toward `keep`. Each further one fills the widest gap."""
-    ranked = Ladder(league, run.rules).ranked(run.active)
-    if len(ranked) < len(run.active) > keep:
-        raise BadRequest(
-            f"some members of {run.name} have no rating, so the strongest isn't known; "
-            f"`c4league report {run.name}` rates them"
-        )
-    kept = {member.id: "the strongest" for member in ranked[:1]} | _protected(league, run)
-    places = {member.id: place for place, member in enumerate(run.members)}
-    kept = {name: why for name, why in kept.items() if name in places and name not in run.pruned}
+    strongest = "the strongest" + " that isn't retired" * any(
+        member.id in run.retired for member in set(run.present) - set(run.active)
+    )
+    whys = {member.id: strongest for member in ranked[:1]} | _protected(league, run)
+    kept = {member: whys[member.id] for member in run.present if member.id in whys}
+    places = {member: place for place, member in enumerate(run.members)}
+
+    def gap(member: Member) -> float:
+        alike = (other for other in kept if trial_of(other) == trial_of(member))
+        return min((abs(places[member] - places[other]) for other in alike), default=math.inf)
+
     for candidates in (run.active, run.present):
-        while len(kept) < keep and (free := [m.id for m in candidates if m.id not in kept]):
-            gaps = {f: min((abs(places[f] - places[k]) for k in kept), default=0) for f in free}
-            kept[max(reversed(free), key=gaps.__getitem__)] = "a spread along the run"
-    return kept
+        while len(kept) < keep and (free := [each for each in candidates if each not in kept]):
+            kept[max(reversed(free), key=gap)] = "a spread along the run"
+    for member in (each for each in run.active if each in kept):
+        try:
+            member.verify()
+        except MemberUnloadable as error:
+            raise BadRequest(f"{error.message}; restore or retire it before pruning") from error
+    if not run.active:
+        raise BadRequest(f"no member of {run.name} has all its files, so none is pruned")
+    return {member.id: why for member, why in kept.items()}
+
+
+def _bytes_of(members: list[Member]) -> int:
+    return sum(file.lstat().st_size for member in members for file in member.folder.glob("*"))
 
 
 def _protected(league: League, run: StoredRun) -> dict[str, str]:
@@ -66,16 +93,14 @@ def _protected(league: League, run: StoredRun) -> dict[str, str]:
         whys = (f"the alias {name}", f"where the alias {name} would go back to")
         for move, why in reversed(list(zip(reversed(moves), whys, strict=False))):
             reasons |= {move.id: why} if move and move.id else {}
-    for view in _views(league):
-        reasons |= {best: "best"} if (best := best_id(view, run.rules)) else {}
-    return reasons
+    holders = filter(None, (title_holder(view, run.rules) for view in _views(league)))
+    bests = filter(None, [best_id(league, run.rules), *(holder.id for holder in holders)])
+    return reasons | dict.fromkeys(bests, "best")
 
 
 def _delete(league: League, run: StoredRun, members: list[Member]) -> None:
     holders = {view: title_holder(view, run.rules) for view in _views(league)}
-    measures = Measures(league, run.rules)
     for member in members:
-        measures.mistakes(member, measure=member in run.active)  # For the run's curve.
         league.prune(member)
     for view, holder in holders.items():  # A title that came too late to count might count now.
         if holder and (now := title_holder(view, run.rules)) != holder:
@@ -84,4 +109,4 @@ def _delete(league: League, run: StoredRun, members: list[Member]) -> None:
 
 def _views(league: League) -> list[League]:
     """`best` may be another member where the bundled ones are left out."""
-    return [League(league.folder, bundled) for bundled in {league.bundled, True}]
+    return [League(league.folder, bundled) for bundled in (True, False)]

@@ -14,7 +14,7 @@ from c4league.league.ratings import Group, Rating, fit_groups
 from c4league.league.results import stored_results
 from c4league.league.store import League
 
-MOST_COMPARED = 12  # They all meet, which takes a few seconds however long the run.
+MOST_COMPARED = 16  # They all meet, which takes a few seconds however long the run.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,14 @@ class StoredRun:
 
     def compared(self, strongest: Member | None) -> list[Member]:
         """A spread that ratings don't change, so that playing its games can't call for others."""
-        chosen = {*evenly(self.active, MOST_COMPARED), strongest}
+        active, step = set(self.active), 1
+        if len(active) <= MOST_COMPARED:
+            return self.active
+        while len(self.members) > step * (MOST_COMPARED - 1):
+            step *= 2  # So a run that grows, or loses a few, keeps most of its pairings.
+        parts = (self.members[start : start + step] for start in range(0, len(self.members), step))
+        firsts = (next((member for member in part if member in active), None) for part in parts)
+        chosen = {*firsts, self.active[-1], strongest}
         return [member for member in self.active if member in chosen]
 
 
@@ -70,6 +77,11 @@ def evenly(members: Sequence[Member], count: int) -> list[Member]:
     """Up to so many, with the first and the last."""
     places = {round(n * (len(members) - 1) / (count - 1)) for n in range(count)}
     return [member for place, member in enumerate(members) if place in places]
+
+
+def trial_of(member: Member) -> str | None:
+    """An imported experiment has several, and each is a line of training by itself."""
+    return str(trial) if (trial := member.card.settings.get("trial")) else None
 
 
 def agent_of(member: Member) -> str:

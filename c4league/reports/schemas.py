@@ -61,9 +61,9 @@ class RunReply(BaseModel):
     rules: str
     training: bool = Field(description="Whether it is still going.")
     findings: list[str] = Field(description="What the figures below say, in sentences.")
-    strongest: str | None = Field(description="The top-rated member; null if none is rated.")
+    strongest: str | None = Field(description="The top-rated one that can play, if any is rated.")
     rivals: list[str] = Field(description="Those that the strongest doesn't clearly lead.")
-    lead: Lead | None = Field(description="The strongest member's, over the second.")
+    lead: Lead | None = Field(description="The strongest member's, over the top-rated other.")
     trend: Trend | None
     members: list[RunMember] = Field(description="In order of training.")
     pruned: list[RunMember] = Field(description="Deleted members, whose games still count.")
@@ -76,6 +76,7 @@ class RunReply(BaseModel):
     positions: int = Field(description="How many the mistakes are counted in.")
     no_mistakes_because: str | None
     began_from: str | None = Field(description="The member whose weights it began with.")
+    from_scratch: bool = Field(description="Whether it is known to have begun from random weights.")
     settings: dict[str, bool | int | float | str | None] = Field(description="Of its last member.")
 
 

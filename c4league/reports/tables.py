@@ -18,13 +18,22 @@ def elo_cells(member: RunMember) -> list[str]:
 
 def members_table(run: RunReply) -> Table:
     counted = any(member.mistake_rate is not None for member in run.members)
-    rows = [["member", "CPU min", "Elo", "95% interval", *["mistakes", "95% interval"] * counted]]
+    timed = run.axis == "cpu_minutes"
+    rows = [
+        [
+            "member",
+            "CPU min" if timed else "trial",
+            "Elo",
+            "95% interval",
+            *["mistakes", "95% interval"] * counted,
+        ]
+    ]
     for member in run.members:
         marks = ["strongest"] * (member.id == run.strongest) + ["retired"] * member.retired
         marks += filter(None, [member.problem])
         name = member.id + "".join(f" ({mark})" for mark in marks)
-        minutes = f"{member.cpu_minutes:.1f}" if run.axis == "cpu_minutes" else "-"
-        rows.append([name, minutes, *elo_cells(member), *_mistake_cells(member) * counted])
+        place = f"{member.cpu_minutes:.1f}" if timed else member.trial or "-"
+        rows.append([name, place, *elo_cells(member), *_mistake_cells(member) * counted])
     return rows
 
 

@@ -10,7 +10,7 @@ from c4league.coach.review import Review, lesson_from_scores
 from c4league.game.rules import USUAL, Rules
 from c4league.league.store import League
 from c4league.reports.figures import Figures
-from c4league.reports.runs import MOST_COMPARED, stored_runs
+from c4league.reports.runs import MOST_COMPARED, StoredRun, stored_runs
 from c4league.solver.lending import borrowed_solver
 from tests.reports.support import LEARNING, own, publish_run, store_score
 from tests.support import publish_copy, publish_untrained
@@ -126,6 +126,39 @@ def test_a_run_that_got_weaker_says_so(league):
     assert (run.strongest, run.rivals, run.trend.verdict) == (early.id, [], "declining")
 
 
+def test_pruning_or_retiring_makes_no_verdict_surer(league):
+    early, middle, late = small_run(league, 3)
+    for a, b, won in ((early, None, 70), (middle, early, 90), (late, middle, 52)):
+        store_score(league, a, b, won)
+    before = figures_of(league)
+    assert (before.rivals, before.trend.verdict) == ([middle.id], "unclear")
+    league.prune(middle)
+    assert figures_of(league).findings == before.findings
+    league.retire(late.id)
+    assert figures_of(league).findings[0].startswith(f"Of the members that remain, {early.id}")
+
+
+@pytest.mark.parametrize(
+    ("card", "origin"),
+    [
+        ({}, ["It began from random weights."]),
+        ({"parent": "theirs-v3"}, ["It began from theirs-v3."]),
+        ({"parent": "mine-v7"}, []),
+        ({"settings": {"copy_of": "theirs-v3"}}, []),
+    ],
+)
+def test_where_a_run_began_is_said_only_if_it_is_known(league, card, origin):
+    publish_untrained(league, "mine", **card)
+    assert [each for each in figures_of(league).findings if "began" in each] == origin
+
+
+def test_a_run_that_grows_keeps_most_of_the_members_that_it_compares(league):
+    members = small_run(league, 40)
+    runs = (StoredRun("mine", members[:size], frozenset(), frozenset()) for size in (39, 40))
+    shorter, longer = (set(run.compared(None)) for run in runs)
+    assert shorter - longer == {members[38]}
+
+
 def test_one_trial_of_an_experiment_forgets_nothing_of_anothers(league):
     first = publish_untrained(league, "mine", settings={"trial": "a"})
     second = publish_copy(league, "mine", first, settings={"trial": "b"})
@@ -133,6 +166,7 @@ def test_one_trial_of_an_experiment_forgets_nothing_of_anothers(league):
     store_score(league, first, None, 70)
     run = figures_of(league)
     assert (run.strongest, run.forgetting, run.trend, run.axis) == (first.id, [], None, "number")
+    assert [each[:13] for each in run.findings[1:3]] == ["In a, mine-v1", "In b, mine-v2"]
 
 
 def test_a_member_whose_files_are_gone_is_shown_as_such(cli, league):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pandas
 import pytest
@@ -9,6 +10,8 @@ import pytest
 from c4league.game.rules import USUAL, Rules
 from c4league.league.in_use import Use, uses, using
 from c4league.league.titles import award_title, best_id
+from c4league.names.aliasing import move_alias
+from c4league.reports.measures import Measures
 from tests.reports.support import own, store_score
 from tests.support import publish_copy, publish_untrained
 
@@ -155,6 +158,30 @@ def test_pruning_spares_the_bundled_members_and_a_run_with_no_ratings(cli, run, 
     assert len(league.ids()) == 2
 
 
+def test_pruning_deletes_nothing_if_a_member_that_would_stay_is_damaged(run, league, members):
+    (members[3].folder / "policy_state.msgpck").write_text("cut short")
+    assert "mine-v4 can't be loaded" in run("prune", "mine", "--keep", 1, "--yes").refusal
+    assert len(league.ids()) == 9
+
+
+def test_pruning_spares_a_member_that_gets_an_alias_meanwhile(run, league, members, monkeypatch):
+    monkeypatch.setattr(Measures, "mistakes", lambda *_, **__: move_alias(league, "a", members[7]))
+    run("prune", "mine", "--keep", 1, "--yes")
+    assert league.ids() == ["mine-v4", "mine-v8"]
+
+
+def test_pruning_spares_the_best_of_the_league_without_the_bundled(cli, league, members):
+    award_title(league, members[0], members[3])
+    reply = cli("prune", "mine", "--keep", 1, "--league", league.folder, "--json").json
+    assert reply["kept"] == {"mine-v1": "best", "mine-v4": "the strongest"}
+
+
+def test_moves_of_an_alias_at_the_same_time_are_all_kept(league, members):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda member: move_alias(league, "live", member), members))
+    assert len(league.entries("_aliases")) == len(members)
+
+
 def test_pruning_an_earlier_holder_leaves_best_alone(run, league, members):
     award_title(league, members[5], members[3])
     award_title(league, members[8], members[3])  # Too late, so it doesn't count.
@@ -180,6 +207,7 @@ def test_stored_games_are_written_once_each_as_records(run, league, tmp_path):
     assert len(written("mine-v2")) == len(written("mine-v*@2")) == len(written("negamax-1")) == 6
     league.prune(second)
     assert len(written("mine-v2")) == 6
+    assert "no stored games" in run("games", "mine-v2~0.5", "--out", "none.jsonl").refusal
     lines = written()
     assert written("mine-v*") == lines
 

@@ -1,13 +1,14 @@
 """Runs, stored games and aliases, on a service of their own league."""
 
 import json
+import shutil
 import threading
 
 import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
-from c4league.league.in_use import Use, using
+from c4league.league.in_use import Use, uses, using
 from c4serve.metrics import MOST_MEMBER_LABELS, Metrics, metrics_page
 from c4serve.settings import ServiceSettings
 from tests.reports.support import LEARNING, own, publish_run
@@ -88,6 +89,13 @@ def test_every_replica_follows_an_alias_and_no_request_fails_or_loads(run, leagu
             run("alias", "next", "mine-v2")
             wait_for(lambda: one.get("/v1/members/mine-v2").json()["aliases"] == ["next"])
             assert served(one) == "mine-v1@0"
+            shutil.rmtree(members[0].folder)
+            listed = one.get("/v1/members").json()["members"][0]
+            assert (listed["id"], listed["best"], bool(listed["problem"])) == (
+                "mine-v1",
+                True,
+                True,
+            )
         finally:
             done.set()
             asking.join()
@@ -98,6 +106,12 @@ def test_every_replica_follows_an_alias_and_no_request_fails_or_loads(run, leagu
         two.get("/v1/move?agent=negamax-2")
         assert metric(two, "moves_total", member="mine-v2") == before + 2
         assert metric(two, "moves_total", member="negamax") == 1
+
+
+def test_a_member_that_a_service_has_pinned_is_in_use(league, members):
+    with replica_of(league, "mine-v1"):
+        assert [use.members for use in wait_for(lambda: uses(league))] == [["mine-v1"]]
+    assert uses(league) == []
 
 
 def test_moves_have_a_bounded_number_of_labels_with_room_for_what_is_deployed():

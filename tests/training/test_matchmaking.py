@@ -7,11 +7,13 @@ import pytest
 from c4league.agents.kinds import MemberSpec, RandomSpec
 from c4league.errors import MemberUnloadable
 from c4league.game.rules import USUAL
+from c4league.league.in_use import uses
 from c4league.league.store import League
 from c4league.league.titles import title_holder
 from c4train.league.standing import Standing
 from c4train.play.pool import LINE_UP, Opponent, Pool
 from tests.support import SMALL, metrics, publish_untrained
+from tests.training.support import league_run
 
 
 def results(**scores):
@@ -93,3 +95,14 @@ def test_an_untrained_member_is_found_exploitable(cli, tmp_path, ray_address):
         target.id,
         target,
     )
+
+
+def test_a_live_run_keeps_its_members_in_use_and_a_pruned_one_is_still_a_parent(league):
+    opponent = publish_untrained(league, "theirs")
+    run = league_run(league, opponents=[opponent.id])
+    with run.claim():
+        (use,) = uses(league)
+    assert (use.runs, use.members, uses(league)) == (["mine", "mine-x"], [opponent.id], [])
+    first, last = (publish_untrained(league, "mine", run_id=run.record.id) for _ in range(2))
+    league.prune(last)
+    assert (run.members(), run.latest_member().id) == ([first], last.id)

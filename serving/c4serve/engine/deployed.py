@@ -10,6 +10,7 @@ from c4league.errors import LeagueError
 from c4league.league.aliases import alias_files
 from c4league.league.card import Member
 from c4league.league.checkpoint import read_network
+from c4league.league.in_use import Use, using
 from c4league.league.store import warn_once
 from c4league.nets.compiled import Network
 from c4serve.engine.kernels import Kernels
@@ -40,6 +41,13 @@ class Deployed:
         self._switch(*self._read()[:2])
 
     async def follow(self, moved: Callable[[], None]) -> None:
+        """Meanwhile it keeps `prune` from a member that is pinned by its id."""
+        with contextlib.ExitStack() as stack:
+            if (best := self.settings.best) in replace(self._league, bundled=False).ids():
+                stack.enter_context(using(self._league, Use(by="a service", members=[best])))
+            await self._follow(moved)
+
+    async def _follow(self, moved: Callable[[], None]) -> None:
         seen, wait = None, 0
         while True:
             with contextlib.suppress(OSError):  # A shared disk may be away for a moment.

@@ -10,11 +10,9 @@ import socket
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from typing import Any
 
 from c4league.errors import BadRequest, RunFailed
-from c4league.league.in_use import Use, using
 from c4league.runtime import cluster
 from c4serve import DRAIN_SECONDS, REPLICA_CPUS
 from c4serve.host.proxy import choose_proxy
@@ -36,10 +34,6 @@ def run_server(settings: ServiceSettings, port: int, address: str | None) -> Non
         cluster.require_reachable(address)
     print("Starting...", flush=True)
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
-        if settings.best in replace(settings.league, bundled=False).ids():
-            stack.enter_context(
-                using(settings.league, Use(by="a service", members=[settings.best]))
-            )
         if address is None:
             choose_proxy(settings.host, stack.enter_context(watched_folder()), settings.replicas)
             _shield_ray_from_signals()

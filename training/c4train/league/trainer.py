@@ -38,9 +38,9 @@ class LeagueTrainer(Trainer[LeagueRun]):
 
         # The league folder, not a checkpoint, knows all that was published.
         earlier = [*filter(None, [run.origin]), *run.members()]
-        self._parent = earlier[-1] if earlier else None
-        if self._parent is not None:  # A checkpoint, if there is one, is loaded over this.
-            take_weights(algorithm.get_policy(), self._parent)
+        self._parent = run.latest_member() or run.origin
+        if earlier:  # A checkpoint, if there is one, is loaded over this.
+            take_weights(algorithm.get_policy(), earlier[-1])
             if run.settings.learner == "ppo":
                 algorithm.env_runner_group.sync_weights()
         for member in [*earlier, *run.members(run.exploiters_name)]:

@@ -78,6 +78,12 @@ class PublishingRun(Run[S]):
             or (member.card.run_id is None and member.id in (self.record.unmarked_members or ()))
         ]
 
+    def latest_member(self) -> Member | None:
+        """The next one's parent, even if it has been pruned."""
+        pruned = [each for each in self.league.pruned() if each.card.run_id == self.record.id]
+        own = (each for each in (*self.members(), *pruned) if each.card.run == self.name)
+        return max(own, key=lambda member: member.card.published, default=None)
+
     def require_usable(self, spec: AgentSpec, flag: str) -> None:
         """An opponent that was retired since the run began doesn't stop it from resuming."""
         if spec.address:

@@ -39,7 +39,7 @@ class RestoredTrainer(Trainer[RestoredRun]):
         totals, rate, published = self.totals, win_rate(outcomes), None
         totals.games = totals.episodes = totals.episodes + outcomes.total()
         if is_last or totals.iteration % CHECKPOINT_EVERY == 0:
-            parent = next(reversed(self.run.members()), None)
+            parent = self.run.latest_member()
             policy, last = self.algorithm.get_policy(MAIN), is_last and self.pace.progress() >= 1
             published = publish_and_rate(self.run, totals, policy, parent, last)
         return {
