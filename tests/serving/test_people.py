@@ -65,6 +65,12 @@ def test_games_are_counted_for_people_once_each_and_written_out(keeping, cli, le
     assert "would replace" in cli("games", "--people", *over).refusal
 
 
+def test_the_documents_example_is_kept(keeping):
+    post = keeping.get("/openapi.json").json()["paths"]["/v1/games"]["post"]
+    example = post["requestBody"]["content"]["application/json"]["example"]
+    assert keeping.post("/v1/games", json=example).status_code == 201
+
+
 def test_a_game_that_is_not_legal_and_finished_is_refused(keeping):
     for change, status, cause in (
         ({"moves": "414141"}, 422, "isn't finished"),

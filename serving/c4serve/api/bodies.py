@@ -196,7 +196,7 @@ class MatchPage(Body):
 
 
 class GameBody(RulesBody):
-    model_config = _example(moves="4141414", agent="beginner", side=1)
+    model_config = _example(moves="4141414", agent="negamax-2", side=1)
 
     moves: Annotated[Any, _described_as(_TEXT, _LIST)] = Field(description="The whole game.")
     agent: str

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 def people_routes(settings: ServiceSettings, moves: Moves, metrics: Metrics) -> APIRouter:
-    router = APIRouter(prefix="/v1", tags=["people"])
+    router = APIRouter(prefix="/v1", tags=["people"], include_in_schema=settings.keep_games)
     store, lane = PeoplesGames(settings.state), Lane("games", 2, MOST_WAITING, metrics)
 
     def require_keeping() -> None:
