@@ -1,5 +1,6 @@
 import ipaddress
 import os
+import sys
 
 import psutil
 import pytest
@@ -21,9 +22,11 @@ def is_loopback(host):
 def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tmp_path):
     home, pinned = tmp_path / "home", bundled_league().members()[0]
     home.mkdir()
+    (stray := home / "numba.py").write_text("raise SystemExit('a stray file was imported')")
+    command = [sys.executable, "-P", *COMMAND[1:]]  # As the installed command, which has no `-m`.
     variables = outside_ray(HOME=str(home), **watch_variables(tmp_path))
 
-    with served(COMMAND, "--best", pinned.id, cwd=home, env=variables) as (process, client):
+    with served(command, "--best", pinned.id, cwd=home, env=variables) as (process, client):
         assert client.get("/v1/move").json()["agent"] == f"{pinned.id}@1000"
         assert client.get("/v1/members").json()["members"][0]["id"] == pinned.id
         family = [process, *process.children(recursive=True)]
@@ -38,13 +41,13 @@ def test_the_service_keeps_to_loopback_and_after_kill_9_its_port_serves_again(tm
         process.wait()  # Or leaving this block would end its children, the watchdog too.
 
     variables["RAY_SERVE_ENABLE_HA_PROXY"] = "0"
-    with served(COMMAND, port=client.base_url.port, cwd=home, env=variables) as (process, client):
+    with served(command, port=client.base_url.port, cwd=home, env=variables) as (process, client):
         assert [each for each in family if alive(each)] == []
         assert named(process, "haproxy.cfg") == []
         check_stops_after_requests_in_flight(process, client, process.terminate)
         assert process.stdout.read() == ""
     assert outside_hosts(tmp_path) == set()
-    assert list(home.iterdir()) == []
+    assert list(home.iterdir()) == [stray]
 
 
 def test_an_extra_node_runs_tasks_and_leaves_no_worker(ray_address):

@@ -19,7 +19,7 @@ import numpy as np
 
 from c4league.accuracy.table_lines import Line, read_lines, read_text
 from c4league.arena.openings import LONGEST as LONGEST_OPENING
-from c4league.errors import BadRequest, LeagueError, quoted
+from c4league.errors import BadRequest, LeagueError, OverLimit, quoted
 from c4league.game.bitboard import Boards, Ints, unpacked
 from c4league.game.history import find_history
 from c4league.game.notation import read_position
@@ -28,6 +28,7 @@ from c4league.game.rules import SIDES, USUAL, Rules, one_set, read_rules, rules_
 from c4league.game.schemas import OUTCOMES
 
 BUNDLED_SET = Path(__file__).with_name("positions.tsv")
+MOST_STARTS = 200_000  # Reading so many takes about 300 MB.
 FULL_COLUMN = -100
 UNLABELLED = -101  # In each column of a position that came without their scores.
 EMPTY_BOARD_OUTCOMES = {USUAL: [-1, -1, 0, 1, 0, -1, -1]}
@@ -119,10 +120,13 @@ def _spelling(rules: Rules) -> _Spelling:
     )
 
 
-def read_labelled(path: Path, rules: Rules | None = None) -> LabelledSet:
+def read_labelled(
+    path: Path, rules: Rules | None = None, *, as_starts: bool = False
+) -> LabelledSet:
     """In the file's order, repeats included. Only a match's games leave theirs out.
 
-    With no `rules`, they are those that the file names, or else the usual ones.
+    With no `rules`, they are those that the file names, or else the usual ones. `as_starts` is for
+    openings: any finished game then gives its positions, and there is a limit to them.
     """
     text = read_text(path)
     headed = {
@@ -147,8 +151,10 @@ def read_labelled(path: Path, rules: Rules | None = None) -> LabelledSet:
             entry = (
                 _table_entry(rules, line, two_digits)
                 if line.cells
-                else _json_entry(rules, line.text)
+                else _json_entry(rules, line.text, 0 if as_starts else LONGEST_OPENING)
             )
+            if as_starts and entry.position.status != "playing" and entry.position.moves:
+                entry = entry._replace(opening=entry.opening or 0)
             new, labels = [entry.position], [UNLABELLED] * rules.columns
             if entry.opening is None:
                 labels = _checked_scores(entry)
@@ -159,6 +165,10 @@ def read_labelled(path: Path, rules: Rules | None = None) -> LabelledSet:
             hint = ". If it is a heading, put # before it" * (line is lines[0] and bool(line.cells))
             raise BadRequest(f"{path}, line {line.number}: {error.message}{hint}") from error
         positions += new
+        if as_starts and len(positions) > MOST_STARTS:
+            raise OverLimit(
+                f"{path} passes the limit of {MOST_STARTS:,} openings at line {line.number:,}"
+            )
         scores += [labels] * len(new)
         sources += [Source(path, line.number, each.moves, score) for each in new]
     if not positions:
@@ -276,7 +286,7 @@ def _table_entry(rules: Rules, line: Line, two_digits: str | None) -> _Entry:
     return _Entry(read_position(rules, re.sub(",0+$", "", cells[0])), cells[1:])
 
 
-def _json_entry(rules: Rules, line: str) -> _Entry:
+def _json_entry(rules: Rules, line: str, usual_opening: int) -> _Entry:
     """As Kaggle's players share them: {"board": [...], "move score": [...]}."""
     try:
         record = {key.strip().lower(): value for key, value in json.loads(line).items()}
@@ -295,7 +305,7 @@ def _json_entry(rules: Rules, line: str) -> _Entry:
     position = read_position(rules, **{form: record[form]})
     if scores is None and form == "moves" and is_game:
         # A match's record. One that doesn't give its opening's length may have had the longest.
-        if type(opening := record.get("opening", LONGEST_OPENING)) is not int:
+        if type(opening := record.get("opening", usual_opening)) is not int:
             raise BadRequest(f'"opening" must be a number of moves, not {quoted(opening)}')
         return _Entry(position, [], opening)
     written = ["[...]" if isinstance(each, list | dict) else str(each) for each in scores or ()]

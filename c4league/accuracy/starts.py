@@ -10,7 +10,7 @@ from c4league.game.rules import Rules
 
 
 def read_openings(given: str | os.PathLike[str] | None, rules: Rules) -> Openings | None:
-    """A match's record gives each position in which a player had to choose."""
+    """A finished game gives each position in which a player had to choose."""
     if given is None:
         return None
     if isinstance(given, str) and given.lower() in ("random", "none"):
@@ -19,5 +19,5 @@ def read_openings(given: str | os.PathLike[str] | None, rules: Rules) -> Opening
         raise BadRequest(
             f"openings are random, none or a file, and there is no file {quoted(str(given), 200)}"
         )
-    positions = read_labelled(path, rules).positions()
+    positions = read_labelled(path, rules, as_starts=True).positions()
     return tuple({(p.mover, p.occupied): p.moves or "" for p in positions}.values())

@@ -108,6 +108,11 @@ class Entry:
                 if len(alike := by_name[name := name_from(stem(path))]) > 1:
                     names = " and ".join(each.name for each in alike[:5])
                     raise BadRequest(f"{names} would share the name {name}; rename or remove one")
+                if path.name == MAIN:
+                    raise BadRequest(
+                        f"if its folder is one bot, leave out --each; or else name {MAIN} after "
+                        "its author"
+                    )
                 outcomes[path] = self.take(HandedIn(path, name if name in _NOBODYS_NAMES else None))
             except BadRequest as error:
                 outcomes[path] = printable(error.message)

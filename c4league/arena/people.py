@@ -11,7 +11,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from c4league.arena.schemas import GameRecord
-from c4league.errors import BadRequest, NotSaved
+from c4league.errors import BadRequest, NotSaved, Overloaded
 from c4league.game.position import Position, Status
 from c4league.game.rules import Rules
 
@@ -19,7 +19,8 @@ DEFAULT_STATE = Path("runs/.matches")  # No run can have that name.
 FILE = "games.sqlite"
 FORMAT = 1
 MOST_GAMES = 500_000  # Under 100 MB. A full store refuses more, so that nobody can flush it.
-MOST_AGENTS_LISTED = 1000
+MOST_AGENTS_LISTED, GAMES_A_PAGE = 1000, 1000
+BUSY_SECONDS = 5
 PERSON = "person"
 
 _TABLE = f"""
@@ -94,22 +95,27 @@ class PeoplesGames:
             return PeopleReply(agents=[AgainstAgent(**row) for row in rows])
 
     def records(self, rules: Rules) -> Iterator[PersonsGame]:
-        """The oldest first. All are read at once, so that a slow reader holds up no service."""
+        """The oldest first, a page at a time, so that a slow reader holds up no service."""
         if not (self.folder / FILE).exists():
             raise BadRequest(
-                f"there are no people's games in {self.folder}; give the --state of a service "
-                "that was started with --keep-games"
+                f"there are no people's games in {self.folder}; give the --state folder of a "
+                "service that was started with --keep-games"
             )
-        with self._opened("rw") as database:
-            query = "SELECT * FROM games WHERE rules = ? ORDER BY rowid"
-            return map(_record, database.execute(query, [rules.name]).fetchall())
+        query, last = "SELECT rowid, * FROM games WHERE rowid > ? AND rules = ? ORDER BY rowid", 0
+        while True:
+            with self._opened("rw") as database:
+                rows = database.execute(query, (last, rules.name)).fetchmany(GAMES_A_PAGE)
+            if not rows:
+                return
+            last = rows[-1]["rowid"]
+            yield from map(_record, rows)
 
     @contextlib.contextmanager
     def _opened(self, mode: str) -> Iterator[sqlite3.Connection]:
         path = self.folder / FILE
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            database = sqlite3.connect(f"{path.as_uri()}?mode={mode}", uri=True)
+            database = sqlite3.connect(f"{path.as_uri()}?mode={mode}", BUSY_SECONDS, uri=True)
             with contextlib.closing(database), database:
                 database.row_factory = sqlite3.Row
                 if (stored := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
@@ -118,6 +124,8 @@ class PeoplesGames:
                     database.executescript(_TABLE)
                 yield database
         except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise Overloaded(f"another program is holding {FILE}; try again") from error
             cause = getattr(error, "strerror", None) or error
             raise NotSaved(f"{FILE} in the --state folder can't be used: {cause}") from error
 

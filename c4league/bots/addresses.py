@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 from c4league.agents.base import Agent, OneAtATime
 from c4league.agents.kinds import MOVE_SECONDS, SPARE_SECONDS, AgentSpec
 from c4league.bots.asking import configuration_for, leads_to, observation_of
-from c4league.bots.clock import spare_after, too_slow
 from c4league.bots.known import Known
 from c4league.errors import AgentFailed, BadRequest, Forfeit, quoted
 from c4league.game.position import Position
@@ -76,19 +75,19 @@ class ConnectXAgent(OneAtATime):
     def __init__(self, spec: AddressSpec) -> None:
         self.rules, self._spec, self._address = spec.rules, spec, spec.address
         self.faults_shown = spec.known.said
-        self._hangs = spec.known.hangs(spec.move_time, spec.spare_time)
+        self._patience = spec.known.patience(spec.move_time, spec.spare_time)
         self._was_late, self._spare = False, spec.spare_time
         self._after: Position | None = None  # Its last move, unless that was a fault.
 
     def new_game(self) -> None:
         if self._after:
-            self._hangs.game_ended()
-        self._after, self._spare = None, self._spec.spare_time
+            self._patience.game_ended()
+        self._after, self._spare = None, self._patience.spare_time
 
     def move(self, position: Position, seed: int) -> int:
         from anyio.from_thread import start_blocking_portal
 
-        self._hangs.require_awake(self._address)
+        self._patience.require_awake(self._address)
         if not (self._after and leads_to(self._after, position)):
             self.new_game()
         self._after, question = None, _question(position, self._spec.move_time, self._spare)
@@ -121,7 +120,7 @@ class ConnectXAgent(OneAtATime):
             raise Forfeit(f"{self._address} sent no action, but {said}{advice}")
         action = reply["action"]
         if action == "DeadlineExceeded":
-            raise self._too_slow()
+            raise self._patience.timed_out(self._address)
         if isinstance(action, str) and action.startswith(KAGGLES_CRASH):
             crash = quoted(action.removeprefix(KAGGLES_CRASH), 200)
             raise Forfeit(f"{self._address} crashed: {crash}")
@@ -164,13 +163,9 @@ class ConnectXAgent(OneAtATime):
                 raise Forfeit(f"{self._address} {failure}: {cause}") from error
         self._was_late = scope.cancel_called or time.monotonic() - asked >= allowed
         if self._was_late:
-            raise self._too_slow()
-        self._spare = spare_after(self._spare, time.monotonic() - asked, self._spec.move_time)
+            raise self._patience.timed_out(self._address)
+        self._spare = self._patience.moved(self._spare, time.monotonic() - asked)
         return status, body
-
-    def _too_slow(self) -> Forfeit:
-        self._hangs.add(self._spec.move_time + self._spec.spare_time)
-        return too_slow(self._address, self._spec.move_time, self._spec.spare_time)
 
 
 @functools.cache

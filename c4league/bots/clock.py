@@ -2,60 +2,79 @@
 
 import threading
 import time
-from typing import Any
+from dataclasses import dataclass, field
 
 from c4league.errors import Forfeit
 
-HANGS_IN_A_ROW = 3
-SECONDS_LOST = 300  # In all. It stops a bot that hangs in only some of its games.
+# Timeouts in a row. One opponent may keep leading it into one fault, which says nothing of others.
+ENDS_A_MATCH, ENDS_ALL_MATCHES = 3, 5
+SECONDS_LOST = 300  # In all. A bot that hangs only now and then plays on, but its hangs cost less.
 REST = 9  # Times what its hangs have cost, so they take a tenth of the time at most, and ever less.
 SHORTEST_REST = 600
 FORGIVEN_AFTER = 24 * 3600
 
 
+@dataclass
 class Hangs:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._in_a_row, self._count, self._lost = 0, 0, 0.0
-        self._rests_until = self._latest = 0.0
+    """One bot's, under one clock, in all of this process's matches."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Hangs, ()  # Another machine has another clock.
+    in_a_row: int = 0
+    lost: float = 0.0
+    latest: float = 0.0
+    rests_until: float = 0.0
+    most_spare_used: float = 0.0  # By a game that was still in time.
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Patience:
+    """With one loaded bot, which plays one match."""
+
+    def __init__(self, hangs: Hangs, move_time: float, spare_time: float) -> None:
+        self._hangs, self._move_time, self._spare_time = hangs, move_time, spare_time
+        self._rests_until = 0.0
 
     def require_awake(self, name: str) -> None:
-        if time.monotonic() < self._rests_until:
-            games = f"{self._count} game{'s' * (self._count != 1)}"
+        if time.monotonic() < max(self._rests_until, self._hangs.rests_until):
             raise Resting(
-                f"{name} ran out of time in {games}, so for now it forfeits without being asked",
+                f"{name} keeps running out of time, so for now it forfeits without being asked",
                 cause="timeout",
             )
 
+    @property
+    def spare_time(self) -> float:
+        """For a new game."""
+        if self._hangs.lost < SECONDS_LOST:
+            return self._spare_time
+        return min(self._spare_time, round(2 * self._hangs.most_spare_used + 1))
+
+    def moved(self, spare: float, seconds: float) -> float:
+        """What is left of a game's spare time after a move that took so long."""
+        if seconds > self._move_time:
+            spare, hangs = max(0, spare - (seconds - self._move_time)), self._hangs
+            hangs.most_spare_used = max(hangs.most_spare_used, self.spare_time - spare)
+        return spare
+
     def game_ended(self) -> None:
         """In time."""
-        self._in_a_row = 0
+        self._hangs.in_a_row = 0
 
-    def add(self, seconds: float, unattended: bool = False) -> None:
+    def timed_out(self, name: str, unattended: bool = False) -> Forfeit:
         """Where nobody watches, it rests after each hang."""
-        with self._lock:
-            if (now := time.monotonic()) > self._latest + FORGIVEN_AFTER:
-                self._in_a_row, self._count, self._lost = 0, 0, 0.0
-            self._in_a_row, self._count = self._in_a_row + 1, self._count + 1
-            self._lost, self._latest = self._lost + seconds, now
-            if self._in_a_row >= HANGS_IN_A_ROW or self._lost >= SECONDS_LOST:
-                self._rests_until = now + max(SHORTEST_REST, REST * self._lost)
+        hangs, spare = self._hangs, self.spare_time
+        with hangs.lock:
+            if (now := time.monotonic()) > hangs.latest + FORGIVEN_AFTER:
+                hangs.in_a_row, hangs.lost = 0, 0.0
+            hangs.in_a_row, hangs.latest = hangs.in_a_row + 1, now
+            hangs.lost += self._move_time + spare
+            if hangs.in_a_row >= ENDS_A_MATCH:
+                self._rests_until = now + max(SHORTEST_REST, REST * hangs.lost)
+            if hangs.in_a_row >= ENDS_ALL_MATCHES:
+                hangs.rests_until = self._rests_until
             elif unattended:
-                self._rests_until = now + REST * self._lost
+                hangs.rests_until = now + REST * hangs.lost
+        more = f", and the {spare:g} spare seconds of its game" if spare else ""
+        return Forfeit(f"{name} took over {self._move_time:g} s for a move{more}", cause="timeout")
 
 
 class Resting(Forfeit):
     """The bot wasn't asked."""
-
-
-def too_slow(name: str, move_time: float, spare_time: float) -> Forfeit:
-    spare = f", and the {spare_time:g} spare seconds of its game" if spare_time else ""
-    return Forfeit(f"{name} took over {move_time:g} s for a move{spare}", cause="timeout")
-
-
-def spare_after(spare: float, seconds: float, move_time: float) -> float:
-    """What is left of a game's spare time after a move that took so long."""
-    return spare if seconds <= move_time else max(0, spare - (seconds - move_time))

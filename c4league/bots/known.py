@@ -9,7 +9,7 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-from c4league.bots.clock import Hangs
+from c4league.bots.clock import Hangs, Patience
 from c4league.bots.memory import Memory
 from c4league.bots.submissions import freeze
 from c4league.runtime.printable import printable
@@ -34,9 +34,10 @@ class Known:
         sent = ("sources", "memory", "has_loaded", "warnings")
         return Known, (), {name: getattr(self, name) for name in sent}
 
-    def hangs(self, move_time: float, spare_time: float) -> Hangs:
-        """With more time, it may do better."""
-        return self._hangs.setdefault((move_time, spare_time), Hangs())
+    def patience(self, move_time: float, spare_time: float) -> Patience:
+        """Its hangs are kept for each clock: with more time, it may do better."""
+        hangs = self._hangs.setdefault((move_time, spare_time), Hangs())
+        return Patience(hangs, move_time, spare_time)
 
     def warn(self, name: str, reported: list[Any]) -> None:
         for cause in (printable(str(each)[:LONGEST_WARNING]) for each in reported):

@@ -14,7 +14,7 @@ from c4league.game.rules import Rules
 # "game": a copy must be shown its game from the empty board.
 # "process": likewise, and what it keeps is outside its own code, so it plays one game at a time.
 Memory = Literal["none", "harmless", "game", "process"]
-KEEPS_ITS_GAME = "keeps its own record of the game"
+KEEPS_ITS_GAME = "may keep its own record of the game"
 
 GAMES = 4
 OPENINGS = 6

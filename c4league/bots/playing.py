@@ -13,7 +13,6 @@ from c4league import limits
 from c4league.agents.base import OneAtATime
 from c4league.bots import idle
 from c4league.bots.asking import crash, full_configuration, leads_to, legal_action, observation_of
-from c4league.bots.clock import spare_after, too_slow
 from c4league.bots.memory import KEEPS_ITS_GAME, TOLD_SECONDS
 from c4league.bots.process import POLL_SECONDS, BotProcess
 from c4league.bots.programs.sources import KAGGLES_FOLDER
@@ -51,7 +50,7 @@ class FileBot(OneAtATime):
         self.rules, self._spec, self._name, self._known = spec.rules, spec, spec.name, spec.known
         told = min(spec.move_time, TOLD_SECONDS) if on_trial else spec.move_time
         self._configuration = full_configuration(spec.rules, told)
-        self._hangs = self._known.hangs(spec.move_time, spec.spare_time)
+        self._patience = self._known.patience(spec.move_time, spec.spare_time)
         self.faults_shown = self._known.said
         self._lock, self._quiet, self._is_on_trial = threading.Lock(), quiet, on_trial
         self._process: BotProcess | None = None
@@ -85,7 +84,7 @@ class FileBot(OneAtATime):
 
     def move(self, position: Position, seed: int) -> int:
         with self._turn():
-            self._hangs.require_awake(self._name)
+            self._patience.require_awake(self._name)
             if not self._is_running:
                 self._games = []
             is_new, self._is_new_game = self._is_new_game, False
@@ -124,7 +123,7 @@ class FileBot(OneAtATime):
 
     def _end_games(self) -> None:
         if self._is_running and any(game.after for game in self._games):
-            self._hangs.game_ended()
+            self._patience.game_ended()
         self._games = [] if self._is_used else self._games
 
     def _live_game(self, position: Position) -> _Game | None:
@@ -146,20 +145,24 @@ class FileBot(OneAtATime):
     def _join(self, position: Position, seed: int) -> _Game:
         """A game of which the bot has seen nothing, though it may be well under way."""
         missed = position.ply >= 2 and self._spec.needs_empty_board
-        self._hangs.require_awake(self._name)  # The trial may have found a hang.
+        self._patience.require_awake(self._name)  # The trial may have found a hang.
         if self._games and self._is_used and self._memory == "none":
             copy = self._games[-1].copy
             self._make_room()
-            return _Game(copy, self._spec.spare_time)
+            return _Game(copy, self._patience.spare_time)
         game = self._begin(0 if self._is_steady or missed else seed)
         if missed and position.moves is None:
             game.is_whole = False
         elif missed:
             self._replay(game, position.so_far()[position.ply % 2 : -1])
-        if not game.is_whole and KEEPS_ITS_GAME not in self._known.said:
-            self._known.said.add(KEEPS_ITS_GAME)
-            logger.warning("%s", f"{self._name} {_ASTRAY}, so it may answer worse than in a game")
+        if not game.is_whole:
+            self._say_once(f"{_ASTRAY}, so it may answer worse than in a game")
         return game
+
+    def _say_once(self, remark: str) -> None:
+        if remark not in self._known.said:
+            self._known.said.add(remark)
+            logger.warning("%s %s", self._name, remark)
 
     def _replay(self, game: _Game, positions: list[Position]) -> None:
         """Show it each of its turns. Each is followed here by the position after its move."""
@@ -187,9 +190,12 @@ class FileBot(OneAtATime):
         }
         began = time.monotonic() - game.loading
         reply = self._ask(request, spec.move_time + game.spare - game.loading, "crashed")
-        game.spare = spare_after(game.spare, time.monotonic() - began, spec.move_time)
+        game.spare = self._patience.moved(game.spare, time.monotonic() - began)
         game.loading = 0.0
-        action = legal_action(self._name, reply.get("action", "nothing"), position, first=0)
+        if (answer := reply.get("action", "nothing")) == "None":
+            answer = 0
+            self._say_once("returned None, which is played as action 0, as on Kaggle")
+        action = legal_action(self._name, answer, position, first=0)
         game.after = position.play(action)
         self._games.append(game)
         return action
@@ -205,7 +211,7 @@ class FileBot(OneAtATime):
         most = 1 if self._memory == "process" else 2 * self._spec.games_at_once - 1
         if self._games and (len(self._games) >= most or self._is_crowded):
             del self._games[0]
-            self._hangs.game_ended()
+            self._patience.game_ended()
 
     def _loaded(self, seed: int, seconds: float | None = None) -> _Game:
         """A fresh copy, within these seconds or else on its game's clock."""
@@ -217,9 +223,9 @@ class FileBot(OneAtATime):
         path = f"{KAGGLES_FOLDER}/main.py" if process.launch.confined else str(process.launch.file)
         configuration = self._configuration | {"__raw_path__": path}
         request = {"do": "load", "copy": copy, "seed": seed, "configuration": configuration}
-        began = time.monotonic()
+        began, spare = time.monotonic(), self._patience.spare_time
         try:
-            reply = self._ask(request, seconds or spec.move_time + spec.spare_time, _UNLOADABLE)
+            reply = self._ask(request, seconds or spec.move_time + spare, _UNLOADABLE)
         except Forfeit as fault:
             self._is_used = True
             if process.has_loaded and fault.cause == "error":  # Some set-up works only once.
@@ -236,10 +242,11 @@ class FileBot(OneAtATime):
         if called != "agent" and spec.function is None:
             other = "agent" if reply.get("has_agent") else "FUNCTION"
             file = self._name if self._name.endswith(".py") else "FILE.py"
+            how = "enter it as" if process.launch.confined else "say"
             self._which = (
-                f"; its last callable, {called}, was called; for another, say {file}:{other}"
+                f"; its last callable, {called}, was called; for another, {how} {file}:{other}"
             )
-        return _Game(copy, spec.spare_time, time.monotonic() - began)
+        return _Game(copy, spare, time.monotonic() - began)
 
     def _ready_process(self) -> BotProcess:
         """With no game going, it has nothing left of earlier ones."""
@@ -274,8 +281,7 @@ class FileBot(OneAtATime):
                 raise ChildProcessError("it was closed")
             reply = process.ask(request, seconds)
         except TimeoutError:
-            self._hangs.add(spec.move_time + spec.spare_time, spec.unattended)
-            raise too_slow(self._name, spec.move_time, spec.spare_time) from None
+            raise self._patience.timed_out(self._name, spec.unattended) from None
         except ChildProcessError as error:
             raise Forfeit(f"{self._name} {failed}: {error}") from None
         if "sources" in reply and not process.launch.confined:

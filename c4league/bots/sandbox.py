@@ -24,14 +24,15 @@ _OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg")
 _OF_THE_SYSTEM = ("/bin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _THREADS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 
-# By machine: seccomp's name for it, the number of `socket`, and the calls that are refused. Those
-# hold memory that no limit counts (memfd_create, shmget, semget, msgget), or reach the user's keys
-# (add_key, request_key, keyctl).
+# By machine: seccomp's name for it, the numbers of `socket` and `mmap`, and the calls that are
+# refused. Those hold memory that no limit counts (memfd_create, shmget, semget, msgget), or reach
+# the user's keys (add_key, request_key, keyctl).
 _CALLS = {
-    "x86_64": (0xC000003E, 41, (319, 29, 64, 68, 248, 249, 250)),
-    "aarch64": (0xC00000B7, 198, (279, 194, 190, 186, 217, 218, 219)),
+    "x86_64": (0xC000003E, 41, 9, (319, 29, 64, 68, 248, 249, 250)),
+    "aarch64": (0xC00000B7, 198, 222, (279, 194, 190, 186, 217, 218, 219)),
 }
 _CALLS_EVERYWHERE = (425, 447)  # io_uring_setup, which would get round this; and memfd_secret.
+_SHARED_MEMORY = 0x21  # MAP_SHARED and MAP_ANONYMOUS: it can be held where no limit counts it.
 _AF_VSOCK = 40  # It leads out of a virtual machine, whatever the network namespace.
 
 
@@ -66,6 +67,7 @@ def confining(folder: Path, calls: int) -> list[str]:
     command = [*outer, bwrap, "--unshare-all", "--unshare-user", "--disable-userns"]
     command += ["--die-with-parent", "--cap-drop", "ALL", "--seccomp", str(calls)]
     command += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
+    command += ["--dev-bind", "/dev/full", "/dev/zero"]  # It reads alike, but can't be mapped.
     for place in WRITABLE:
         command += ["--size", str(limits.SANDBOX_DISK_BYTES // len(WRITABLE)), "--tmpfs", place]
     command += _mounts(own)  # After /tmp, since Python may be there.
@@ -101,14 +103,16 @@ def environment() -> dict[str, str]:
 
 def call_filter() -> int:
     """A descriptor from which bubblewrap reads a seccomp program. The caller closes it."""
-    machine, socket_call, refused = _CALLS[platform.machine()]
-    load, if_equal, if_at_least, give = 0x20, 0x15, 0x35, 0x06
+    machine, socket_call, mmap_call, refused = _CALLS[platform.machine()]
+    load, keep_bits, if_equal, if_at_least, give = 0x20, 0x54, 0x15, 0x35, 0x06
     allow, refuse = (give, 0, 0, 0x7FFF0000), (give, 0, 0, 0x00050000 | errno.ENOSYS)
     # Each is an operation, how many to skip if true and if false, and a value.
     program = [(load, 0, 0, 4), (if_equal, 1, 0, machine), refuse]
     program += [(load, 0, 0, 0), (if_at_least, 0, 1, 0x40000000), refuse]  # The x32 numbers.
     for call in (*refused, *_CALLS_EVERYWHERE):
         program += [(if_equal, 0, 1, call), refuse]
+    program += [(if_equal, 0, 5, mmap_call), (load, 0, 0, 40), (keep_bits, 0, 0, _SHARED_MEMORY)]
+    program += [(if_equal, 0, 1, _SHARED_MEMORY), refuse, allow]
     program += [(if_equal, 0, 3, socket_call), (load, 0, 0, 16), (if_equal, 0, 1, _AF_VSOCK)]
     reading, writing = os.pipe()
     with os.fdopen(writing, "wb") as pipe:

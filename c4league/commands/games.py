@@ -78,9 +78,10 @@ def games(
     every = zip(itertools.chain([first], found), counter, strict=False)
     write_atomically(out, (record.as_line().encode() for record, _ in every))
     reply = GamesWritten(rules=board.name, games=next(counter), out=str(out))
+    wrote = f"Wrote {reply.games:,} game{'s' * (reply.games > 1)} on {board}"
     if is_stream(out):  # Not into a pipe that has just had the games themselves.
-        print(f"Wrote {reply.games:,} games.", file=sys.stderr)
+        print(f"{wrote}.", file=sys.stderr)
     elif json:
         print(as_json(reply))
     else:
-        say(f"Wrote {reply.games:,} games on {board} to {out}, as JSON Lines.")
+        say(f"{wrote} to {out}, as JSON Lines.")

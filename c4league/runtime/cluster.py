@@ -13,7 +13,8 @@ import socket
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -132,6 +133,7 @@ def connect(
         yield ray.get_runtime_context().gcs_address
         return
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+    options["job_config"] = _job_without_our_folder()
     try:
         with _shielding() if shielded else contextlib.nullcontext():
             if address is None:
@@ -225,6 +227,20 @@ def _start_local(cpus: int, tensorflow: bool, options: dict[str, Any]) -> None:
     except Exception as error:  # On a very busy machine, Ray's time-out is a bare Exception.
         cause = str(error).strip().partition("\n")[0]
         raise RunFailed(f"Ray didn't start: {cause}") from error
+
+
+def _job_without_our_folder() -> Any:
+    """Ray has its workers import from the current folder, where anybody's numba.py may lie."""
+    from ray.job_config import JobConfig
+
+    class OnlyOurs(list[str]):
+        def extend(self, folders: Iterable[str]) -> None:
+            ours = {str(Path(entry).absolute()) for entry in sys.path}
+            super().extend(folder for folder in folders if folder in ours)
+
+    job = JobConfig()
+    job._py_driver_sys_path = OnlyOurs()
+    return job
 
 
 def _leave_out_unused_services() -> None:

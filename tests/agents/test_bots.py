@@ -188,7 +188,7 @@ def test_a_bot_remembers_each_of_the_games_that_it_plays_at_once():
         ("time.sleep(600)", "timeout", "over 1.5 s"),
         ("return 7", "illegal_move", "returned 7, but actions are 0 to 6"),
         ("return True", "illegal_move", "returned True"),
-        ("return", "illegal_move", "returned None"),
+        ("return []", "illegal_move", "returned []"),
     ],
 )
 def test_a_fault_costs_one_game_and_its_cause_is_shown(cli, fault, cause, said):

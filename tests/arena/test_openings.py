@@ -95,7 +95,7 @@ def test_a_files_openings_are_played_from_both_seats_and_not_stored(cli):
     ],
 )
 def test_bad_flags_are_refused(cli, flags, cause):
-    Path("over").write_text("1212121\n")
+    Path("over").write_text("12121212\n")
     Path("good").write_text("44\n")
     assert cause in cli("tournament", "random", "negamax-1", *flags).refusal
 

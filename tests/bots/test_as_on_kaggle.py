@@ -72,6 +72,7 @@ def agent(obs):
         time.sleep(1.6)
     return int(obs.remainingOverageTime < 0.5) + int(obs.remainingOverageTime < 1)
 """
+NONE_AT_FIRST = f"def agent(obs): return {PICK} if obs.step > 3 else None"
 RUNNER = """
 import json, sys
 from kaggle_environments import make
@@ -109,7 +110,7 @@ def paths(tmp_path_factory):
         name: written(folder / name, source, order="", other_order="")
         if isinstance(source, str)
         else source
-        for name, source in (sources | {"slow": SLOW}).items()
+        for name, source in (sources | {"slow": SLOW, "none": NONE_AT_FIRST}).items()
     }
 
 
@@ -138,9 +139,16 @@ def test_a_bot_that_plays_there_makes_the_same_moves(name, paths, on_kaggle, cap
     assert (len(on_kaggle[name][0][0]) > 6, caplog.text) == (True, "")
 
 
+def test_none_is_played_as_it_is_there_with_one_warning(paths, on_kaggle, caplog):
+    assert here(own(paths["none"]))[0] == on_kaggle["none"]
+    assert on_kaggle["none"][0][1]
+    assert ["returned None" in each for each in caplog.messages] == [True]
+
+
 @pytest.mark.parametrize("name", FAILS)
-def test_a_bot_that_fails_there_forfeits_at_the_same_move(name, paths, on_kaggle):
+def test_a_bot_that_fails_there_forfeits_at_the_same_move(name, paths, on_kaggle, caplog):
     games, fault = here(own(paths[name]))
+    assert "plays here" not in caplog.text
     assert games == on_kaggle[name]
     assert FAILS[name][1] in fault.message
 

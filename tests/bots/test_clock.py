@@ -45,38 +45,50 @@ def test_a_bot_that_hangs_game_after_game_stops_being_asked_by_anybody(hanging, 
     with ThreadPoolExecutor(2) as threads:
         faults = list(threads.map(match, range(20)))
     assert {fault.cause for fault in faults} == {"timeout"}
-    assert len((tmp_path / "hangs").read_text()) in (3, 4)
+    assert len((tmp_path / "hangs").read_text()) in (5, 6)
     assert ["without being asked" in each for each in caplog.messages] == [False, True]
     with closing(hanging.with_spare_time(5).load()) as bot:
         assert bot.move(EMPTY, 0) == 0
 
 
 def test_a_game_in_time_ends_a_row_of_hangs(hanging, monkeypatch):
-    monkeypatch.setattr(clock, "HANGS_IN_A_ROW", 2)
+    monkeypatch.setattr(clock, "ENDS_A_MATCH", 2)
     with closing(hanging.load()) as bot:
         faults = [game_of(bot, seat)[1] for seat in (1, 0, 1, 0)]
     assert [fault and fault.cause for fault in faults] == ["timeout", None] * 2
 
 
-@pytest.mark.parametrize(("every", "most_minutes"), [(1, 5), (2, 10), (10, 10)])
-def test_hangs_cost_a_long_tournament_minutes(monkeypatch, every, most_minutes):
-    """580 games, with a second between them, and 70 seconds for a hang."""
-    now, lost, hangs = 0.0, 0, clock.Hangs()
+def tournament(monkeypatch, hangs_in):
+    """29 matches of 20 games, at Kaggle's clock. Gives the minutes lost and the unasked games."""
+    now, hangs, unasked = 0.0, clock.Hangs(), 0
     monkeypatch.setattr(clock, "time", type("Clock", (), {"monotonic": lambda: now}))
-    for game in range(580):
-        now += 1
-        try:
-            hangs.require_awake("bot")
-        except Forfeit:
-            continue
-        if game % every:
-            hangs.game_ended()
-        else:
-            now, lost = now + 70, lost + 70
-            hangs.add(70)
-    assert 3 * 70 <= lost <= 60 * most_minutes
-    now += 3600
-    hangs.require_awake("bot")
+    for match in range(29):
+        patience = clock.Patience(hangs, 2, 60)
+        for game in range(20):
+            try:
+                patience.require_awake("bot")
+            except Forfeit:
+                unasked += 1
+                continue
+            if hangs_in(match, game):
+                now += 2 + patience.spare_time
+                patience.timed_out("bot")
+            else:
+                patience.moved(patience.spare_time, 2.5)
+                patience.game_ended()
+    lost, now = now / 60, now + 7200
+    patience.require_awake("bot")
+    return lost, unasked
+
+
+@pytest.mark.parametrize(("every", "unasked"), [(1, 575), (2, 0), (10, 0)])
+def test_hangs_cost_a_long_tournament_minutes(monkeypatch, every, unasked):
+    lost, forfeited = tournament(monkeypatch, lambda _, game: game % every == 0)
+    assert (3 < lost < (25 if every == 2 else 10), forfeited) == (True, unasked)
+
+
+def test_hanging_against_one_opponent_forfeits_no_game_against_another(monkeypatch):
+    assert tournament(monkeypatch, lambda match, _: match == 4)[1] == 17
 
 
 def test_a_stop_ends_the_wait_for_a_bot_and_the_wait_for_a_turn(tmp_path):

@@ -53,6 +53,8 @@ def test_it_has_no_network_no_secrets_and_none_of_our_files(tmp_path, monkeypatc
             f"socket.create_connection({server.getsockname()}, 5)",
             f"socket.socket(socket.AF_UNIX).connect({name!r})",
             f"open({str(secret)!r})",
+            "__import__('mmap').mmap(-1, 4096)",
+            "__import__('mmap').mmap(os.open('/dev/zero', os.O_RDWR), 4096)",
             f"open({str(tmp_path / 'planted')!r}, 'w')",
             f"os.listdir({str(tmp_path / 'frozen')!r})",
             f"open({str(ROOT / 'c4league/limits.py')!r})",

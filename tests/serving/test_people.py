@@ -35,7 +35,10 @@ def test_without_the_flag_nothing_is_kept(client):
     assert client.get("/v1/rules").json()["keeps_games"] is False
 
 
-def test_games_are_counted_for_people_once_each_and_written_out(keeping, cli, league, tmp_path):
+def test_games_are_counted_for_people_once_each_and_written_out(
+    keeping, cli, league, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(people, "GAMES_A_PAGE", 3)
     ratings = keeping.get("/v1/members").json()
     bodies = [WON, WON | {"moves": "d1 a1 d2 a2 d3 a3 d4"}, *[WON | {"id": "secret-token"}] * 8]
     bodies += [WON | {"side": 2}, {"moves": DRAWN_GAME, "agent": "TOY-v1", "side": 2}]
@@ -96,6 +99,10 @@ def test_a_full_or_damaged_store_loses_nothing_and_says_why(keeping, monkeypatch
     assert [sent(token).status_code for token in "abca"] == [201, 201, 403, 201]
     assert summary(keeping) == [("negamax-1", 2, 2, 0, 0)]
     database = sqlite3.connect(keeping.file)
+    monkeypatch.setattr(people, "BUSY_SECONDS", 0)
+    database.execute("BEGIN EXCLUSIVE")
+    assert sent("a").status_code == 503  # So the page sends it again.
+    database.rollback()
     database.execute("PRAGMA user_version = 2")
     database.close()
     assert "later release" in sent("d").text

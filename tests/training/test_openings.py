@@ -11,7 +11,7 @@ from c4league.game.rules import USUAL
 from c4league.nets.designs import ResidualDesign
 from c4league.runtime import frameworks
 from c4train.league.sparring import Sparring
-from c4train.play.given_openings import draw_openings
+from c4train.play.given_openings import draw_openings, read_openings
 from c4train.play.pool import Opponent
 from c4train.search.runner import Runner, play_round
 from tests.support import DRAWN_GAME, random_weights
@@ -98,6 +98,18 @@ def test_a_resumed_run_reads_the_file_again_or_else_its_copy(league, records):
     league_run(league, resume=True).begin()
     records.unlink()
     assert league_run(league, resume=True).openings.split() == ["4453", "44"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["4141414", '{"moves": "4141414", "side": 1}', '{"moves": "4141414", "first": 1, "second": 2}'],
+)
+def test_any_finished_game_gives_its_positions_up_to_a_limit(records, line, monkeypatch):
+    records.write_text(line)
+    assert read_openings(records, USUAL).splitlines() == ["4141414"[:ply] for ply in range(7)]
+    monkeypatch.setattr("c4league.accuracy.labelled.MOST_STARTS", 6)
+    with pytest.raises(BadRequest, match="limit of 6 openings at line 1"):
+        read_openings(records, USUAL)
 
 
 def test_openings_that_cant_be_used_are_refused_before_anything_starts(league, records):

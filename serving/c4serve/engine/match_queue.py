@@ -24,6 +24,7 @@ from c4serve.engine.proofs import for_a_match
 from c4serve.errors import Forbidden, MatchUnreadable
 
 MOST_UNFINISHED = 16
+MOST_WITH_ENTRANTS = 4  # That run at once.
 MOST_HELD = 64  # With those that have ended and wait for room on the disk.
 MOST_LISTED = 200
 RULES_REMEMBERED = 100_000  # Of matches, or each poll of the list would read every file.
@@ -52,7 +53,7 @@ class MatchQueue:
         self._rules_of = functools.lru_cache(RULES_REMEMBERED)(lambda each: self.get(each).rules)
         self._lock = threading.RLock()
         # The second is for matches with an entrant, which may hang.
-        self._threads = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._threads = ThreadPoolExecutor(1), ThreadPoolExecutor(MOST_WITH_ENTRANTS)
 
     def start(self, plan: MatchPlan, match_id: str | None = None) -> MatchState:
         """If that id has been started before, this gives its state and starts nothing."""

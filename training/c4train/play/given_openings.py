@@ -5,21 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from c4league import limits
 from c4league.game.rules import Rules
 
 COPY = "openings.txt"  # In the run's folder, where its workers read it: each position's moves.
-MOST_POSITIONS = 1_000_000
 MOST_SHARE = 0.5  # The other games keep the usual openings, or it would forget the rest.
 GAMES_A_VISIT = 1000  # A position starts at most one in so many, so a short file has less share.
 
 
 def read_openings(path: Path, rules: Rules) -> str:
-    """The copy's text. A match's record gives each position in which a player had to choose."""
+    """The copy's text. A finished game gives each position in which a player had to choose."""
     from c4league.accuracy.labelled import read_labelled
 
-    labelled = read_labelled(path, rules)
-    limits.require_within(len(labelled.boards), MOST_POSITIONS, "positions in --openings")
+    labelled = read_labelled(path, rules, as_starts=True)
     return "".join(dict.fromkeys(f"{position.moves}\n" for position in labelled.positions()))
 
 
