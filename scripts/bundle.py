@@ -16,7 +16,8 @@ from c4league.agents.kinds import MemberSpec
 from c4league.arena.ladder import baselines, rate_newcomer
 from c4league.arena.tournament import Tournament
 from c4league.league.card import Member
-from c4league.league.store import BUNDLED_FOLDER, MANIFEST, League
+from c4league.league.contents import BUNDLED_FOLDER, MANIFEST
+from c4league.league.store import League
 from c4league.league.titles import best_member
 from c4league.runtime.files import read_json
 

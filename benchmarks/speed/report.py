@@ -11,7 +11,8 @@ from pathlib import Path
 from cyclopts import run
 
 from c4league.league.card import CARD_FILE
-from c4league.league.store import MEASURES, League
+from c4league.league.contents import MEASURES
+from c4league.league.store import League
 
 TIMES = 10
 

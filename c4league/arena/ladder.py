@@ -14,6 +14,7 @@ from c4league.arena.statistics import estimate_elo
 from c4league.errors import AgentFailed, MemberUnloadable
 from c4league.game.rules import Rules
 from c4league.league.card import Member
+from c4league.league.contents import warn_once
 from c4league.league.matches import (
     Match,
     Pair,
@@ -24,7 +25,7 @@ from c4league.league.matches import (
 )
 from c4league.league.ratings import fit_groups, fit_ratings
 from c4league.league.results import stored_results
-from c4league.league.store import League, warn_once
+from c4league.league.store import League
 from c4league.league.titles import award_title, best_id, record_move, title_holder, top_rated
 
 RATING_GAMES = 400

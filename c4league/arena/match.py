@@ -19,8 +19,8 @@ from c4league.arena.statistics import PAIR_SCORES, Sprt, estimate_elo
 from c4league.errors import AgentFailed, BadRequest
 from c4league.game.position import Status
 from c4league.game.rules import Rules, one_set
+from c4league.league.contents import warn_once
 from c4league.league.matches import Clock, Evidence, Match, Pair, pair_counts
-from c4league.league.store import warn_once
 from c4league.runtime.printable import printable
 
 DEFAULT_GAMES = 200

@@ -16,7 +16,7 @@ def require_output(
     path: Path, flag: str, inputs: Iterable[Path], agents: Sequence["AgentSpec"]
 ) -> None:
     """Refuse a file that can't be written, or that would harm an input or an agent's own files."""
-    from c4league.league.store import BUNDLED_FOLDER, MANIFEST
+    from c4league.league.contents import BUNDLED_FOLDER, MANIFEST
 
     require_writable(path, flag)
     members = [agent.member.folder for agent in agents if agent.member]

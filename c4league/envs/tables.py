@@ -20,7 +20,8 @@ from c4league.game.drawing import draw
 from c4league.game.games import Games
 from c4league.game.observation import sides_of
 from c4league.game.rules import Rules, rules_if_given
-from c4league.league.store import League, warn_once
+from c4league.league.contents import warn_once
+from c4league.league.store import League
 from c4league.names.given import AgentLike, rules_of, spec_of
 from c4league.names.levels import require_quick
 from c4league.nets.inputs import PUBLIC_LAYOUTS, layouts

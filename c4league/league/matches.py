@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BaseModel, Field, field_serializer
 
 from c4league.game.rules import USUAL, Rules
 from c4league.league.card import MEMBER_PREFIX, present_name
-from c4league.league.store import MATCHES, League, warn_once
+from c4league.league.contents import MATCHES, warn_once
+from c4league.league.store import League
 from c4league.runtime.files import read_json, write_atomically
 
 HalfPoints: TypeAlias = Annotated[int, Field(ge=0, le=2)]

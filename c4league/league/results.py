@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from c4league.game.rules import USUAL, Rules
 from c4league.league.card import Member
+from c4league.league.contents import MATCHES
 from c4league.league.matches import (
     Clock,
     HalfPoints,
@@ -20,7 +21,7 @@ from c4league.league.matches import (
     warn_unreadable,
     without_overlaps,
 )
-from c4league.league.store import MATCHES, League
+from c4league.league.store import League
 from c4league.runtime.files import read_json
 
 # For two names in alphabetical order, `pair_counts` of their distinct games, for the first name.

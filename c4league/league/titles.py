@@ -16,8 +16,9 @@ from pydantic import BaseModel
 from c4league.errors import MemberUnloadable, UnknownAgent
 from c4league.game.rules import Rules
 from c4league.league.card import Member
+from c4league.league.contents import TITLES, bundled_paths, warn_once
 from c4league.league.results import stored_results
-from c4league.league.store import TITLES, League, bundled_paths, warn_once
+from c4league.league.store import League
 from c4league.runtime.files import read_json, write_atomically
 
 _FILE_NAME = re.compile(r"[0-9]{8}T[0-9]{12}-(.+)\.json")

@@ -17,9 +17,10 @@ from c4league.agents.styles import NEVER, Style
 from c4league.errors import BadRequest, LeagueError, UnknownAgent, quoted
 from c4league.game.rules import USUAL, Rules
 from c4league.league.card import Member
+from c4league.league.contents import BUNDLED_FOLDER
 from c4league.league.results import stored_results
 from c4league.league.schemas import Level
-from c4league.league.store import BUNDLED_FOLDER, League
+from c4league.league.store import League
 from c4league.league.titles import best_member
 from c4league.runtime.files import read_json
 from c4league.solver import book

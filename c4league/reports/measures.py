@@ -22,7 +22,8 @@ from c4league.coach.review import lesson_from_scores
 from c4league.errors import AgentFailed, MemberUnloadable
 from c4league.game.rules import Rules
 from c4league.league.card import Member, sha256_of
-from c4league.league.store import MEASURES, League, warn_once
+from c4league.league.contents import MEASURES, warn_once
+from c4league.league.store import League
 from c4league.reports.positions import positions_file
 from c4league.reports.schemas import KindOfMistake, Play
 from c4league.runtime.files import read_json, write_atomically

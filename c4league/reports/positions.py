@@ -7,7 +7,8 @@ from c4league.accuracy.labelled import BUNDLED_SET
 from c4league.game.bitboard import column_bits, safe_moves
 from c4league.game.position import Position
 from c4league.game.rules import USUAL, Rules
-from c4league.league.store import MEASURES, League
+from c4league.league.contents import MEASURES
+from c4league.league.store import League
 from c4league.names.levels import has_perfect
 from c4league.runtime.files import write_atomically
 from c4league.solver import MAX_SCORE

@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field
 from c4league.errors import BadRequest, MemberUnloadable
 from c4league.league import aliases
 from c4league.league.card import Member
+from c4league.league.contents import bundled_paths
 from c4league.league.in_use import alone, uses
 from c4league.league.listing import problem_of
-from c4league.league.store import League, bundled_paths
+from c4league.league.store import League
 from c4league.league.titles import award_title, best_id, title_holder
 from c4league.reports.measures import Measures
 from c4league.reports.runs import Ladder, StoredRun, run_named, stored_runs, trial_of

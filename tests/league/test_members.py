@@ -16,8 +16,9 @@ from c4league.game.position import as_boards
 from c4league.game.rules import USUAL
 from c4league.league.card import LEVEL_NAMES
 from c4league.league.checkpoint import load_network
+from c4league.league.contents import BUNDLED_FOLDER, bundled_paths
 from c4league.league.matches import Match, Pair, store_match
-from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
+from c4league.league.store import League
 from c4league.league.titles import award_title
 from c4league.names.levels import STYLES
 from c4league.runtime.files import temporary_beside

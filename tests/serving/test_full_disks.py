@@ -9,7 +9,8 @@ import pytest
 from c4league.agents.kinds import MctsSpec, NegamaxSpec, RandomSpec
 from c4league.arena.match import plan_match
 from c4league.game.rules import USUAL
-from c4league.league.store import MATCHES, League
+from c4league.league.contents import MATCHES
+from c4league.league.store import League
 from c4serve.engine.match_queue import MatchQueue
 from c4serve.errors import Forbidden
 from tests.support import started, wait_for

@@ -24,7 +24,8 @@ from c4league.game.rules import Rules
 from c4league.game.samples import sample_boards
 from c4league.league.card import Member, Training
 from c4league.league.checkpoint import read_network
-from c4league.league.store import MATCHES, RETIRED, TITLES, League, bundled_paths
+from c4league.league.contents import MATCHES, RETIRED, TITLES, bundled_paths
+from c4league.league.store import League
 from c4league.nets.compiled import Network
 from c4league.runtime.files import write_atomically
 

@@ -10,8 +10,8 @@ from c4league.errors import LeagueError
 from c4league.league.aliases import alias_files
 from c4league.league.card import Member
 from c4league.league.checkpoint import read_network
+from c4league.league.contents import warn_once
 from c4league.league.in_use import Use, using
-from c4league.league.store import warn_once
 from c4league.nets.compiled import Network
 from c4serve.engine.kernels import Kernels
 from c4serve.engine.lanes import Lane

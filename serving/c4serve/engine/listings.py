@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 from c4league.arena.stored_games import RecordsReply, Result, anyone, page_of_records, picking
 from c4league.game.rules import USUAL, Rules
 from c4league.league.card import CARD_FILE
+from c4league.league.contents import MATCHES, MEASURES, RETIRED, TITLES
 from c4league.league.entrants import ENTRANTS
 from c4league.league.in_use import uses
 from c4league.league.listing import describe_member, list_members, list_rules
 from c4league.league.schemas import LevelsReply, MemberReply, MembersReply, RulesReply
-from c4league.league.store import MATCHES, MEASURES, RETIRED, TITLES, League
+from c4league.league.store import League
 from c4league.names.resolving import implied_rules, list_levels
 from c4league.reports.figures import Figures
 from c4league.reports.runs import StoredRun, run_named, stored_runs

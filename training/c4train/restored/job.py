@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 from c4league.agents.kinds import MemberSpec
 from c4league.errors import BadRequest
 from c4league.league.card import Member
-from c4league.league.store import BUNDLED_FOLDER, League, bundled_paths
+from c4league.league.contents import BUNDLED_FOLDER, bundled_paths
+from c4league.league.store import League
 from c4league.names.resolving import resolve
 from c4train.play.run import PublishingRun
 from c4train.restored.settings import RestoredOpponentSettings
