@@ -52,7 +52,7 @@ def import_(
         parts, as in planes=opponent+empty+mover,channels=last,start=bottom,value=first. By
         default, an ONNX file's is found by trying, and a checkpoint's is open-spiel.
     force
-        Keep the layout even though the network does far better in another.
+        Keep the layout even though the network does far better in another, or its value is misread.
     """
     from c4league.exchange.importing.locate import folder_of, is_member, is_onnx, locate_state
     from c4league.game.rules import rules_if_given
@@ -128,6 +128,8 @@ def _say_member(reply: "ImportReply") -> None:
         f"{tactics.threats_blocked} of {half} forced blocks; random play gets about "
         f"{tactics.by_chance // 2} of each."
     )
+    for doubt in reply.doubts:
+        say(doubt)
 
 
 def _say_run(reply: "RunImportReply") -> None:
@@ -142,6 +144,8 @@ def _say_run(reply: "RunImportReply") -> None:
         say(f"Skipped {each.path}: {each.cause}.")
     before = f", which had {reply.already_in} of these already" if reply.already_in else ""
     say(f"Imported {len(reply.members)} into the run {reply.run}{before}.")
+    for doubt in reply.doubts:
+        say(doubt)
     say_new_best(reply.new_best)
     say(f"`c4league report {reply.run}` shows what it learnt.")
 

@@ -16,11 +16,13 @@ class Tactics(BaseModel):
     threats_blocked: int
     by_chance: int = Field(description="How many a random legal move solves.")
     other_layouts: dict[str, int] = Field(description="How many it solves in each that fits.")
+    likelier_layout: str | None = Field(description="One in which it does clearly better.")
     better_layout: str | None = Field(description="One in which it does far better.")
 
 
 class ImportReply(MemberReply):
     tactics: Tactics
+    doubts: list[str] = Field(description="Signs that it is misread, as sentences.")
     new_best: str | None = Field(description="The member that took `best` in its rating games.")
 
 
@@ -34,6 +36,7 @@ class RunImportReply(BaseModel):
     members: list[MemberReply] = Field(description="The new ones, in order of training.")
     already_in: int = Field(description="How many of its policies the run had before.")
     skipped: list[Skipped]
+    doubts: list[str] = Field(description="Signs that its last policy is misread, as sentences.")
     new_best: NewBest
 
 

@@ -37,6 +37,7 @@ CHOICES = {
     "order": ("rows", "columns"),
     "value": tuple(VALUE_SIGNS),
     "draw": DRAW_PLACES,
+    "range": ("-1..1", "0..1"),
 }
 
 
@@ -48,13 +49,19 @@ class Encoding:
     order: str = "rows"  # Which of the board's axes comes first.
     value: str = "mover"  # Whose it is.
     draw: str = "middle"  # In a head of three outcomes. Of the other two, the win is the earlier.
+    range: str = "-1..1"  # Of a value that is one number.
 
     def __str__(self) -> str:
-        usual = replace(self, value="mover", draw="middle")
-        parts = [f"{part}={getattr(self, part)}" for part in CHOICES]
-        of_value = parts[3:4] * (self.value != usual.value) + parts[4:] * (self.draw != usual.draw)
-        seen = [self.name] if self.name else [f"planes={'+'.join(self.planes)}", *parts[:3]]
-        return ",".join([*seen, *of_value])
+        parts = {part: getattr(self, part) for part in CHOICES}
+        shown = [] if self.name else ["channels", "start", "order"]
+        shown += [part for part, value in parts.items() if value != getattr(self.seeing, part)]
+        planes = self.name or f"planes={'+'.join(self.planes)}"
+        return ",".join([planes, *(f"{part}={parts[part]}" for part in shown)])
+
+    @property
+    def seeing(self) -> "Encoding":
+        """Without what it says of the value."""
+        return Encoding(self.planes, self.channels, self.start, self.order)
 
     @property
     def name(self) -> str | None:
@@ -70,6 +77,14 @@ class Encoding:
     def outcome_weights(self) -> Floats:
         """[3, 1]: from the probabilities of three outcomes to a value."""
         return np.insert(np.array([[1], [-1]], np.float32), DRAW_PLACES.index(self.draw), 0, axis=0)
+
+    def movers_values(self, head: Floats, turns: np.ndarray | int) -> Floats:
+        """From a network's own values [B, 1], or its outcomes' probabilities [B, 3], to [B]."""
+        if head.shape[1] == 3:
+            head = head @ self.outcome_weights
+        elif self.range == "0..1":
+            head = 2 * head - 1
+        return np.asarray(head[:, 0] * np.take(VALUE_SIGNS[self.value], turns)).clip(-1, 1)
 
     def cells(self, rules: Rules) -> np.ndarray:
         """In its full shape: each number's place in the planes, as `tables` gives them."""

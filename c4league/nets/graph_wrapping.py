@@ -80,6 +80,8 @@ def wrapped(model: onnx.ModelProto, feed: Feed, outputs: Outputs) -> bytes:
     logits, value = _answers(build, model, inputs, feed, outputs)
     if outputs.outcomes:
         value = build("MatMul", value, encoding.outcome_weights)
+    elif encoding.range == "0..1":
+        value = build("Sub", build("Mul", value, 2.0), 1.0)
     if encoding.value != "mover":
         as_first, as_second = map(float, VALUE_SIGNS[encoding.value])
         value = build("Mul", value, build("Where", build.second_to_move(), as_second, as_first))

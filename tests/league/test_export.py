@@ -210,7 +210,7 @@ def test_a_bot_plays_its_members_rules_and_no_others(cli, league, tmp_path, text
     ("nodes", "cause"),
     [
         ([constant("axis", 1), ("CumSum", ["logits", "axis"], "new", {"reverse": 1})], "reverse=1"),
-        ([("Cos", ["logits"], "wave"), ("Round", ["wave"], "new")], "operators Cos, Round"),
+        ([("Cos", ["logits"], "wave"), ("Tan", ["wave"], "new")], "operators Cos, Tan"),
     ],
 )
 def test_what_a_bot_cannot_do_is_refused_by_name(nodes, cause):
@@ -233,6 +233,6 @@ def test_a_bot_runs_the_usual_layers_and_names_an_operator_that_it_lacks():
         return bot_of(USUAL, traced(layers, torch.zeros(2, 2, 6, 7)), "pettingzoo")
 
     assert column_for(bot(), "4455") in (3, 6)
-    layers.append(nn.Hardswish())
-    with pytest.raises(BadRequest, match="operators HardSwish"):
+    layers.register_forward_hook(lambda _layers, _seen, logits: logits.sin())
+    with pytest.raises(BadRequest, match="operators Sin"):
         bot()

@@ -78,6 +78,9 @@ FROM_TORCH = {
     "normalize": lambda x: functional.normalize(x) + x.floor() % 3 + x.prod(1, keepdim=True),
     "einsum": lambda x: torch.einsum("bcij,bdij->bcd", x, x),
     "activations": nn.Sequential(nn.PReLU(4), nn.Mish(), nn.GELU("tanh"), nn.Hardsigmoid()),
+    "Hardswish and SELU": lambda x: functional.hardswish(3 * x) + functional.selu(x),
+    "round": lambda x: ((4 * x).round() / 2).round(),  # Halves go to the even side.
+    "one_hot": lambda x: functional.one_hot((x > 0).long() + (x > 1).long(), 3).float(),
     "attention": nn.Sequential(
         nn.Flatten(2), nn.TransformerEncoderLayer(42, 2, 8, batch_first=True)
     ),
@@ -121,6 +124,8 @@ def test_pools_follow_their_strides_padding_and_ceil_mode(opset):
         of_one_node("Split", outputs=2, axis=2, split=[1, 5], opset=11),
         of_one_node("GroupNormalization", *PLANES[0, 0, :2, :4], num_groups=2, opset=21),
         of_one_node("Softmax", opset=11),
+        of_one_node("OneHot", np.float32(2), np.float32([3, 5]), axis=1),
+        of_one_node("Selu", alpha=2.0, gamma=0.5),
         of_one_node("Gelu", approximate="tanh", opset=20),
         of_one_node("Pad", [1, 2], np.float32(3), [-1], opset=18),
         of_one_node("ReduceSum", noop_with_empty_axes=1),

@@ -134,7 +134,9 @@ def test_the_layout_is_found_by_trying_and_a_far_worse_one_needs_force(cli, tmp_
     command = ("import", saved(signed_tactician(), tmp_path / "net.onnx"), "--no-bundled", "--id")
     refusal = cli(*command, "forced", "--layout", "kaggle").refusal
     assert "--layout signed than as kaggle (it solves 400 of 400" in refusal
-    assert "Its layout is kaggle" in cli(*command, "forced", "--layout", "kaggle", "--force").out
+    printed = cli(*command, "forced", "--layout", "kaggle", "--force").out
+    assert "Its layout is kaggle" in printed
+    assert "\nIt does better with --layout signed (it solves 400 of 400" in printed
     found = cli(*command, "found", "--json").json
     assert (found["imported"]["layout"], found["tactics"]["solved"]) == ("signed", 400)
     assert (found["best"], found["new_best"]) == (True, "found")

@@ -173,6 +173,17 @@ def _arg_max(x: Any, axis: int = 0, keepdims: int = 1) -> Any:
     return np.expand_dims(x.argmax(axis), axis) if keepdims else x.argmax(axis)
 
 
+def _one_hot(places: Any, depth: Any, values: Any, axis: int = -1) -> Any:
+    """A negative place counts from the end."""
+    places, size = np.asarray(places).astype(int)[..., None], int(np.ravel(depth)[0])
+    hot = (places == np.arange(size)) | (places == np.arange(-size, 0))
+    return np.moveaxis(values[hot.astype(int)], -1, axis)
+
+
+def _elu(x: Any, alpha: float = 1.0) -> Any:
+    return np.where(x > 0, x, alpha * np.expm1(np.minimum(x, 0)))
+
+
 def _constant(**value: Any) -> Any:
     ((kind, given),) = value.items()
     return np.asarray(given, np.float32 if "float" in kind else None)
@@ -198,7 +209,7 @@ OPERATORS: Any = {
     "Div": lambda a, b: (a / b).astype(a.dtype),
     "Dropout": lambda x, *_, ratio=0, seed=0: x,
     "Einsum": lambda *parts, equation: np.einsum(equation, *parts),
-    "Elu": lambda x, alpha=1.0: np.where(x > 0, x, alpha * np.expm1(np.minimum(x, 0))),
+    "Elu": _elu,
     "Equal": np.equal,
     "Erf": _erf,
     "Exp": np.exp,
@@ -216,6 +227,7 @@ OPERATORS: Any = {
     "GreaterOrEqual": np.greater_equal,
     "GroupNormalization": _group_norm,
     "HardSigmoid": lambda x, alpha=0.2, beta=0.5: np.clip(alpha * x + beta, 0, 1),
+    "HardSwish": lambda x: x * np.clip(x / 6 + 0.5, 0, 1),
     "Identity": lambda x: x,
     "InstanceNormalization": _group_norm,
     "LayerNormalization": _layer_norm,
@@ -234,6 +246,7 @@ OPERATORS: Any = {
     "Neg": np.negative,
     "NonZero": lambda x: np.array(np.nonzero(x)),
     "Not": np.logical_not,
+    "OneHot": _one_hot,
     "Or": np.logical_or,
     "PRelu": lambda x, slope: np.where(x > 0, x, slope * x),
     "Pad": _pad,
@@ -248,8 +261,10 @@ OPERATORS: Any = {
     "ReduceSum": _reduction(np.sum),
     "Relu": lambda x: np.maximum(x, 0),
     "Reshape": _reshape,
+    "Round": np.round,
     "ScatterElements": lambda x, at, new, axis=0, **how: _scatter(x, _along(at, axis), new, **how),
     "ScatterND": lambda x, at, new, **how: _scatter(x, _by_rows(at), new, **how),
+    "Selu": lambda x, alpha=1.67326324, gamma=1.05070099: gamma * _elu(x, alpha),
     "Shape": lambda x, start=0, end=None: np.array(x.shape[start:end], np.int64),
     "Sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
     "Sign": np.sign,

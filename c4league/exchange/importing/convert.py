@@ -97,10 +97,13 @@ def _from_onnx(given: Rules | None, model: onnx.ModelProto, layout: str | None) 
         return _from_graph(fit(rules, model, layout), "onnx", "onnx")
     fits = fit_each(rules, model)
     probes = [each.probe() for each in fits]
-    networks = [probe.networks() for probe in probes]
+    networks = [probe.candidates() for probe in probes]
     found = likeliest_layout(rules, {name: x for each in networks for name, x in each.items()})
     place = next(place for place, each in enumerate(networks) if found in each)
-    fitted, found = fits[place], probes[place].with_its_value(found)
+    fitted, probe = fits[place], probes[place]
+    if model.graph.output[2:]:  # Which is its value shows only in the right layout.
+        probe = (fitted := fit(rules, model, found)).probe()
+    found = probe.with_its_value(found)
     fitted = fitted if fitted.feed.layout == found else fit(rules, model, found)
     return replace(_from_graph(fitted, "onnx", "onnx"), by_trial=True)
 

@@ -13,14 +13,14 @@ from onnx import helper, inliner, version_converter
 from c4league import limits
 from c4league.errors import AgentFailed, BadRequest, OverLimit
 from c4league.exchange.importing.heads import REPEATED, NotFinite, read_heads
-from c4league.exchange.importing.probes import Probe, usual_feeds
+from c4league.exchange.importing.probes import TELLING_GAP, Probe, usual_feeds
 from c4league.exchange.importing.shapes import checked_feed, other_boards
 from c4league.game.bitboard import Floats, legal_mask
 from c4league.game.observation import to_observations
 from c4league.game.rules import USUAL, Rules
 from c4league.game.samples import sample_boards
 from c4league.nets.compiled import ILLEGAL_LOGIT
-from c4league.nets.encodings import NAMED, VALUE_SIGNS, Encoding, read_layout, turns_in
+from c4league.nets.encodings import NAMED, Encoding, read_layout, turns_in
 from c4league.nets.graph import NO_VALUE, GraphNetwork, agree
 from c4league.nets.graph_builder import OLDEST_OPSET, OPSET, Builder, ir_version_for
 from c4league.nets.graph_wrapping import SEEN, Feed, Outputs, bare, wrapped
@@ -68,18 +68,41 @@ def fit(
     """Refuses, with the cause, a network that can't be a member."""
     model = _tidied(model)
     feed, boards = _checked_feed(rules, model, layout), sample_boards(rules)
-    outputs, logits, values = _tried_alone(model, feed, feed.inputs(boards), may_be_probabilities)
+    logits, heads = _tried_alone(model, feed, feed.inputs(boards), may_be_probabilities)
     legal, seen = legal_mask(rules, boards), to_observations(rules, boards)
     logits = np.where(legal, np.maximum(logits, ILLEGAL_LOGIT / 10), ILLEGAL_LOGIT)
-    values = values @ feed.encoding.outcome_weights if outputs.outcomes else values
-    signs = np.take(VALUE_SIGNS[feed.encoding.value], turns_in(seen))
-    expected = logits, values[:, 0] * signs if outputs.value else None
+    fits, refusals = [], []
+    for outputs, head in heads.items():
+        values = feed.encoding.movers_values(head, turns_in(seen)) if outputs.value else None
+        try:
+            fits.append(_held_to(model, feed, outputs, seen, (logits, values)))
+        except BadRequest as error:
+            refusals.append(error)
+    if not fits:
+        raise refusals[0]
+    return max(fits, key=_worth_as_value) if fits[1:] else fits[0]
+
+
+def _worth_as_value(fitted: Fitted) -> float:
+    """Alike for all outputs that don't tell won from lost, so that the first of those is kept."""
+    probe = fitted.probe()
+    gap = probe.value_gap(probe.value_read(fitted.feed.layout))
+    return gap if gap > TELLING_GAP else 0
+
+
+def _held_to(
+    model: onnx.ModelProto,
+    feed: Feed,
+    outputs: Outputs,
+    seen: Floats,
+    expected: tuple[Floats, Floats | None],
+) -> Fitted:
     # Some networks claim to take any batch but don't, or let its rows affect one another.
     cause = "it answers differently there"
     for each in [feed, *[feed._replace(batch=(1,))] * (feed.batch == (None,))]:
         graph = wrapped(model, each, outputs)
         try:
-            if agree(GraphNetwork(rules, graph).run(seen), expected):
+            if agree(GraphNetwork(feed.rules, graph).run(seen), expected):
                 return Fitted(model, each, outputs, graph)
         except Exception as error:
             cause = _cause(error)
@@ -202,7 +225,7 @@ def _can_hold(model: onnx.ModelProto, encoding: Encoding) -> bool:
 
 def _tried_alone(
     model: onnx.ModelProto, feed: Feed, encoded: Floats, may_be_probabilities: bool
-) -> tuple[Outputs, Floats, Floats]:
+) -> tuple[Floats, dict[Outputs, Floats]]:
     """With each position in its own batch."""
     copies = (feed.batch[0] or 1) if feed.batch else 1
     typed = encoded.astype(_input_type(model))

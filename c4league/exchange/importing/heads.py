@@ -11,6 +11,7 @@ from c4league.game.bitboard import Floats
 from c4league.nets.graph_wrapping import Outputs
 
 REPEATED = 16  # The last positions are asked about twice.
+MOST_VALUES = 8  # Outputs that are tried as the value.
 
 
 class NotFinite(BadRequest):
@@ -25,11 +26,11 @@ def read_heads(
     may_have_value: bool,
     may_be_probabilities: bool,
     hint: Callable[[int], str],
-) -> tuple[Outputs, Floats, Floats]:
+) -> tuple[Floats, dict[Outputs, Floats]]:
     """From its outputs for each position, which filled a batch of `copies`.
 
-    Returns also its logits [N, columns], and its values [N, 0 or 1] or outcomes' probabilities
-    [N, 3]. `hint` ends the refusal of a policy of that size.
+    Returns its logits [N, columns]; and, for each output that may be its value, the values
+    [N, 0 or 1] or outcomes' probabilities [N, 3]. `hint` ends the refusal of a policy of that size.
     """
     outputs = [list(each) for each in zip(*answers, strict=True)]
     sizes = {index: _size(each) / copies for index, each in enumerate(outputs)}
@@ -42,23 +43,31 @@ def read_heads(
             f"position, but {_found(outputs)}{hint(int(max(sizes.values(), default=0)))}"
         )
     others = [index for index in sizes if index != policy and may_have_value]
-    value = next((index for index in others if sizes[index] in (1, 3)), None)
-    if others and value is None:
+    candidates = [index for index in others if sizes[index] in (1, 3)][:MOST_VALUES]
+    if others and not candidates:
         raise BadRequest(
             "the network's other output must be a win, a draw and a loss, or one value for a "
             f"position, but {_found([outputs[index] for index in others])}"
         )
     scores = _rows(outputs[policy], copies, "policy")
-    values = scores[:, :0] if value is None else _rows(outputs[value], copies, "value")
-    kinds = Outputs(
-        probabilities=may_be_probabilities and _are_probabilities(scores),
-        value=value is not None,
-        places=(policy, value or 0),
-    )
-    if values.shape[1] == 3:  # The softmax of log-probabilities is those probabilities.
-        kinds = kinds._replace(outcomes="probabilities" if _are_probabilities(values) else "logits")
-        values = softmax(values, axis=1) if kinds.outcomes == "logits" else values
-    return kinds, np.log(np.maximum(scores, 1e-30)) if kinds.probabilities else scores, values
+    are_probabilities = may_be_probabilities and _are_probabilities(scores)
+    heads, refusals = {}, []
+    for place in candidates:
+        kinds = Outputs(are_probabilities, places=(policy, place))
+        try:
+            values = _rows(outputs[place], copies, "value")
+        except BadRequest as error:
+            refusals.append(error)
+            continue
+        if values.shape[1] == 3 and _are_probabilities(values):
+            kinds = kinds._replace(outcomes="probabilities")
+        elif values.shape[1] == 3:  # The softmax of log-probabilities is those probabilities.
+            kinds, values = kinds._replace(outcomes="logits"), softmax(values, axis=1)
+        heads[kinds] = values
+    if refusals and not heads:
+        raise refusals[0]
+    logits = np.log(np.maximum(scores, 1e-30)) if are_probabilities else scores
+    return logits, heads or {Outputs(are_probabilities, False, (policy, 0)): scores[:, :0]}
 
 
 def _size(output: list[Any]) -> int:

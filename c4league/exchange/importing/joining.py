@@ -10,8 +10,8 @@ from c4league.arena.ladder import rate_newcomer
 from c4league.errors import BadRequest, MemberUnloadable
 from c4league.exchange.importing import probation
 from c4league.exchange.importing.probation import Newcomer
-from c4league.exchange.importing.tactics import beats_chance, try_tactics
-from c4league.exchange.schemas import ImportReply, RunImportReply, Skipped, Tactics
+from c4league.exchange.importing.verdict import checked_layout
+from c4league.exchange.schemas import ImportReply, RunImportReply, Skipped
 from c4league.game.rules import Rules, one_set
 from c4league.league.card import Card, Member, require_name
 from c4league.league.checkpoint import read_network, using_rllib
@@ -19,7 +19,6 @@ from c4league.league.listing import describe_member, list_members
 from c4league.league.store import League
 from c4league.league.titles import best_id
 from c4league.nets.compiled import Network
-from c4league.nets.encodings import NAMED, read_layout
 
 LONGEST_RUN_NAME = 56  # An id has room for its number too.
 Guard = Callable[[], contextlib.AbstractContextManager[None]]  # Around a write that may fail.
@@ -44,10 +43,10 @@ def import_one(
         run += "-import"
     with probation.stand_in_for(league) as stand_in:
         member, network = probation.enter(newcomer.with_card(run=run), member_id, stand_in, league)
-        tactics = _checked_layout(newcomer, network, force)
+        tactics, doubts = checked_layout(newcomer, network, force)
         new_best = _rate_and_admit(member, stand_in, league, saving)
     described = dict(describe_member(league, member_id))
-    return ImportReply(**described, tactics=tactics, new_best=new_best)
+    return ImportReply(**described, tactics=tactics, doubts=doubts, new_best=new_best)
 
 
 def import_all(
@@ -106,12 +105,12 @@ def import_all(
             return newcomer, *probation.enter(newcomer, None, stand_in, league)
 
         # Only a trained network shows a wrong layout, so the last one speaks for them all.
-        last = None
+        last, doubts = None, list[str]()
         while waiting and not last and not cards:
             with skipping(waiting[-1]):
                 last = entered(waiting[-1])
         if last:
-            _checked_layout(last[0], last[2], force)
+            doubts = checked_layout(last[0], last[2], force)[1]
             rules = last[1].rules
         if not (waiting or cards):
             first = min(skipped, key=lambda each: each.cause.endswith("no weights"))
@@ -131,6 +130,7 @@ def import_all(
         members=[listed[member_id] for member_id in added],
         already_in=already_in,
         skipped=sorted(skipped, key=lambda each: each.path),
+        doubts=doubts,
         new_best=best if best != before else None,
     )
 
@@ -144,41 +144,6 @@ def _cards_of(league: League, run: str) -> list[Card]:
     everyone = [*replace(league, bundled=True).members(with_retired=True), *league.pruned()]
     cards = (member.card for member in everyone if member.card.run == run)
     return sorted(cards, key=lambda card: card.published)
-
-
-def _checked_layout(newcomer: Newcomer, network: Network, force: bool) -> Tactics:
-    rules, source, probe = newcomer.training.rules, newcomer.training.imported, newcomer.probe
-    used = source.layout if source and probe else "open-spiel"
-    others = probe.networks() if probe else {}
-    if newcomer.by_trial:  # The rest have had their turn.
-        others = {name: each for name, each in others.items() if name in NAMED}
-    seen_as = str(replace(read_layout(used), value="mover", draw="middle"))
-    tactics = try_tactics(rules, seen_as, {**others, seen_as: network})
-    if newcomer.by_trial and not beats_chance(rules, network, used):
-        raise BadRequest(
-            "the network does no better than chance on easy tactics in any layout that fits it "
-            f"({', '.join([*others, 'the usual arrangements of planes'])}); say which it observes "
-            f"with --layout, or give --rules if it doesn't play {rules.line_name} in a row on "
-            f"{rules}"
-        )
-    if probe and tactics.better_layout:
-        better = probe.with_its_value(tactics.better_layout)
-    elif probe and beats_chance(rules, network):
-        better = probe.with_its_value(used)
-    else:
-        better = used
-    if better != used and not (force or newcomer.by_trial):
-        evidence = "as given, its value doesn't tell a won game from a lost one"
-        if tactics.better_layout:
-            evidence = (
-                f"it solves {tactics.other_layouts[tactics.better_layout]} of {tactics.positions} "
-                f"easy tactics, against {tactics.solved}"
-            )
-        raise BadRequest(
-            f"the network plays far better with --layout {better} than as {used} ({evidence}); "
-            f"give that layout, or add --force to keep {used}"
-        )
-    return tactics
 
 
 def _rate_and_admit(member: Member, stand_in: League, league: League, saving: Guard) -> str | None:

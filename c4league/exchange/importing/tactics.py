@@ -37,7 +37,8 @@ def try_tactics(rules: Rules, layout: str, networks: Mapping[str, Network]) -> T
         solved[best] >= solved[layout] + FAR_MORE
         or _score(rules, networks[best], networks[layout]) > FAR_AHEAD
     )
-    shown = [name for name in right if name in NAMED or (is_better and name == best)]
+    is_likelier = is_better or _is_ahead(right[best], own)
+    shown = [name for name in right if name in NAMED or (is_likelier and name == best)]
     return Tactics(
         positions=len(own),
         solved=solved[layout],
@@ -45,6 +46,7 @@ def try_tactics(rules: Rules, layout: str, networks: Mapping[str, Network]) -> T
         threats_blocked=int(own[OF_EACH_KIND:].sum()),
         by_chance=_by_chance(rules),
         other_layouts={name: solved[name] for name in shown if name != layout},
+        likelier_layout=best if is_likelier else None,
         better_layout=best if is_better else None,
     )
 
@@ -53,6 +55,12 @@ def likeliest_layout(rules: Rules, networks: Mapping[str, Network]) -> str:
     """The first, unless another shows itself."""
     first = next(iter(networks))
     return _winner(rules, networks, _finalists(rules, networks, first), first)
+
+
+def shortlist(rules: Rules, networks: Mapping[str, Network]) -> dict[str, int]:
+    """The tactics solved in the first layout, and in those that may be the best."""
+    right = _finalists(rules, networks, next(iter(networks)))
+    return {name: int(each.sum()) for name, each in right.items()}
 
 
 def beats_chance(rules: Rules, network: Network, layout: str = "open-spiel") -> bool:
@@ -92,16 +100,18 @@ def _winner(
         return default
     most = max((right[name] for name in able), key=np.sum)
     close = [name for name in able if right[name].sum() > most.sum() - FAR_MORE]
-    # The likeliest that isn't behind by three standard errors, on the tactics where they differ.
-    best = next(
-        x for x in close if most.sum() - right[x].sum() <= 3 * (most != right[x]).sum() ** 0.5
-    )
+    best = next(name for name in close if not _is_ahead(most, right[name]))  # The likeliest.
     ends = time.process_time() + PLAYING_SECONDS
     for rival in sorted(set(close) - {best}, key=lambda x: (-right[x].sum(), close.index(x))):
         needed = FAR_AHEAD if best in NAMED and rival not in NAMED else AHEAD
         if time.process_time() < ends and _score(rules, networks[rival], networks[best]) > needed:
             best = rival
     return best
+
+
+def _is_ahead(one: np.ndarray, other: np.ndarray) -> bool:
+    """By three standard errors, on the tactics where they differ."""
+    return bool(one.sum() - other.sum() > 3 * (one != other).sum() ** 0.5)
 
 
 def _by_chance(rules: Rules) -> int:

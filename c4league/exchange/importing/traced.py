@@ -18,7 +18,6 @@ from c4league.game.samples import sample_boards
 from c4league.league.card import summary_of
 from c4league.nets.dense import Layer
 from c4league.nets.dense_model import ACTIVATION_MODULES
-from c4league.nets.encodings import VALUE_SIGNS
 from c4league.nets.graph import GraphNetwork, agree
 from c4league.nets.tracing import traced
 
@@ -86,10 +85,10 @@ def fit_module(
     except Exception as error:
         raise BadRequest(f"the network can't be written as ONNX ({summary_of(error)})") from error
     fitted = fit(rules, model, layout, may_be_probabilities=False)
-    signs = np.take(VALUE_SIGNS[feed.encoding.value], plies(rules, boards) % 2)
+    turns = plies(rules, boards) % 2
     expected = (
         np.where(legal_mask(rules, boards), logits, -np.inf),
-        values[0].ravel() * signs if values else None,
+        feed.encoding.movers_values(values[0].reshape(-1, 1), turns) if values else None,
     )
     if not agree(GraphNetwork(rules, fitted.graph)(boards), expected):
         raise BadRequest(
