@@ -1,5 +1,7 @@
 """Bots' work on every core. A bot thinks in its own process, so threads are enough here."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable, Collection, Hashable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -33,7 +35,7 @@ def on_every_core(
         taken = set[Hashable]().union(*running.values())
         return next((n for n, job in enumerate(waiting) if taken.isdisjoint(needs(job))), None)
 
-    with keeping_processes(), ThreadPoolExecutor(cores) as threads:
+    with keeping_processes(), ThreadPoolExecutor(cores, initializer=_pinning(cores)) as threads:
         try:
             while waiting or running:
                 while len(running) < cores and (place := first_free()) is not None:
@@ -44,3 +46,12 @@ def on_every_core(
                     ended.result()
         finally:
             stop.set()
+
+
+def _pinning(threads: int) -> Callable[[], None] | None:
+    """Where there is a thread for each core, each keeps to its own, and its bots follow it.
+
+    A busy bot then slows no other match, and a move needn't wake a second core.
+    """
+    free = list(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    return (lambda: os.sched_setaffinity(0, [free.pop()])) if len(free) == threads else None

@@ -3,6 +3,8 @@
 import contextlib
 import itertools
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -223,6 +225,7 @@ class FileBot(OneAtATime):
         path = f"{KAGGLES_FOLDER}/main.py" if process.launch.confined else str(process.launch.file)
         configuration = self._configuration | {"__raw_path__": path}
         request = {"do": "load", "copy": copy, "seed": seed, "configuration": configuration}
+        request["cores"] = list(os.sched_getaffinity(0)) if sys.platform == "linux" else []
         began, spare = time.monotonic(), self._patience.spare_time
         try:
             reply = self._ask(request, seconds or spec.move_time + spare, _UNLOADABLE)

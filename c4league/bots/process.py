@@ -7,12 +7,15 @@ import re
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import time
 import weakref
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from c4league import limits
 from c4league.bots import sandbox
@@ -65,7 +68,9 @@ class BotProcess:
         """`sources` are run in place of the files at their paths. It raises as `ask` does."""
         self.launch, self.has_loaded, self._owner = launch, False, os.getpid()
         self._connection, theirs = socket.socketpair()
-        self._connection.setblocking(False)
+        # Python's own time-out would add a call, and a switch of threads, to each move.
+        patience = struct.pack("ll", 0, round(POLL_SECONDS * 1e6))
+        self._connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, patience)
         self._replies = select.poll()
         self._replies.register(self._connection, select.POLLIN)
         with theirs, contextlib.ExitStack() as stack:
@@ -114,7 +119,9 @@ class BotProcess:
         """Raises `TimeoutError` or `ChildProcessError`. Any failure ends the process."""
         try:
             deadline = time.monotonic() + seconds
-            self._send(json.dumps(request).encode() + b"\n", deadline)
+            # The first is several times quicker, but refuses a path that isn't UTF-8.
+            line = to_json(request) if "observation" in request else json.dumps(request).encode()
+            self._send(line + b"\n", deadline)
             return _checked(self._line(deadline))
         except (EOFError, ConnectionError):
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -127,7 +134,7 @@ class BotProcess:
     def _send(self, data: bytes, deadline: float) -> None:
         while data:
             try:
-                data = data[self._connection.send(data) :]
+                data = data[self._connection.send(data, socket.MSG_DONTWAIT) :]
             except BlockingIOError:
                 _require_time(deadline)
                 time.sleep(0.001)
@@ -136,11 +143,17 @@ class BotProcess:
         longest = limits.SANDBOX_REPLY_BYTES if self.launch.confined else LONGEST_TRUSTED_REPLY
         line = bytearray()
         while not line.endswith(b"\n"):
-            while not self._replies.poll(
-                1000 * min(POLL_SECONDS, max(0, deadline - time.monotonic()))
-            ):
-                _require_time(deadline)
-            if not self.end.alive or not (chunk := self._connection.recv(65536)):
+            if not self.end.alive:
+                raise EOFError
+            left = max(0, deadline - time.monotonic())
+            if left < POLL_SECONDS and not self._replies.poll(1000 * left):
+                raise TimeoutError
+            try:
+                chunk = self._connection.recv(65536)
+            except BlockingIOError:
+                check_stop()
+                continue
+            if not chunk:
                 raise EOFError
             if len(line) + len(chunk) > longest:
                 raise ChildProcessError(f"it sent a reply of over {longest:,} bytes")

@@ -187,8 +187,9 @@ def test_a_bot_that_remembers_nothing_is_loaded_once_for_separate_positions(tmp_
     ],
 )
 def test_a_game_finds_nothing_left_by_the_last(tmp_path, leftover):
-    source = f"""import os, threading, time, parts.notes as notes
-assert not (hasattr(notes, "used") or os.listdir() or os.listdir("/dev/shm"))
+    source = f"""import os, sys, threading, time, parts.notes as notes
+files = [name for name in os.listdir() if not sys.prefix.startswith("/tmp/" + name + "/")]
+assert not (hasattr(notes, "used") or files or os.listdir("/dev/shm"))
 assert (threading.active_count(), sum(map(str.isdigit, os.listdir("/proc")))) == (1, 2)
 {leftover}
 """

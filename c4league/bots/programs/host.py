@@ -96,7 +96,10 @@ class Host:
         signal.alarm(0)
         return {"is_spent": self._is_confined and not confined.tidied()}
 
-    def load(self, copy: int, seed: int, configuration: dict[str, Any]) -> Reply:
+    def load(self, copy: int, seed: int, configuration: dict[str, Any], cores: list[int]) -> Reply:
+        """`cores` are those of the thread that asks, which may be another than the last game's."""
+        if cores:
+            os.sched_setaffinity(0, cores)
         self._drop(copy)
         new = self._copies[copy] = Copy(self.path, [*self._python_path, self._home], configuration)
         self._turn_to(new, seed)
