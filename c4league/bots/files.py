@@ -20,6 +20,7 @@ from c4league.runtime.printable import printable
 SIMULATIONS_A_BOTS_MOVE = 1000  # A guess, which keeps batches of work small.
 GAMES_IN_TRAINING = 64  # That one runner may have going against a bot.
 GAMES_IN_SERVICE = 32  # Any more are replayed.
+NICENESS = 15  # In the service, where an entrant that spins mustn't slow anybody else's move.
 
 
 class Findings(NamedTuple):
@@ -41,6 +42,7 @@ class FileSpec(AgentSpec):
     games_at_once: int = 1
     unattended: bool = False  # Its prints are dropped, and it rests after a hang.
     repeatable: bool = False  # If it keeps its game, its chance is the same at each replay.
+    niceness: int = 0
     memory: Memory | None = field(default=None, compare=False)  # None until it has been tried.
     shared: Known = field(default_factory=Known, compare=False, repr=False)  # With its copies.
     in_league = False
@@ -102,7 +104,7 @@ class FileSpec(AgentSpec):
         return replace(self, typed=name, games_at_once=GAMES_IN_TRAINING, unattended=True)
 
     def for_service(self) -> Self:
-        return replace(self, games_at_once=GAMES_IN_SERVICE, repeatable=True)
+        return replace(self, games_at_once=GAMES_IN_SERVICE, repeatable=True, niceness=NICENESS)
 
     def require_ready(self) -> None:
         if not (self.known.has_loaded or self.memory):  # One that has been tried has loaded.
@@ -133,7 +135,8 @@ class SandboxSpec(FileSpec):
 
     def launch(self) -> Launch:
         require_sandbox()
-        return Launch(self.path.absolute() / MAIN, self.function, Path("/"), confined=True)
+        file = self.path.absolute() / MAIN
+        return Launch(file, self.function, Path("/"), confined=True, niceness=self.niceness)
 
     def require_ready(self) -> None:
         require_sandbox()

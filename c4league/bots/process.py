@@ -61,6 +61,7 @@ class Launch(NamedTuple):
     quiet: bool = False  # Its prints go to stderr otherwise. Our stdout may be carrying JSON.
     mounted: bool = False  # Whether its folder is to be Kaggle's too.
     confined: bool = False
+    niceness: int = 0  # Of a confined one.
 
 
 class BotProcess:
@@ -100,7 +101,7 @@ class BotProcess:
             self, _end, self._owner, self._guard, self._connection, bool(wrapper)
         )
         settings = {"path": path, "function": launch.function, "sources": sources}
-        confinement = sandbox.confinement() if launch.confined else None
+        confinement = sandbox.confinement(launch.niceness) if launch.confined else None
         self.ask(
             settings | {"is_mounted": bool(wrapper), "confinement": confinement}, START_SECONDS
         )

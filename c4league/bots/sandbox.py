@@ -76,16 +76,17 @@ def confining(folder: Path, calls: int) -> list[str]:
     return [*command, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"]
 
 
-def confinement() -> dict[str, object]:
+def confinement(niceness: int) -> dict[str, object]:
     """The arguments of `confined.confine`."""
     each_process = {
         "RLIMIT_DATA": limits.SANDBOX_MEMORY_BYTES,
         "RLIMIT_NPROC": limits.SANDBOX_PROCESSES,
         "RLIMIT_NOFILE": 256,  # Each may be a pipe, whose contents no other limit counts.
         "RLIMIT_CORE": 0,
+        "RLIMIT_NICE": 0,
         "RLIMIT_MSGQUEUE": 0,
     }
-    return {"limits": each_process, "hidden": HIDDEN}
+    return {"limits": each_process, "hidden": HIDDEN, "niceness": niceness}
 
 
 def environment() -> dict[str, str]:

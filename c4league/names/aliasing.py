@@ -9,7 +9,7 @@ from c4league.errors import BadRequest, LeagueError, quoted
 from c4league.game.position import Position
 from c4league.game.rules import one_set, rules_if_given
 from c4league.league import aliases
-from c4league.league.card import Member
+from c4league.league.card import Member, require_name
 from c4league.league.in_use import alone
 from c4league.league.listing import problem_of
 from c4league.league.store import League
@@ -43,13 +43,14 @@ def member_for(league: League, text: str, rules: str | None) -> Member:
 
 
 def move_alias(league: League, name: str, member: Member) -> None:
-    if name not in aliases.alias_files(league.folder):
-        league.require_unused(name)
-    limits.require_within(len({name, *league.aliases()}), MOST_ALIASES, "aliases")
+    require_name(name)
     if member.id in league.retired():
         raise BadRequest(f"{member.id} is retired; `c4league retire {member.id} --undo` ends that")
     _require_playable(member)
     with alone(league):
+        if name not in aliases.alias_files(league.folder):
+            league.require_unused(name)
+        limits.require_within(len({name, *league.aliases()}), MOST_ALIASES, "aliases")
         member.verify()  # It may just have been pruned.
         if present := league.aliases().get(name):
             one_set({f"the alias {name}": present.rules, member.id: member.rules})

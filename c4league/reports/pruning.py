@@ -54,7 +54,7 @@ def prune(league: League, name: str, keep: int, *, delete: bool) -> PruneReply:
 
 
 def _kept(league: League, run: StoredRun, ranked: list[Member], keep: int) -> dict[str, str]:
-    """Those that must stay count toward `keep`. Each further one fills the widest gap."""
+    """Those that must stay count toward `keep`. Then come the ends, and the widest gaps."""
     strongest = "the strongest" + " that isn't retired" * any(
         member.id in run.retired for member in set(run.present) - set(run.active)
     )
@@ -63,6 +63,8 @@ def _kept(league: League, run: StoredRun, ranked: list[Member], keep: int) -> di
     places = {member: place for place, member in enumerate(run.members)}
 
     def gap(member: Member) -> float:
+        if member in (*run.active[:1], *run.active[-1:]):
+            return math.inf
         alike = (other for other in kept if trial_of(other) == trial_of(member))
         return min((abs(places[member] - places[other]) for other in alike), default=math.inf)
 

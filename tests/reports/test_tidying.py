@@ -122,6 +122,9 @@ def test_pruning_keeps_the_strongest_and_a_spread_and_moves_no_rating(run, leagu
     before = ratings()
     assert "Add --yes" in run("prune", "mine", "--keep", 3).out
     assert ratings() == before
+    run("alias", "live", "mine-v8")
+    assert "mine-v9" in run("prune", "mine", "--keep", 3, "--json").json["kept"]
+    run("alias", "live", "--remove")
     reply = run("prune", "mine", "--keep", 3, "--yes", "--json").json
     assert list(reply["kept"]) == league.ids() == ["mine-v1", "mine-v4", "mine-v9"]
     assert ratings() == {name: before[name] for name in reply["kept"]}

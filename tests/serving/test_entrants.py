@@ -23,6 +23,7 @@ def agent(obs):
 BOTS = {
     "counter": "turns = []\ndef agent(obs):\n    turns.append(1)\n    return len(turns) % 7",
     "sleeper": SLEEPER,
+    "nice": "import os\nagent = lambda: int(os.nice(0) >= 15)",
     "crasher": "def agent(obs):\n    return 1 // obs.step",
 }
 
@@ -64,6 +65,12 @@ def test_a_bot_with_state_plays_each_of_several_games_rightly(service, enter):
             assert {
                 each["id"] for each in client.get(f"/v1/members{query}").json()["members"]
             } == ids
+
+
+def test_an_entrant_gives_way_to_the_services_own_work(service, enter):
+    enter("nice")
+    with service as client:
+        assert move(client, "nice-v1").json()["action"] == 1
 
 
 def test_a_slow_entrant_holds_up_nobody_and_few_run_at_once(league, enter, monkeypatch, request):

@@ -1,17 +1,19 @@
 """What the host does inside a sandbox, before the bot's code runs and between its games."""
 
+import contextlib
 import os
 import resource
 import shutil
 import socket
 import sys
+import time
 from pathlib import Path
 
 WRITABLE = ("/tmp", "/dev/shm")
 _mounted: set[str] = set()  # Python itself may be in /tmp.
 
 
-def confine(limits: dict[str, int], hidden: list[str]) -> None:
+def confine(limits: dict[str, int], hidden: list[str], niceness: int) -> None:
     """Standard input leads to the guard, which gets what it needs to watch the limits."""
     folders = [os.open(folder, os.O_RDONLY) for folder in ("/proc", *WRITABLE)]
     with socket.socket(fileno=os.dup(0)) as guard:
@@ -27,8 +29,21 @@ def confine(limits: dict[str, int], hidden: list[str]) -> None:
         resource.setrlimit(kind, (amount, amount))
     _mounted.update(entry.path for entry in os.scandir("/tmp"))
     Path("/proc/self/oom_score_adj").write_text("1000")  # If memory runs out, it is ended first.
+    if niceness:
+        _give_way(niceness)
     # Their folders are empty here, and Python would take those for packages.
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+
+
+def _give_way(niceness: int) -> None:
+    """Most kernels share the processor between sessions first, and renice ten of them a second."""
+    os.nice(niceness)
+    with contextlib.suppress(OSError):
+        for _ in range(20):
+            with contextlib.suppress(BlockingIOError):
+                Path("/proc/self/autogroup").write_text(str(niceness))
+                return
+            time.sleep(0.1)
 
 
 def tidied() -> bool:

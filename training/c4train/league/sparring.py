@@ -60,7 +60,7 @@ class Sparring:
         pairs = play_pairs(learner, other, positions, 0, repeats)
         for fault in (fault for pair in pairs for fault in pair.faults if fault):
             self.forfeits[opponent.name, f"{fault.message}\n{fault.traceback}".rstrip()] += 1
-        return pair_counts(set(pairs))  # From the empty board, a repeat is no more evidence.
+        return pair_counts(set(pairs) if kind == "none" else pairs)  # A repeat is no evidence.
 
 
 _bot = functools.cache(load_player)  # It keeps its process, and its rest after a hang.
