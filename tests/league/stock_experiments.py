@@ -48,6 +48,16 @@ def self_play(stack):
     return config.callbacks(functools.partial(freezing, win_rate_threshold=-1))
 
 
+def without_our_path(folder):
+    """Pickles name their functions' files, and Tune keeps some in hex. No length may change."""
+    root = bytes(Path(__file__).parents[2])
+    mask = b"/" + b"_" * (len(root) - 1)
+    for file in filter(Path.is_file, folder.rglob("*")):
+        data = file.read_bytes().replace(root, mask)
+        file.write_bytes(data.replace(root.hex().encode(), mask.hex().encode()))
+    return folder
+
+
 def main():
     frameworks.import_rllib()
     import pyspiel
@@ -69,7 +79,7 @@ def main():
                 verbose=0,
             )
             tune.Tuner("PPO", param_space=self_play(stack), run_config=run).fit()
-            archive.add(Path(folder, stack), stack)
+            archive.add(without_our_path(Path(folder, stack)), stack)
 
 
 if __name__ == "__main__":
