@@ -35,7 +35,9 @@ def on_every_core(
         taken = set[Hashable]().union(*running.values())
         return next((n for n, job in enumerate(waiting) if taken.isdisjoint(needs(job))), None)
 
-    with keeping_processes(), ThreadPoolExecutor(cores, initializer=_pinning(cores)) as threads:
+    fills_them = len(waiting) >= cores and not any(map(needs, waiting))
+    pin = _pinning(cores) if fills_them else None
+    with keeping_processes(), ThreadPoolExecutor(cores, initializer=pin) as threads:
         try:
             while waiting or running:
                 while len(running) < cores and (place := first_free()) is not None:

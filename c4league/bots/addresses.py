@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from c4league.agents.base import Agent, OneAtATime
 from c4league.agents.kinds import MOVE_SECONDS, SPARE_SECONDS, AgentSpec
 from c4league.bots.asking import configuration_for, leads_to, observation_of
+from c4league.bots.clock import Spare
 from c4league.bots.known import Known
 from c4league.errors import AgentFailed, BadRequest, Forfeit, quoted
 from c4league.game.position import Position
@@ -76,13 +77,13 @@ class ConnectXAgent(OneAtATime):
         self.rules, self._spec, self._address = spec.rules, spec, spec.address
         self.faults_shown = spec.known.said
         self._patience = spec.known.patience(spec.move_time, spec.spare_time)
-        self._was_late, self._spare = False, spec.spare_time
+        self._was_late, self._spare = False, Spare(self._patience.spare_time)
         self._after: Position | None = None  # Its last move, unless that was a fault.
 
     def new_game(self) -> None:
         if self._after:
             self._patience.game_ended()
-        self._after, self._spare = None, self._patience.spare_time
+        self._after, self._spare = None, Spare(self._patience.spare_time)
 
     def move(self, position: Position, seed: int) -> int:
         from anyio.from_thread import start_blocking_portal
@@ -90,7 +91,7 @@ class ConnectXAgent(OneAtATime):
         self._patience.require_awake(self._address)
         if not (self._after and leads_to(self._after, position)):
             self.new_game()
-        self._after, question = None, _question(position, self._spec.move_time, self._spare)
+        self._after, question = None, _question(position, self._spec.move_time, self._spare.left)
         # The request gets a thread of its own, since the caller may be running an event loop.
         with start_blocking_portal() as portal:
             status, body = portal.call(self._post, question)
@@ -131,7 +132,7 @@ class ConnectXAgent(OneAtATime):
         import anyio
         import httpx
 
-        allowed = self._spec.move_time + self._spare
+        allowed = self._spec.move_time + self._spare.left
         patience, asked = allowed + GRACE_SECONDS * (not self._was_late), math.inf
         status, body = 0, b""
 
@@ -164,7 +165,7 @@ class ConnectXAgent(OneAtATime):
         self._was_late = scope.cancel_called or time.monotonic() - asked >= allowed
         if self._was_late:
             raise self._patience.timed_out(self._address)
-        self._spare = self._patience.moved(self._spare, time.monotonic() - asked)
+        self._patience.moved(self._spare, time.monotonic() - asked)
         return status, body
 
 

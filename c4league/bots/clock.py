@@ -26,6 +26,18 @@ class Hangs:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
+@dataclass
+class Spare:
+    """One game's spare seconds."""
+
+    given: float
+    used: float = 0
+
+    @property
+    def left(self) -> float:
+        return self.given - self.used
+
+
 class Patience:
     """With one loaded bot, which plays one match."""
 
@@ -43,16 +55,16 @@ class Patience:
     @property
     def spare_time(self) -> float:
         """For a new game."""
-        if self._hangs.lost < SECONDS_LOST:
+        hangs = self._hangs
+        if hangs.lost < SECONDS_LOST or time.monotonic() > hangs.latest + FORGIVEN_AFTER:
             return self._spare_time
-        return min(self._spare_time, round(2 * self._hangs.most_spare_used + 1))
+        return min(self._spare_time, round(2 * hangs.most_spare_used + 1))
 
-    def moved(self, spare: float, seconds: float) -> float:
-        """What is left of a game's spare time after a move that took so long."""
+    def moved(self, spare: Spare, seconds: float) -> None:
+        """In time, after so long."""
         if seconds > self._move_time:
-            spare, hangs = max(0, spare - (seconds - self._move_time)), self._hangs
-            hangs.most_spare_used = max(hangs.most_spare_used, self.spare_time - spare)
-        return spare
+            spare.used = min(spare.given, spare.used + seconds - self._move_time)
+            self._hangs.most_spare_used = max(self._hangs.most_spare_used, spare.used)
 
     def game_ended(self) -> None:
         """In time."""

@@ -15,6 +15,7 @@ from c4league import limits
 from c4league.agents.base import OneAtATime
 from c4league.bots import idle
 from c4league.bots.asking import crash, full_configuration, leads_to, legal_action, observation_of
+from c4league.bots.clock import Spare
 from c4league.bots.memory import KEEPS_ITS_GAME, TOLD_SECONDS
 from c4league.bots.process import POLL_SECONDS, BotProcess
 from c4league.bots.programs.sources import KAGGLES_FOLDER
@@ -38,7 +39,7 @@ logger = logging.getLogger(__name__)
 @dataclass(eq=False)
 class _Game:
     copy: int
-    spare: float
+    spare: Spare
     loading: float = 0.0  # Seconds that its next move has already taken.
     after: Position | None = None  # The bot's last move.
     is_whole: bool = True  # False if a bot that needs its game has missed some of it.
@@ -151,7 +152,7 @@ class FileBot(OneAtATime):
         if self._games and self._is_used and self._memory == "none":
             copy = self._games[-1].copy
             self._make_room()
-            return _Game(copy, self._patience.spare_time)
+            return _Game(copy, Spare(self._patience.spare_time))
         game = self._begin(0 if self._is_steady or missed else seed)
         if missed and position.moves is None:
             game.is_whole = False
@@ -188,15 +189,16 @@ class FileBot(OneAtATime):
             "do": "move",
             "copy": game.copy,
             "seed": _seed_of(position) if self._is_steady else seed,
-            "observation": observation_of(position, game.spare),
+            "observation": observation_of(position, game.spare.left),
         }
         began = time.monotonic() - game.loading
-        reply = self._ask(request, spec.move_time + game.spare - game.loading, "crashed")
-        game.spare = self._patience.moved(game.spare, time.monotonic() - began)
+        reply = self._ask(request, spec.move_time + game.spare.left - game.loading, "crashed")
+        self._patience.moved(game.spare, time.monotonic() - began)
         game.loading = 0.0
-        if (answer := reply.get("action", "nothing")) == "None":
+        # On trial it is a fault, so that a book which has no answer to an opening shows.
+        if (answer := reply.get("action", "nothing")) == "None" and not self._is_on_trial:
             answer = 0
-            self._say_once("returned None, which is played as action 0, as on Kaggle")
+            self._say_once(f"returned None, which is played as action 0, as on Kaggle{self._which}")
         action = legal_action(self._name, answer, position, first=0)
         game.after = position.play(action)
         self._games.append(game)
@@ -249,7 +251,7 @@ class FileBot(OneAtATime):
             self._which = (
                 f"; its last callable, {called}, was called; for another, {how} {file}:{other}"
             )
-        return _Game(copy, spare, time.monotonic() - began)
+        return _Game(copy, Spare(spare), time.monotonic() - began)
 
     def _ready_process(self) -> BotProcess:
         """With no game going, it has nothing left of earlier ones."""

@@ -66,7 +66,7 @@ def _kept(league: League, run: StoredRun, ranked: list[Member], keep: int) -> di
         if member in (*run.active[:1], *run.active[-1:]):
             return math.inf
         alike = (other for other in kept if trial_of(other) == trial_of(member))
-        return min((abs(places[member] - places[other]) for other in alike), default=math.inf)
+        return min((abs(places[member] - places[other]) for other in alike), default=len(places))
 
     for candidates in (run.active, run.present):
         while len(kept) < keep and (free := [each for each in candidates if each not in kept]):

@@ -40,14 +40,14 @@ class StoredRun:
 
     def compared(self, strongest: Member | None) -> list[Member]:
         """A spread that ratings don't change, so that playing its games can't call for others."""
-        active, step = set(self.active), 1
-        if len(active) <= MOST_COMPARED:
+        if len(self.active) <= MOST_COMPARED:
             return self.active
-        while len(self.members) > step * (MOST_COMPARED - 1):
-            step *= 2  # So a run that grows, or loses a few, keeps most of its pairings.
-        parts = (self.members[start : start + step] for start in range(0, len(self.members), step))
-        firsts = (next((member for member in part if member in active), None) for part in parts)
-        chosen = {*firsts, self.active[-1], strongest}
+        trials = list(dict.fromkeys(map(trial_of, self.active)))[: MOST_COMPARED // 2]
+        chosen, active = {strongest}, set(self.active)
+        for trial in trials:
+            line = [member for member in self.members if trial_of(member) == trial]
+            places = [place for place, member in enumerate(line) if member in active]
+            chosen.update(line[place] for place in _spread(places, MOST_COMPARED // len(trials)))
         return [member for member in self.active if member in chosen]
 
 
@@ -77,6 +77,14 @@ def evenly(members: Sequence[Member], count: int) -> list[Member]:
     """Up to so many, with the first and the last."""
     places = {round(n * (len(members) - 1) / (count - 1)) for n in range(count)}
     return [member for place, member in enumerate(members) if place in places]
+
+
+def _spread(places: list[int], most: int) -> list[int]:
+    """With the last. Its step only doubles, so a run that grows keeps most of its pairings."""
+    step = 1
+    while len(firsts := {place // step: place for place in reversed(places)}) >= most:
+        step *= 2
+    return [*firsts.values(), places[-1]]
 
 
 def trial_of(member: Member) -> str | None:

@@ -74,7 +74,9 @@ def tournament(monkeypatch, hangs_in):
                 now += 2 + patience.spare_time
                 patience.timed_out("bot")
             else:
-                patience.moved(patience.spare_time, 2.5)
+                spare = clock.Spare(patience.spare_time)
+                for _ in range(10):
+                    patience.moved(spare, 2.05)
                 patience.game_ended()
     lost, now = now / 60, now + 7200
     patience.require_awake("bot")

@@ -219,3 +219,11 @@ def test_a_sandboxed_bot_that_does_not_load_is_refused_or_forfeits(tmp_path):
         spec.examine()
     with closing(spec.load()) as bot, pytest.raises(Forfeit, match="SyntaxError"):
         bot.move(EMPTY, 0)
+
+
+def test_a_book_that_has_no_answer_to_an_opening_needs_the_empty_board(tmp_path):
+    source = """def agent(obs):
+    if obs.step < 2 or obs.board[35] == obs.mark or obs.board[28] == obs.mark:
+        return min(c for c in range(7) if not obs.board[c])
+"""
+    assert own(written(tmp_path, source)).needs_empty_board

@@ -10,7 +10,7 @@ from c4league.coach.review import Review, lesson_from_scores
 from c4league.game.rules import USUAL, Rules
 from c4league.league.store import League
 from c4league.reports.figures import Figures
-from c4league.reports.runs import MOST_COMPARED, StoredRun, stored_runs
+from c4league.reports.runs import MOST_COMPARED, StoredRun, stored_runs, trial_of
 from c4league.solver.lending import borrowed_solver
 from tests.reports.support import LEARNING, own, publish_run, store_score
 from tests.support import publish_copy, publish_untrained
@@ -157,6 +157,18 @@ def test_a_run_that_grows_keeps_most_of_the_members_that_it_compares(league):
     runs = (StoredRun("mine", members[:size], frozenset(), frozenset()) for size in (39, 40))
     shorter, longer = (set(run.compared(None)) for run in runs)
     assert shorter - longer == {members[38]}
+
+
+def test_each_trial_and_what_is_not_retired_have_their_share_of_the_compared(league):
+    first = publish_untrained(league, "mine", settings={"trial": "0"})
+    copies = (
+        publish_copy(league, "mine", first, settings={"trial": f"{n % 2}"}) for n in range(1, 40)
+    )
+    members = [first, *copies]
+    compared = StoredRun("mine", members, frozenset(), frozenset()).compared(None)
+    assert sorted(map(trial_of, compared)) == ["0"] * 6 + ["1"] * 6
+    retired = frozenset(member.id for member in members[:22])
+    assert len(StoredRun("mine", members, frozenset(), retired).compared(None)) > 8
 
 
 def test_one_trial_of_an_experiment_forgets_nothing_of_anothers(league):

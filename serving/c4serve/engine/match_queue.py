@@ -17,6 +17,7 @@ from c4league.errors import LeagueError, NotFound, Overloaded
 from c4league.game.rules import USUAL, Rules
 from c4league.league.matches import Match
 from c4league.league.store import League
+from c4league.runtime import cluster
 from c4league.runtime.files import file_and_cause
 from c4league.runtime.stopping import Stopped, check_stop, stopped_by
 from c4serve.engine.match_files import MatchFiles, MatchList, MatchState
@@ -24,7 +25,7 @@ from c4serve.engine.proofs import for_a_match
 from c4serve.errors import Forbidden, MatchUnreadable
 
 MOST_UNFINISHED = 16
-MOST_WITH_ENTRANTS = 4  # That run at once.
+MOST_WITH_ENTRANTS = 4  # That run at once, given as many cores: bots play against the clock.
 MOST_HELD = 64  # With those that have ended and wait for room on the disk.
 MOST_LISTED = 200
 RULES_REMEMBERED = 100_000  # Of matches, or each poll of the list would read every file.
@@ -53,7 +54,8 @@ class MatchQueue:
         self._rules_of = functools.lru_cache(RULES_REMEMBERED)(lambda each: self.get(each).rules)
         self._lock = threading.RLock()
         # The second is for matches with an entrant, which may hang.
-        self._threads = ThreadPoolExecutor(1), ThreadPoolExecutor(MOST_WITH_ENTRANTS)
+        with_entrants = min(MOST_WITH_ENTRANTS, max(2, cluster.cores()))
+        self._threads = ThreadPoolExecutor(1), ThreadPoolExecutor(with_entrants)
 
     def start(self, plan: MatchPlan, match_id: str | None = None) -> MatchState:
         """If that id has been started before, this gives its state and starts nothing."""
