@@ -7,7 +7,7 @@ import unicodedata
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -196,9 +196,8 @@ class Entry:
     @functools.cached_property
     def _runs(self) -> set[str]:
         """With those that have yet to publish, and the names that their exploiters would have."""
-        league = replace(self.league, bundled=True)
-        runs = {each.card.run for each in (*league.members(with_retired=True), *league.pruned())}
-        return runs.union((f"{run}-x" for run in runs), *(use.runs for use in uses(league)))
+        runs = {card.run for card in self.league.all_cards()}
+        return runs.union((f"{run}-x" for run in runs), *(use.runs for use in uses(self.league)))
 
 
 def _unwrapped(path: Path) -> Path:

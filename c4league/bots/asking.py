@@ -75,3 +75,8 @@ def _cells(rules: Rules) -> list[int]:
 def _plain(seconds: float) -> float:
     """Kaggle's are integers until a fraction is taken from them."""
     return int(seconds) if seconds % 1 == 0 else seconds
+
+
+def seed_of(position: Position) -> int:
+    """For a bot that must answer alike whenever it is shown this position."""
+    return position.mover + position.occupied

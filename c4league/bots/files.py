@@ -8,13 +8,14 @@ from typing import NamedTuple, Self
 
 from c4league.agents.kinds import MOVE_SECONDS, SPARE_SECONDS, AgentSpec
 from c4league.bots.known import Known
-from c4league.bots.memory import KEEPS_ITS_GAME, Memory, memory_of
+from c4league.bots.memory import KEEPS_ITS_GAME, memory_of
 from c4league.bots.playing import FileBot
 from c4league.bots.process import Launch
 from c4league.bots.sandbox import require_sandbox
 from c4league.bots.submissions import MAIN, is_archive
 from c4league.errors import BadRequest
 from c4league.game.rules import Rules
+from c4league.league.entrants import NEEDING_EMPTY_BOARD, Memory
 from c4league.runtime.printable import printable
 
 SIMULATIONS_A_BOTS_MOVE = 1000  # A guess, which keeps batches of work small.
@@ -63,7 +64,7 @@ class FileSpec(AgentSpec):
 
     @property
     def needs_empty_board(self) -> bool:
-        return self.found_memory() in ("game", "process")
+        return self.found_memory() in NEEDING_EMPTY_BOARD
 
     def found_memory(self) -> Memory:
         if self.memory:

@@ -52,9 +52,8 @@ def release(bot: object, process: BotProcess) -> None:
 def cleared(process: BotProcess) -> bool:
     """Whether it is as new, with nothing left of its games."""
     with contextlib.suppress(TimeoutError, ChildProcessError):
-        return process.is_silent and process.ask({"do": "clear"}, CLEAR_SECONDS) == {
-            "is_spent": False
-        }
+        if process.is_silent:
+            return process.ask({"do": "clear"}, CLEAR_SECONDS) == {"is_spent": False}
     return False
 
 

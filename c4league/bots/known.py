@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from c4league.bots.clock import Hangs, Patience
-from c4league.bots.memory import Memory
 from c4league.bots.submissions import freeze
+from c4league.league.entrants import Memory
 from c4league.runtime.printable import printable
 
 MOST_WARNINGS, LONGEST_WARNING = 8, 200

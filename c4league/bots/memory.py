@@ -3,17 +3,14 @@
 import itertools
 import random
 import time
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
+from c4league.bots.asking import seed_of
 from c4league.errors import Forfeit
 from c4league.game.position import Position
 from c4league.game.rules import Rules
+from c4league.league.entrants import Memory
 
-# "none": one copy can answer for every game.
-# "harmless": each game needs its own copy, but may start anywhere.
-# "game": a copy must be shown its game from the empty board.
-# "process": likewise, and what it keeps is outside its own code, so it plays one game at a time.
-Memory = Literal["none", "harmless", "game", "process"]
 KEEPS_ITS_GAME = "may keep its own record of the game"
 
 GAMES = 4
@@ -130,7 +127,7 @@ class _Trial:
 
     def _ask(self, position: Position) -> Turn:
         try:
-            answer: int | str = self._bot.move(position, position.mover + position.occupied)
+            answer: int | str = self._bot.move(position, seed_of(position))
         except Forfeit as fault:
             answer = fault.cause
         return Turn(position, answer, self._bot.state())

@@ -14,13 +14,21 @@ from typing import TYPE_CHECKING, Any, Self
 from c4league import limits
 from c4league.agents.base import OneAtATime
 from c4league.bots import idle
-from c4league.bots.asking import crash, full_configuration, leads_to, legal_action, observation_of
+from c4league.bots.asking import (
+    crash,
+    full_configuration,
+    leads_to,
+    legal_action,
+    observation_of,
+    seed_of,
+)
 from c4league.bots.clock import Spare
 from c4league.bots.memory import KEEPS_ITS_GAME, TOLD_SECONDS
 from c4league.bots.process import POLL_SECONDS, BotProcess
 from c4league.bots.programs.sources import KAGGLES_FOLDER
 from c4league.errors import AgentFailed, BadRequest, Forfeit
 from c4league.game.position import Position
+from c4league.league.entrants import NEEDING_EMPTY_BOARD
 from c4league.runtime.files import file_and_cause
 from c4league.runtime.printable import printable
 from c4league.runtime.stopping import check_stop
@@ -171,7 +179,7 @@ class FileBot(OneAtATime):
         """Show it each of its turns. Each is followed here by the position after its move."""
         for before, after in zip(positions[::2], positions[1::2], strict=True):
             try:
-                self._move(game, before, _seed_of(before))
+                self._move(game, before, seed_of(before))
             except Forfeit as fault:
                 if not self._is_running:
                     raise self._explained(fault, game) from None
@@ -179,7 +187,7 @@ class FileBot(OneAtATime):
 
     @property
     def _is_steady(self) -> bool:
-        return self._spec.repeatable and self._memory in ("game", "process")
+        return self._spec.repeatable and self._memory in NEEDING_EMPTY_BOARD
 
     def _move(self, game: _Game, position: Position, seed: int) -> int:
         spec, self._is_used = self._spec, True
@@ -188,7 +196,7 @@ class FileBot(OneAtATime):
         request = {
             "do": "move",
             "copy": game.copy,
-            "seed": _seed_of(position) if self._is_steady else seed,
+            "seed": seed_of(position) if self._is_steady else seed,
             "observation": observation_of(position, game.spare.left),
         }
         began = time.monotonic() - game.loading
@@ -296,7 +304,3 @@ class FileBot(OneAtATime):
         if "error" in reply:
             raise crash(f"{self._name} {failed}", reply)
         return reply
-
-
-def _seed_of(position: Position) -> int:
-    return position.mover + position.occupied

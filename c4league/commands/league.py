@@ -114,11 +114,12 @@ def retire(
     ids = list(dict.fromkeys(i for text in (member, *others) for i in _ids(league, text, undo)))
     boards = {each.rules for each in league.members(with_retired=True) if each.id in ids}
     before = {rules: best_id(league, rules) for rules in boards}
+    writable = options.open_for_writing()
     if undo:
         for member_id in ids:
-            options.open_for_writing().reinstate(member_id)
+            writable.reinstate(member_id)
     else:
-        retire_members(options.open_for_writing(), ids)
+        retire_members(writable, ids)
     moves = (record_move(league, rules, holder) for rules, holder in before.items())
     new_best = sorted(filter(None, moves))
     if json:

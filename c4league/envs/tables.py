@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 from cachetools import FIFOCache
 
-from c4league import limits
 from c4league.agents.kinds import MemberSpec
 from c4league.agents.player import Player, load_player
 from c4league.bots.files import FileSpec
@@ -61,10 +60,7 @@ class Tables(Games):
         rules = rules_of(given, opened, rules_if_given(rules))
         if opening not in range((longest := min(LONGEST_OPENING, rules.cells // 2 - 1)) + 1):
             raise BadRequest(f"opening is 0 to {longest} moves, not {quoted(opening)}")
-        specs = [spec_of(each, opened, rules, move_time) for each in given]
-        if spare_time is not None:
-            limits.require_spare_time(spare_time, "spare_time")
-            specs = [spec.with_spare_time(spare_time) for spec in specs]
+        specs = [spec_of(each, opened, rules, move_time, spare_time) for each in given]
         for spec in specs:
             require_quick(spec)
         specs = [replace(s, games_at_once=count) if isinstance(s, FileSpec) else s for s in specs]

@@ -6,25 +6,16 @@ import functools
 import logging
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from c4league.errors import BadRequest, MemberUnloadable, UnknownAgent, nearest, quoted
 from c4league.game.rules import Rules
 from c4league.league.aliases import ALIASES, AliasMove, alias_files, read_move
-from c4league.league.card import (
-    CARD_FILE,
-    ID,
-    MEMBER_PREFIX,
-    Member,
-    unloadable,
-)
+from c4league.league.card import CARD_FILE, ID, MEMBER_PREFIX, Card, Member, unloadable
 from c4league.league.entrants import ENTRANTS, Entrant
-from c4league.runtime.files import (
-    absolute,
-    read_json,
-)
+from c4league.runtime.files import absolute, read_json
 
 DEFAULT_FOLDER = Path("checkpoints")
 MANIFEST = "bundled.json"
@@ -119,6 +110,11 @@ class Contents:
             with contextlib.suppress(MemberUnloadable):
                 members += [] if self._own(folder.name) else [_read_member(folder)]
         return [member for member in members if rules in (None, member.rules)]
+
+    def all_cards(self) -> list[Card]:
+        """Retired and pruned members' too, and the bundled ones' even if they are left out."""
+        everyone = (*replace(self, bundled=True).members(with_retired=True), *self.pruned())
+        return [member.card for member in everyone]
 
     def entrant_ids(self) -> list[str]:
         """Retired and broken ones too."""

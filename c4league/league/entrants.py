@@ -16,6 +16,14 @@ ENTRANTS = "_entrants"
 ENTRANT_FILE = "entrant.json"
 CODE = "agent"
 
+# What any bot remembers.
+# "none": one copy can answer for every game.
+# "harmless": each game needs its own copy, but may start anywhere.
+# "game": a copy must be shown its game from the empty board.
+# "process": likewise, and what it keeps is outside its own code, so it plays one game at a time.
+Memory = Literal["none", "harmless", "game", "process"]
+NEEDING_EMPTY_BOARD = ("game", "process")
+
 
 class Submission(BaseModel, frozen=True):
     """What was handed in, and what trying it showed."""
@@ -25,7 +33,7 @@ class Submission(BaseModel, frozen=True):
     source: str  # The name of its file or folder.
     digest: str
     function: str | None  # None means the last callable.
-    memory: Literal["none", "harmless", "game", "process"]
+    memory: Memory
     warnings: tuple[str, ...] = ()  # Of what would crash on Kaggle.
 
 
@@ -81,7 +89,7 @@ class Entrant:
 
     @property
     def needs_empty_board(self) -> bool:
-        return self.card.memory in ("game", "process")
+        return self.card.memory in NEEDING_EMPTY_BOARD
 
 
 def latest_of(entrants: Iterable[Entrant]) -> list[Entrant]:

@@ -50,9 +50,10 @@ def move_alias(league: League, name: str, member: Member) -> None:
     with alone(league):
         if name not in aliases.alias_files(league.folder):
             league.require_unused(name)
-        limits.require_within(len({name, *league.aliases()}), MOST_ALIASES, "aliases")
+        current = league.aliases()
+        limits.require_within(len({name, *current}), MOST_ALIASES, "aliases")
         member.verify()  # It may just have been pruned.
-        if present := league.aliases().get(name):
+        if present := current.get(name):
             one_set({f"the alias {name}": present.rules, member.id: member.rules})
         if member != present:  # Or an undo would go nowhere.
             aliases.record(league.folder, name, member)

@@ -18,6 +18,7 @@ from c4league.reports.measures import Measures
 from c4league.reports.positions import why_none
 from c4league.reports.runs import Ladder, StoredRun, agent_of, evenly, trial_of
 from c4league.reports.schemas import Forgetting, RunMember, RunReply, Trend
+from c4league.reports.tables import scores_of
 from c4league.runtime.stopping import check_stop
 
 WATCHED = 4  # Members whose play is described, besides the strongest.
@@ -40,7 +41,8 @@ class Figures:
         shown = strongest or run.members[-1]  # Its trial stands for the run.
         trial = [member for member in run.members if trial_of(member) == trial_of(shown)]
         playable = [member for member in run.active if trial_of(member) == trial_of(shown)]
-        watched = [m for m in playable if m == strongest or m in evenly(playable, WATCHED)]
+        chosen = {strongest, *evenly(playable, WATCHED)}
+        watched = [member for member in playable if member in chosen]
         points = {m.id: self._point(run, m, number) for number, m in enumerate(run.members, 1)}
         results, first, last = self._results_among(run.members), trial[0].card, trial[-1].card
         axis: Literal["cpu_minutes", "number"] = "cpu_minutes" if last.cpu_seconds else "number"
@@ -128,12 +130,10 @@ class Figures:
 
 def _forgetting(results: Results, points: dict[str, RunMember]) -> list[Forgetting]:
     """The worst first. One trial can't forget what another learnt."""
-    pairings = {(each.a, each.b): each for each in pairings_of(results)}
-    losses = []
+    scores, losses = scores_of(pairings_of(results)), []
     for winner, loser in sure_wins(results):
         earlier, later = points[winner], points[loser]
         if earlier.number < later.number and earlier.trial == later.trial:
-            met = pairings.get((winner, loser)) or pairings[loser, winner]
-            score = min(met.score, 1 - met.score)
-            losses.append(Forgetting(later=loser, earlier=winner, games=met.games, score=score))
+            score, games = scores[loser, winner]
+            losses.append(Forgetting(later=loser, earlier=winner, games=games, score=score))
     return sorted(losses, key=lambda loss: loss.score)[:MOST_FORGETTING]

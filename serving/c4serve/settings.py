@@ -55,9 +55,7 @@ class ServiceSettings:
             if best in league.retired():
                 raise BadRequest(f"{best} is retired, so it can't be best")
         folder = absolute(state or DEFAULT_STATE)
-        if (
-            state is not None or keep_games
-        ):  # Otherwise moves are served from a read-only place too.
+        if state is not None or keep_games:  # Or else it serves from a read-only place too.
             require_writable(folder, "--state", folder=True)
         origins = tuple(_origin(each) for text in cors for each in text.split(","))
         if keep_games:

@@ -76,10 +76,8 @@ class Bot:
             answer = self._function(*arguments[: self._fitting])
         except Exception as second:  # The call that got further shows the real fault.
             raise max(second, first, key=_depth) from None
-        if answer is not None and isinstance(
-            whole_number(answer), str
-        ):  # It doesn't play here either.
-            return answer
+        if answer is not None and isinstance(whole_number(answer), str):
+            return answer  # It doesn't play here either.
         if not hasattr(self._function, "__code__"):
             self._warn(f"{self.name} is a callable object, which Kaggle gives two arguments")
         elif inspect.ismethod(self._function):

@@ -3,7 +3,6 @@
 import contextlib
 import signal
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from c4league.arena.ladder import rate_newcomer
@@ -140,9 +139,8 @@ def _same_trial(card: Card, settings: dict[str, object]) -> bool:
 
 
 def _cards_of(league: League, run: str) -> list[Card]:
-    """Oldest first. Pruned members count, and bundled ones even if they are left out."""
-    everyone = [*replace(league, bundled=True).members(with_retired=True), *league.pruned()]
-    cards = (member.card for member in everyone if member.card.run == run)
+    """Oldest first."""
+    cards = (card for card in league.all_cards() if card.run == run)
     return sorted(cards, key=lambda card: card.published)
 
 

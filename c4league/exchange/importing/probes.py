@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from c4league.errors import AgentFailed
-from c4league.exchange.importing.shapes import Shape
+from c4league.exchange.importing.shapes import Shape, takes_planes
 from c4league.exchange.importing.tactics import likeliest_layout, shortlist
 from c4league.game import bitboard
 from c4league.game.bitboard import Boards, Floats
@@ -163,9 +163,7 @@ def usual_feeds(rules: Rules, shape: Shape) -> list[Feed]:
 
 
 def _usual_encodings(rules: Rules, shape: Shape) -> Iterator[Encoding]:
-    fitting = [
-        n for n in range(1, MOST_TRIED + 1) if feed_for(rules, "+".join(["ones"] * n), shape)
-    ]
+    fitting = [n for n in range(1, MOST_TRIED + 1) if takes_planes(rules, n, shape)]
     for planes in (each for each in _usual_planes() if len(each) in fitting):
         for parts in itertools.product(CHOICES["channels"], CHOICES["start"], CHOICES["order"]):
             yield Encoding(planes, *parts)

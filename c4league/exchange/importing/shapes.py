@@ -20,7 +20,7 @@ def checked_feed(rules: Rules, shape: Shape, columns: int | None, layout: str) -
         others = other_boards(rules, shape, columns, [layout])
         raise BadRequest(f"{has}, so it needs --layout {' or '.join(fitting)}{others}")
     for planes in range(1, MOST_PLANES + 1):
-        if feed_for(rules, "+".join(["ones"] * planes), shape):
+        if takes_planes(rules, planes, shape):
             raise BadRequest(
                 f"{has}, so it needs a --layout of {planes} planes, such as planes="
                 f"{'+'.join(['mover', 'opponent', *['zeros'] * planes][:planes])}"
@@ -53,3 +53,7 @@ def other_boards(
         f"{' or '.join(map(str, fitting))}. They don't show the line's length, so give that too "
         f"unless it is 4, as in {example}"
     )
+
+
+def takes_planes(rules: Rules, count: int, shape: Shape) -> bool:
+    return feed_for(rules, "+".join(["ones"] * count), shape) is not None

@@ -19,9 +19,8 @@ from c4league.nets.encodings import NAMED, read_layout
 OF_EACH_KIND = 200
 FAR_MORE = 60  # Solved in another layout: over four standard errors of a difference.
 ABOVE_CHANCE = 35  # Three and a half standard errors on the narrowest board; five at 7x6.
-UNNAMED_ABOVE_CHANCE = (
-    70  # Among hundreds of layouts, one suits even an untrained network a little.
-)
+# Among hundreds of layouts, one suits even an untrained network a little.
+UNNAMED_ABOVE_CHANCE = 70
 HEATS, FINALISTS = (40, 120), 32  # Layouts are thinned out on that many tactics, down to that many.
 GAMES, OPENING_MOVES = 400, 4  # Too few moves to end a game, or overfill a column, on any board.
 AHEAD, FAR_AHEAD = 0.55, 0.6  # Shares of the points: two and four standard errors above half.

@@ -1,6 +1,7 @@
 """Entrants' moves. A few run at once, each with a thread of its own, so none waits for another."""
 
 import asyncio
+import functools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,7 +58,7 @@ class Entrants:
             for seat in self._seats:
                 if seat.spec and not seat.jobs and time.monotonic() - seat.used > IDLE_SECONDS:
                     seat.spec = None
-                    await seat.lane.run(lambda seat=seat: _vacate(seat))  # type: ignore[misc]
+                    await seat.lane.run(functools.partial(_vacate, seat))
 
     def _seat_for(self, spec: AgentSpec) -> _Seat:
         """Its own, or else the one that has been idle for longest."""
